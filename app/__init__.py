@@ -1,0 +1,1 @@
+"""Ways in: the Flet app, the `luna` command and the benchmark."""
