@@ -1,0 +1,45 @@
+"""The errors that Luna raises on purpose. Each message names the cause and what to do, in a user's words."""
+
+
+class LunaError(Exception):
+    """The root of the tree."""
+
+
+class InputError(LunaError):
+    """A message, name, id or setting cannot be used as given."""
+
+
+class MessageTooLongError(InputError):
+    """A message does not fit the model's context, or is past the size limit."""
+
+
+class StoreError(LunaError):
+    """Luna's data cannot be read or written."""
+
+
+class NewerFormatError(StoreError):
+    """A file was written by a later version of Luna. It is left untouched."""
+
+
+class DiskFullError(StoreError):
+    """There is no room for a write."""
+
+
+class ModelError(LunaError):
+    """A model cannot be loaded or run."""
+
+
+class NoModelError(ModelError):
+    """No chat model is installed or chosen."""
+
+
+class ModelTooBigError(ModelError):
+    """A model needs more memory than the device has."""
+
+
+class DownloadError(LunaError):
+    """A download failed. What arrived is kept, so that it can resume."""
+
+
+class CancelledError(LunaError):
+    """The user stopped the work."""

@@ -1,0 +1,45 @@
+"""Where Luna's files are."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the assets inside the package; a checkout has them beside it.
+ASSETS = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKAGE.parent / "assets"
+
+
+@dataclass(frozen=True)
+class Paths:
+    home: Path
+    models: Path
+
+    @classmethod
+    def find(cls, home: str | Path | None = None, models: str | Path | None = None) -> "Paths":
+        """The folders given, else LUNA_HOME and LUNA_MODELS, else the platform's convention."""
+        usual = platformdirs.user_data_path("luna", appauthor=False)
+        home = home or os.environ.get("LUNA_HOME") or usual
+        models = models or os.environ.get("LUNA_MODELS") or usual / "models"
+        return cls(Path(home).expanduser().absolute(), Path(models).expanduser().absolute())
+
+    @property
+    def database(self) -> Path:
+        return self.home / "thoughts.db"
+
+    @property
+    def settings(self) -> Path:
+        return self.home / "settings.json"
+
+    @property
+    def prompt_cache(self) -> Path:
+        return self.home / "cache" / "prompts"
+
+    @property
+    def model_records(self) -> Path:
+        return self.home / "cache" / "models"
+
+    @property
+    def log(self) -> Path:
+        return self.home / "logs" / "luna.log"

@@ -1,0 +1,62 @@
+"""This device's settings. They never sync."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from engine.errors import NewerFormatError, StoreError
+from engine.files import disk_errors, replacing
+
+FORMAT = 1
+
+
+class Settings:
+    """One JSON object, read afresh each time because the app and the command line share it.
+
+    Keys that this version does not know are kept.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def get(self, key: str, default: Any) -> Any:
+        """The value, or `default` if it is missing or of another type."""
+        value = self._read().get(key, default)
+        return value if isinstance(value, type(default)) else default
+
+    def set(self, key: str, value: Any) -> None:
+        with self._editing() as values:
+            values[key] = value
+
+    def set_entry(self, key: str, name: str, value: Any) -> None:
+        """Change one entry of an object-valued setting. None removes it."""
+        with self._editing() as values:
+            entries = {**self.get(key, {}), name: value}
+            values[key] = {name: value for name, value in entries.items() if value is not None}
+
+    @contextmanager
+    def _editing(self) -> Iterator[dict[str, Any]]:
+        with disk_errors("save the settings"), FileLock(f"{self._path}.lock", timeout=10):
+            values = self._read()
+            yield values
+            with replacing(self._path) as scratch:
+                scratch.write_text(json.dumps({**values, "format": FORMAT}, indent=2), encoding="utf-8")
+
+    def _read(self) -> dict[str, Any]:
+        with disk_errors(f"read {self._path}"):
+            data = self._path.read_bytes() if self._path.exists() else b""
+        try:
+            values = json.loads(data) if data.strip() else {}  # from bytes, so BOMs and UTF-16 work
+            if not isinstance(values, dict) or not isinstance(values.get("format", FORMAT), int):
+                raise ValueError("it should hold one JSON object")
+        except ValueError as error:
+            raise StoreError(
+                f"{self._path} cannot be read ({error}). Mend it, or delete it to go back to the defaults."
+            ) from error
+        if values.get("format", FORMAT) > FORMAT:
+            raise NewerFormatError(f"{self._path} was written by a newer Luna. Update Luna to open it.")
+        return values

@@ -1,0 +1,145 @@
+"""The records and events that every part of Luna shares."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Role = Literal["system", "user", "assistant", "tool"]
+Finish = Literal["complete", "length", "stopped", "unanswered"]
+"""Why a reply ended: she finished, the tokens ran out, the user stopped her, or there is no reply."""
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """A token that she nearly said. Empty text means ending the reply there."""
+
+    text: str
+    p: float
+
+
+@dataclass(frozen=True)
+class Token:
+    """A piece of a reply and the model's raw probability for it.
+
+    Tokens that share one character are merged, with the lowest `p`. `picked` marks a runner-up that
+    the user chose.
+    """
+
+    text: str
+    p: float
+    alternatives: tuple[Alternative, ...] = ()
+    picked: bool = False
+
+
+@dataclass(frozen=True)
+class Round:
+    """One pass of the model: what she thought, and `then` "answer" or the name of the tool she called."""
+
+    thinking: str
+    then: str = "answer"
+    thinking_closed: bool = True
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    name: str
+    arguments: dict[str, Any]
+    result: str
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int = 0
+    prompt_tokens_read: int = 0
+    """Evaluated between the send and the first token; the rest came from the cache."""
+    reply_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Timing:
+    first_token_s: float | None = None
+    tokens_per_s: float | None = None
+    total_s: float | None = None
+
+
+@dataclass(frozen=True)
+class Conversation:
+    id: str
+    title: str
+    updated: str
+    binned: bool = False
+
+
+@dataclass(frozen=True)
+class Message:
+    """One message. Messages form a tree: a retry or an edit is a second child of the same parent."""
+
+    id: str
+    conversation: str
+    parent: str | None
+    role: Role
+    text: str
+    time: str
+    confidence: float | None = None
+    finish: Finish | None = None
+    rounds: tuple[Round, ...] = ()
+
+    @property
+    def thinking(self) -> str:
+        return "\n\n".join(round_.thinking for round_ in self.rounds if round_.thinking)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A reply, the message that it answers and how it was made. `id` is the reply's message id."""
+
+    id: str
+    conversation: str
+    time: str
+    user: str
+    reply: str
+    finish: Finish
+    model: str | None = None
+    mood: str = "neutral"
+    kind: str = "open"
+    tokens: tuple[Token, ...] = ()
+    confidence: float | None = None
+    risk: float | None = None
+    hedged: bool = False
+    rounds: tuple[Round, ...] = ()
+    tools: tuple[ToolUse, ...] = ()
+    flags: tuple[dict[str, str], ...] = ()
+    facts: tuple[str, ...] = ()
+    sources: tuple[dict[str, Any], ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    timing: Timing = field(default_factory=Timing)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The turn as `luna ask --json` prints it."""
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class Loading:
+    """The model is being loaded, which can take a while."""
+
+    model: str
+
+
+@dataclass(frozen=True)
+class Thinking:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    token: Token
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The last event: the turn as it was saved."""
+
+    turn: Turn
+
+
+Event = Loading | Thinking | Text | Finished
