@@ -1,0 +1,186 @@
+"""Conversations and their trees of messages."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from peewee import Value, fn
+
+from engine.clock import Clock, microseconds
+from engine.errors import InputError
+from engine.store.change import new_id
+from engine.store.store import Store
+from engine.store.tables import ConversationRow, MessageRow
+from engine.types import Conversation, Message, Role, Round
+
+MAX_TITLE = 120
+_AUTO_TITLE = 48
+T = TypeVar("T")
+
+
+def record(kind: type[T], stored: Mapping[str, Any] | None) -> T:
+    """A dataclass from stored fields, leaving out any that a later version added."""
+    known = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: value for name, value in (stored or {}).items() if name in known})
+
+
+def plain_text(text: str) -> str:
+    """Text that SQLite, JSON and llama.cpp all take: no NULs, no lone surrogates, one kind of newline."""
+    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return whole.replace("\0", "").replace("\r\n", "\n").strip()
+
+
+def _message(row: Any) -> Message:
+    rounds = tuple(record(Round, stored) for stored in row.rounds or ())
+    return Message(
+        row.id, row.conversation, row.parent, row.role, row.text, row.time, row.confidence, row.finish, rounds
+    )
+
+
+def _title_from(text: str) -> str:
+    words = " ".join(text.split())
+    if len(words) <= _AUTO_TITLE:
+        return words
+    start = words[:_AUTO_TITLE]
+    return (start.rsplit(" ", 1)[0] if " " in start[_AUTO_TITLE // 2 :] else start).rstrip(",.;:") + "…"
+
+
+class Conversations:
+    def __init__(self, store: Store, clock: Clock, on_erase: Callable[[str], None]) -> None:
+        self._store = store
+        self._clock = clock
+        self._on_erase = on_erase
+
+    @property
+    def revision(self) -> int:
+        """Changes whenever anything is saved, by this process or another."""
+        return self._store.revision
+
+    def recent(self, *, binned: bool = False, limit: int = 50) -> list[Conversation]:
+        """The latest first."""
+        return self._select(ConversationRow.binned.is_null(not binned), limit)
+
+    def latest(self) -> Conversation | None:
+        return next(iter(self.recent(limit=1)), None)
+
+    def get(self, conversation: str) -> Conversation:
+        if found := self._select(ConversationRow.id == conversation, 1):
+            return found[0]
+        raise InputError(f"There is no conversation {conversation!r}. It may have been erased.")
+
+    def rename(self, conversation: str, title: str) -> None:
+        title = " ".join(plain_text(title).split())
+        if not 0 < len(title) <= MAX_TITLE:
+            raise InputError(f"A name needs 1 to {MAX_TITLE} characters.")
+        self._change(conversation, title=title)
+
+    def delete(self, conversation: str) -> None:
+        """Move to the bin."""
+        self._change(conversation, binned=self._now())
+
+    def restore(self, conversation: str) -> None:
+        self._change(conversation, binned=None)
+
+    def erase(self, conversation: str) -> None:
+        """Remove the conversation's text from the disk. This cannot be undone."""
+        self._store.erase("conversation", self.get(conversation).id)
+        self._on_erase(conversation)
+
+    def add(
+        self,
+        role: Role,
+        text: str,
+        *,
+        conversation: str | None,
+        parent: str | None,
+        details: Mapping[str, Any] | None = None,
+    ) -> Message:
+        """Save a message under `parent`. With no conversation, it starts one."""
+        with self._store.transaction():
+            if conversation is None:
+                conversation = new_id()
+                about = {"title": _title_from(text), "created": self._now()}
+                self._store.write("conversation", conversation, about)
+            said = {
+                "conversation": conversation,
+                "parent": parent,
+                "position": self._next_position(),
+                "role": role,
+                "text": text,
+                "time": self._now(),
+            }
+            row = new_id()
+            self._store.write("message", row, {**said, **(details or {})}, derived_from=[conversation])
+            return self.message(row)
+
+    def message(self, message: str) -> Message:
+        if rows := self._store.read(MessageRow.select().where(MessageRow.id == message)):
+            return _message(rows[0])
+        raise InputError(f"There is no message {message!r}. It may have been erased.")
+
+    def leaf(self, conversation: str) -> str | None:
+        """The last message of the branch on show: the newest, unless the user has since chosen another."""
+        newest = self._newest(MessageRow.conversation == conversation)
+        chosen = self._store.read(ConversationRow.select().where(ConversationRow.id == conversation))
+        if newest and chosen and chosen[0].shown and chosen[0].shown_at > newest.position:
+            return str(chosen[0].shown)
+        return newest.id if newest else None
+
+    def thread(self, leaf: str | None, limit: int = 50) -> list[Message]:
+        """Up to `limit` messages that end at `leaf`, oldest first. To page, pass the first one's parent."""
+        start = MessageRow.select(MessageRow.id, MessageRow.parent, Value(1)).where(MessageRow.id == leaf)
+        chain = start.cte("chain", recursive=True, columns=("id", "parent", "depth"))
+        above = MessageRow.alias()
+        step = above.select(above.id, above.parent, chain.c.depth + 1)
+        chain = chain.union_all(step.join(chain, on=above.id == chain.c.parent).where(chain.c.depth < limit))
+        query = MessageRow.select().join(chain, on=MessageRow.id == chain.c.id).with_cte(chain)
+        return [_message(row) for row in self._store.read(query.order_by(chain.c.depth.desc()))]
+
+    def versions(self, message: Message) -> list[str]:
+        """The ids of a message and its retries or edits, oldest first."""
+        siblings = (MessageRow.parent >> message.parent) & (MessageRow.conversation == message.conversation)
+        query = MessageRow.select(MessageRow.id, MessageRow.position).where(siblings).tuples()
+        return [id_ for id_, _ in sorted(self._store.read(query), key=lambda row: (row[1], row[0]))]
+
+    def show(self, message: str) -> None:
+        """Put the branch through `message` on show, as far as its newest message. The chat goes on there."""
+        with self._store.transaction():
+            conversation = self.message(message).conversation
+            below = MessageRow.select(MessageRow.id).where(MessageRow.id == message).cte("below", True)
+            child = MessageRow.alias()
+            below = below.union(child.select(child.id).join(below, on=child.parent == below.c.id))
+            query = MessageRow.select(MessageRow.id).join(below, on=MessageRow.id == below.c.id)
+            leaf = self._store.read(query.with_cte(below).order_by(MessageRow.position.desc()).limit(1))[0]
+            self._change(conversation, shown=leaf.id, shown_at=self._next_position())
+
+    def _select(self, condition: Any, limit: int) -> list[Conversation]:
+        own = MessageRow.conversation == ConversationRow.id
+        position = MessageRow.select(fn.MAX(MessageRow.position)).where(own)
+        time = MessageRow.select(MessageRow.time).where(own).order_by(MessageRow.position.desc()).limit(1)
+        query = (
+            ConversationRow.select(ConversationRow, time.alias("updated"))
+            .where(condition & ConversationRow.created.is_null(False))
+            .order_by(fn.COALESCE(position, 0).desc())
+            .limit(limit)
+        )
+        return [
+            Conversation(row.id, row.title, row.updated or row.created, binned=row.binned is not None)
+            for row in self._store.read(query)
+        ]
+
+    def _change(self, conversation: str, **changed: Any) -> None:
+        with self._store.transaction():
+            self._store.write("conversation", self.get(conversation).id, changed)
+
+    def _newest(self, condition: Any) -> Any:
+        query = MessageRow.select(MessageRow.id, MessageRow.position).where(condition)
+        return next(iter(self._store.read(query.order_by(MessageRow.position.desc()).limit(1))), None)
+
+    def _next_position(self) -> int:
+        """After every message and choice of branch that this device has seen, whatever the clock says."""
+        (message,) = self._store.read(MessageRow.select(fn.MAX(MessageRow.position)).tuples())[0]
+        (choice,) = self._store.read(ConversationRow.select(fn.MAX(ConversationRow.shown_at)).tuples())[0]
+        return max(microseconds(self._clock()), int(message or 0) + 1, int(choice or 0) + 1)
+
+    def _now(self) -> str:
+        return self._clock().isoformat(timespec="seconds")

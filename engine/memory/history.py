@@ -1,0 +1,121 @@
+"""Turns: replies with the record of how they were made."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from peewee import Tuple, fn
+
+from engine.errors import InputError
+from engine.memory.conversations import Conversations, record
+from engine.review.confidence import confidence, risk
+from engine.store import trace
+from engine.store.change import fold, new_id
+from engine.store.store import Store
+from engine.store.tables import ConversationRow, MessageRow, TraceRow
+from engine.types import Finish, Message, Round, Timing, Token, ToolUse, Turn, Usage
+
+
+class History:
+    def __init__(self, store: Store, conversations: Conversations) -> None:
+        self._store = store
+        self._conversations = conversations
+
+    def record(
+        self,
+        question: Message,
+        tokens: Sequence[Token],
+        *,
+        model: str,
+        finish: Finish,
+        rounds: Sequence[Round],
+        usage: Usage,
+        timing: Timing,
+        tools: Sequence[ToolUse] = (),
+        mood: str = Turn.mood,
+        kind: str = Turn.kind,
+    ) -> Turn:
+        """Save a reply to `question`, and return it as it will always read back."""
+        packed = trace.pack(tokens)
+        kept = trace.unpack(packed)
+        details = {
+            "finish": finish,
+            "model": model,
+            "mood": mood,
+            "kind": kind,
+            "confidence": confidence(kept),
+            "risk": risk(kept),
+            "hedged": False,
+            "rounds": [asdict(round_) for round_ in rounds],
+            "tools": [asdict(tool) for tool in tools],
+            "usage": asdict(usage),
+            "timing": asdict(timing),
+        }
+        text = "".join(token.text for token in tokens)
+        with self._store.transaction():
+            reply = self._conversations.add(
+                "assistant", text, conversation=question.conversation, parent=question.id, details=details
+            )
+            if tokens:
+                fields = {"message": reply.id, "tokens": packed}
+                self._store.write("trace", new_id(), fields, derived_from=[reply.id])
+            return self.turn(reply.id)
+
+    def turn(self, reply: str) -> Turn:
+        if rows := self._store.read(MessageRow.select().where(MessageRow.id == reply)):
+            return self._turn(rows[0])
+        raise InputError(f"There is no turn {reply!r}. It may have been erased.")
+
+    def turns(self, conversation: str | None = None) -> Iterator[Turn]:
+        """Every turn on every branch, oldest first, leaving out the bin unless a conversation is named.
+
+        A message that never got a reply is a turn too, with `finish` "unanswered".
+        """
+        child = MessageRow.alias()
+        replies = child.select(child.id).where((child.parent == MessageRow.id) & (child.role == "assistant"))
+        binned = ConversationRow.select(ConversationRow.id).where(ConversationRow.binned.is_null(False))
+        query = (
+            MessageRow.select()
+            .where((MessageRow.role == "assistant") | ~fn.EXISTS(replies))
+            .where(
+                MessageRow.conversation == self._conversations.get(conversation).id
+                if conversation
+                else MessageRow.conversation.not_in(binned)
+            )
+            .order_by(MessageRow.position, MessageRow.id)
+            .limit(200)
+        )
+        page = self._store.read(query.clone())
+        while page:
+            yield from map(self._turn, page)
+            after = Tuple(MessageRow.position, MessageRow.id) > Tuple(page[-1].position, page[-1].id)
+            page = self._store.read(query.where(after))
+
+    def _turn(self, row: Any) -> Turn:
+        if row.role != "assistant":
+            return Turn(row.id, row.conversation, row.time, row.text, "", "unanswered")
+        above = self._conversations.thread(row.parent, limit=1)
+        return Turn(
+            id=row.id,
+            conversation=row.conversation,
+            time=row.time,
+            user=above[0].text if above and above[0].role == "user" else "",
+            reply=row.text,
+            finish=row.finish or "complete",
+            model=row.model,
+            mood=row.mood or Turn.mood,
+            kind=row.kind or Turn.kind,
+            tokens=self._tokens(row.id),
+            confidence=row.confidence,
+            risk=row.risk,
+            hedged=bool(row.hedged),
+            rounds=tuple(record(Round, stored) for stored in row.rounds or ()),
+            tools=tuple(record(ToolUse, stored) for stored in row.tools or ()),
+            usage=record(Usage, row.usage),
+            timing=record(Timing, row.timing),
+        )
+
+    def _tokens(self, reply: str) -> tuple[Token, ...]:
+        found = self._store.read(TraceRow.select().where(TraceRow.message == reply).order_by(TraceRow.id))
+        packed = fold(self._store.changes(found[0].id)).get("tokens") if found else None
+        return trace.unpack(packed) if packed else ()

@@ -1,0 +1,35 @@
+"""What a reply's token probabilities say."""
+
+from collections.abc import Sequence
+from enum import Enum
+from statistics import fmean
+
+from engine.types import Token
+
+
+class Band(Enum):
+    """How sure she was. The value is the lowest probability in the band."""
+
+    SURE = 0.9
+    LIKELY = 0.6
+    UNSURE = 0.3
+    GUESS = 0.0
+
+
+def band(p: float) -> Band:
+    return next(candidate for candidate in Band if p >= candidate.value)
+
+
+def percent(p: float) -> str:
+    """Rounded down, so that the figure never reads higher than its band."""
+    return "<1%" if p < 0.01 else f"{int(p * 100 + 1e-9)}%"
+
+
+def confidence(tokens: Sequence[Token]) -> float | None:
+    return round(fmean(token.p for token in tokens), 6) if tokens else None
+
+
+def risk(tokens: Sequence[Token]) -> float | None:
+    """How likely the reply is a guess, 0 to 1. It ranks replies; it is not calibrated."""
+    mean = confidence(tokens)
+    return None if mean is None else round(1 - mean, 6)

@@ -1,0 +1,100 @@
+"""Opening thoughts.db, and saying what SQLite's errors mean."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import apsw
+import peewee
+from playhouse.apsw_ext import APSWDatabase
+
+from engine.errors import DiskFullError, NewerFormatError, StoreError
+from engine.files import disk_errors
+from engine.store.migrations import APPLICATION_ID, MIGRATIONS
+
+BUSY_SECONDS = 15
+
+
+@contextmanager
+def sqlite_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (apsw.Error, peewee.PeeweeException) as error:
+        raise _explained(error, path) from error
+
+
+def _explained(error: BaseException, path: Path) -> StoreError:
+    cause: BaseException | None = error
+    while cause:  # a failed rollback or peewee's wrapper can hide the first error
+        match cause:
+            case apsw.FullError():
+                return DiskFullError(
+                    "The disk is full, so Luna could not save. Everything saved before is safe. "
+                    "Free some space and try again."
+                )
+            case apsw.IOError():
+                return DiskFullError(
+                    f"Luna could not write to {path}: the disk is full or failing. "
+                    "Free some space and try again."
+                )
+            case apsw.BusyError():
+                return StoreError(f"Another program has kept {path} locked. Close it and try again.")
+            case apsw.CorruptError() | apsw.NotADBError():
+                return StoreError(
+                    f"{path} is damaged, or is not a database. Luna has left it as it is. "
+                    "Restore a copy, or move it away to start afresh."
+                )
+            case apsw.CantOpenError() | apsw.ReadOnlyError() | apsw.PermissionsError():
+                return StoreError(f"Luna cannot write to {path}. Check the folder's permissions and space.")
+        cause = cause.__cause__ or cause.__context__
+    return StoreError(f"{path} could not be used: {error}")
+
+
+def schema_version(db: Any, path: Path) -> int:
+    """The number of migrations applied. Refuses another program's file, or a later Luna's."""
+    owner, version, tables = db.execute_sql(
+        "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
+    ).fetchall()[0]
+    if owner != APPLICATION_ID and tables:
+        raise StoreError(f"{path} is another program's database. Move it, or set LUNA_HOME elsewhere.")
+    if version > len(MIGRATIONS):
+        raise NewerFormatError(
+            f"{path} was written by a newer Luna (format {version}; this one reads up to "
+            f"{len(MIGRATIONS)}). Update Luna to open it. Nothing has been changed."
+        )
+    return int(version)
+
+
+def connect(path: Path) -> Any:
+    """One connection, for all threads: the store takes turns on it."""
+    with disk_errors(f"open {path}"):
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        if not path.exists():  # closing a second handle on an open database would drop its locks
+            path.touch(mode=0o600)
+    db = APSWDatabase(str(path), thread_safe=False, autoconnect=False, timeout=BUSY_SECONDS)
+    try:
+        with sqlite_errors(path):
+            db.connect()
+            schema_version(db, path)  # before anything that writes
+            _use_wal(db)
+            db.pragma("synchronous", "full")
+            db.pragma("secure_delete", "on")
+    except StoreError:
+        db.close()
+        raise
+    return db
+
+
+def _use_wal(db: Any) -> None:
+    # SQLite does not wait for this lock, so two first starts at once have to.
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            db.connection().pragma("journal_mode", "wal")
+            return
+        except apsw.BusyError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)

@@ -1,0 +1,92 @@
+"""peewee's view of the tables that migrations.py makes.
+
+The models are bound to no database, because one process may open several stores: queries go through
+`Store.read`.
+"""
+
+import json
+from typing import Any
+
+from peewee import BlobField, BooleanField, CompositeKey, FloatField, IntegerField, Model, TextField
+
+
+class JsonField(TextField):
+    def db_value(self, value: Any) -> str | None:
+        return None if value is None else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+    def python_value(self, value: str | None) -> Any:
+        return None if value is None else json.loads(value)
+
+
+class Table(Model):
+    class Meta:
+        @staticmethod
+        def table_function(model: type) -> str:
+            return model.__name__.removesuffix("Row").lower()
+
+
+class ChangeRow(Table):
+    seq = IntegerField(primary_key=True)
+    id = BlobField()
+    row = TextField()
+    body = BlobField()
+
+
+class DerivationRow(Table):
+    source = TextField()
+    row = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("source", "row")
+
+
+class ErasedRow(Table):
+    row = TextField(primary_key=True)
+
+
+class LocalRow(Table):
+    """This device's notes about the data. Not made from changes, so never synced."""
+
+    key = TextField(primary_key=True)
+    value = JsonField()
+
+
+class ConversationRow(Table):
+    id = TextField(primary_key=True)
+    title = TextField()
+    created = TextField()
+    binned = TextField()
+    shown = TextField()
+    shown_at = IntegerField()
+
+
+class MessageRow(Table):
+    id = TextField(primary_key=True)
+    conversation = TextField()
+    parent = TextField()
+    position = IntegerField()
+    role = TextField()
+    text = TextField()
+    time = TextField()
+    # The rest describes how a reply was made.
+    finish = TextField()
+    model = TextField()
+    mood = TextField()
+    kind = TextField()
+    confidence = FloatField()
+    risk = FloatField()
+    hedged = BooleanField()
+    rounds = JsonField()
+    tools = JsonField()
+    usage = JsonField()
+    timing = JsonField()
+
+
+class TraceRow(Table):
+    """Finds a reply's tokens. The packed bytes have no column: they are kept once, in the change."""
+
+    id = TextField(primary_key=True)
+    message = TextField()
+
+
+KINDS: dict[str, type[Table]] = {"conversation": ConversationRow, "message": MessageRow, "trace": TraceRow}
