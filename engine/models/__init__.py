@@ -1,0 +1,1 @@
+"""Model files: the catalogue, downloads, conversion, checks, and what fits this device."""

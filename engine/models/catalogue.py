@@ -1,0 +1,68 @@
+"""The models that Luna can fetch, and which of them suits a device."""
+
+import os
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
+
+from engine.models.hardware import Hardware
+from engine.paths import ASSETS
+
+ModelRole = Literal["chat", "embedder", "reranker"]
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    name: str
+    bytes: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    title: str
+    role: ModelRole
+    about: str
+    licence: str
+    bytes: int
+    repository: str
+    revision: str
+    files: tuple[RemoteFile, ...]
+    memory_gb: float | None = None
+    gpu: bool = False
+    starter: bool = False
+    profile: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def converted(self) -> bool:
+        return not self.files[0].name.endswith(".gguf")
+
+    @property
+    def download_bytes(self) -> int:
+        return sum(file.bytes for file in self.files)
+
+    def url(self, file: RemoteFile) -> str:
+        hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+        return f"{hub}/{self.repository}/resolve/{self.revision}/{file.name}"
+
+
+@cache
+def catalogue() -> tuple[Entry, ...]:
+    listed = tomllib.loads((ASSETS / "catalogue.toml").read_text(encoding="utf-8"))["model"]
+    return tuple(
+        Entry(**{**item, "files": tuple(RemoteFile(**file) for file in item["files"])}) for item in listed
+    )
+
+
+def recommend(entries: tuple[Entry, ...], hardware: Hardware) -> Entry:
+    """The largest model that leaves this device room to breathe."""
+    graphics = sum(gpu.total for gpu in hardware.gpus)
+
+    def suits(entry: Entry) -> bool:
+        if entry.memory_gb is None:
+            return False
+        return (graphics if entry.gpu else hardware.memory) >= entry.memory_gb * 1e9
+
+    return max(filter(suits, entries), key=lambda entry: entry.bytes)

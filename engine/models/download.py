@@ -1,0 +1,126 @@
+"""Fetching one file: resumed after a drop, and checked against its hash."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import httpx
+
+from engine.errors import CancelledError, DownloadError
+from engine.models.catalogue import RemoteFile
+
+RETRY_WAITS = (0.5, 1.0, 3.0)
+"""Seconds between attempts. The count starts again whenever an attempt gets further than any before."""
+_PASSING = {408, 429, 500, 502, 503, 504}
+
+
+class _DroppedError(Exception):
+    """A failure that another attempt may get past."""
+
+
+def partial(target: Path) -> Path:
+    return target.with_name(target.name + ".part")
+
+
+def bytes_held(target: Path) -> int:
+    return next((path.stat().st_size for path in (target, partial(target)) if path.exists()), 0)
+
+
+def download(
+    url: str, file: RemoteFile, target: Path, on_bytes: Callable[[int], None], stop: threading.Event
+) -> None:
+    """Make `target`, which appears only whole and checked. `on_bytes` hears how much is held so far."""
+    if target.exists():
+        return
+    part = partial(target)
+    part.touch()
+    resumed = part.stat().st_size > 0
+    _fill(url, file, part, on_bytes, stop)
+    with part.open("rb") as held:
+        intact = hashlib.file_digest(held, "sha256").hexdigest() == file.sha256
+    if intact:
+        part.replace(target)
+        return
+    part.unlink()
+    if not resumed:
+        raise DownloadError(
+            f"{file.name} arrived, but its checksum is not the published one, so Luna threw it away. "
+            "Try again. If it repeats, something on this network is altering it, or its maker changed it."
+        )
+    download(url, file, target, on_bytes, stop)  # the part from before may have been the damaged one
+
+
+def _fill(
+    url: str, file: RemoteFile, part: Path, on_bytes: Callable[[int], None], stop: threading.Event
+) -> None:
+    furthest, failures = part.stat().st_size, 0
+    while part.stat().st_size < file.bytes:
+        try:
+            _attempt(url, file, part, on_bytes, stop)
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
+            raise DownloadError(f"{url} is not a web address. Check HF_ENDPOINT.") from error
+        except (httpx.HTTPError, _DroppedError) as error:
+            held = part.stat().st_size
+            failures = 0 if held > furthest else failures
+            furthest = max(furthest, held)
+            if failures == len(RETRY_WAITS):
+                raise DownloadError(_gave_up(url, error, held / file.bytes)) from error
+            if stop.wait(RETRY_WAITS[failures]):
+                raise CancelledError("The download is paused.") from None
+            failures += 1
+
+
+def _gave_up(url: str, error: Exception, share: float) -> str:
+    host = httpx.URL(url).host
+    reason = str(error).rstrip(".") or type(error).__name__
+    if not share:
+        return f"Luna could not reach {host} ({reason}). Check your connection and try again."
+    return (
+        f"The connection to {host} keeps dropping ({reason}). "
+        f"The {share:.0%} that arrived is kept: try again to carry on."
+    )
+
+
+def _attempt(
+    url: str, file: RemoteFile, part: Path, on_bytes: Callable[[int], None], stop: threading.Event
+) -> None:
+    held = part.stat().st_size
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={held}-"} if held else {})
+    timeout = httpx.Timeout(60, connect=10)
+    with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=timeout) as response:
+        start = _start_of(response, file)
+        if start is None or start > held:
+            part.write_bytes(b"")
+            raise _DroppedError("the server could not resume")
+        with part.open("r+b") as out:
+            # A server that ignores Range sends it all again. Writing over the part, instead of emptying
+            # it, keeps what was gained should this attempt drop sooner than the last.
+            out.seek(start)
+            for chunk in response.iter_bytes():
+                if out.tell() + len(chunk) > file.bytes:
+                    out.truncate(0)
+                    raise DownloadError(f"{response.url.host} sent more than {file.name} should hold.")
+                out.write(chunk)
+                on_bytes(out.tell())
+                if stop.is_set():
+                    raise CancelledError("The download is paused.")
+            if out.tell() < file.bytes:
+                raise _DroppedError("it ended early")
+
+
+def _start_of(response: httpx.Response, file: RemoteFile) -> int | None:
+    """Where in the file the response's body belongs; None if the server could not resume."""
+    status, host = response.status_code, response.url.host
+    if status in _PASSING:
+        raise _DroppedError(f"the server answered {status}")
+    if status in (206, 416):
+        found = re.match(r"bytes (\d+)-", response.headers.get("content-range", ""))
+        return int(found[1]) if found else None
+    if status != 200:
+        reason = "does not have" if status == 404 else "would not hand over"
+        raise DownloadError(f"{host} {reason} {file.name} (HTTP {status}).")
+    if "text/html" in response.headers.get("content-type", ""):
+        raise DownloadError(f"{host} sent a web page instead of {file.name}. Does this Wi-Fi want a sign-in?")
+    return 0

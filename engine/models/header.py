@@ -1,0 +1,185 @@
+"""Reading and checking a GGUF file's header, before llama.cpp, which aborts on a bad one, sees it.
+
+gguf.GGUFReader builds a numpy array for every vocabulary entry, which takes seconds; this skips them.
+"""
+
+import hashlib
+import math
+import mmap
+import struct
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from engine.errors import ModelError
+from engine.files import size_text
+from engine.models.catalogue import ModelRole
+
+_SCALARS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
+_STRING, _ARRAY = 8, 9
+_LONG_ARRAY = 1024
+_RANK_POOLING = 4
+_LENGTH = struct.Struct("<Q")
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    size: int
+    values: dict[str, Any]
+    """The metadata. A long array stands as a `range` of its length, unless it was asked for."""
+    fingerprint: str
+    """Changes when the file does."""
+
+    @property
+    def architecture(self) -> str:
+        return str(self.values["general.architecture"])
+
+    @property
+    def template(self) -> str | None:
+        template = self.values.get("tokenizer.chat_template")
+        return template if isinstance(template, str) else None
+
+    @property
+    def role(self) -> ModelRole:
+        pooling = self.number("pooling_type")
+        if pooling == _RANK_POOLING:
+            return "reranker"
+        causal = self.values.get(f"{self.architecture}.attention.causal", True)
+        return "chat" if causal and not pooling else "embedder"
+
+    def number(self, key: str, default: int = 0) -> int:
+        """One of the architecture's sizes; of a size given per layer, the largest."""
+        value = self.values.get(f"{self.architecture}.{key}", default)
+        value = max(value, default=default) if isinstance(value, list) else value
+        return value if isinstance(value, int) else default
+
+
+def read_header(path: Path, *, long_arrays: bool = False) -> Header:
+    """Raises ModelError, naming the fault, for a file that is missing, cut short or not GGUF."""
+    try:
+        if path.is_dir():
+            raise ModelError(f"{path} is a folder. Choose a .gguf file.")
+        status = path.stat()
+        read = _read.__wrapped__ if long_arrays else _read
+        return read(path, status.st_size, status.st_mtime_ns, long_arrays)
+    except FileNotFoundError:
+        raise ModelError(f"There is no file at {path}.") from None
+    except (OSError, ValueError) as error:
+        raise ModelError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+
+
+@lru_cache(maxsize=32)
+def _read(path: Path, size: int, modified: int, long_arrays: bool) -> Header:
+    again = "Download it again."
+    if size == 0:
+        raise ModelError(f"{path.name} is empty. {again}")
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if data[:4] != b"GGUF":
+            raise ModelError(f"{path.name} is not a GGUF model file. {_what_it_is(data[:200])}")
+        reader = _Reader(data, long_arrays)
+        try:
+            values, needed = reader.header()
+        except (EOFError, struct.error):
+            raise ModelError(f"{path.name} is cut short or damaged in its header. {again}") from None
+        except ValueError as error:
+            raise ModelError(f"{path.name} is damaged: {error}. {again}") from None
+        digest = hashlib.sha256(data[: reader.at] + f"{size} {modified}".encode()).hexdigest()[:20]
+    if needed > size:
+        raise ModelError(
+            f"{path.name} is cut short: {size_text(needed - size)} of its {size_text(needed)} is missing. "
+            + again
+        )
+    return Header(path, size, values, digest)
+
+
+def _what_it_is(start: bytes) -> str:
+    if start.startswith(b"version https://git-lfs"):
+        return "It is a Git LFS pointer: download the file that it points to."
+    if start.lstrip()[:1] == b"<":
+        return "It is a web page: use the site's download link instead of saving the page."
+    return "Luna runs models whose names end in .gguf."
+
+
+class _Reader:
+    def __init__(self, data: mmap.mmap, long_arrays: bool) -> None:
+        self._data = data
+        self._long_arrays = long_arrays
+        self.at = 4
+
+    def header(self) -> tuple[dict[str, Any], int]:
+        """The metadata, and the least size that the file's tensors need."""
+        version, tensors, pairs = self._take("IQQ")
+        if version not in (2, 3):
+            raise ValueError(f"it claims GGUF version {version}, and Luna reads 2 and 3")
+        values: dict[str, Any] = {}
+        for _ in range(self._count(pairs)):
+            key = self._string()
+            if not key or key in values:
+                raise ValueError("a metadata key is empty or appears twice")
+            values[key] = self._value(*self._take("I"))
+        if not isinstance(values.get("general.architecture"), str):
+            raise ValueError("it names no architecture")
+        alignment = values.get("general.alignment", 32)
+        if not isinstance(alignment, int) or alignment.bit_count() != 1:
+            raise ValueError("its alignment is not a power of two")
+        end = max((self._tensor_end() for _ in range(self._count(tensors))), default=0)
+        return values, self.at + -self.at % alignment + end if end else self.at
+
+    def _tensor_end(self) -> int:
+        from gguf.constants import GGML_QUANT_SIZES
+
+        name = self._string()
+        (rank,) = self._take("I")
+        if not 1 <= rank <= 4:
+            raise ValueError(f"tensor {name[:40]!r} has {rank} dimensions")
+        *shape, kind, offset = self._take(f"{rank}QIQ")
+        # A type newer than the gguf package is left for llama.cpp to judge.
+        block, block_bytes = GGML_QUANT_SIZES.get(kind, (1, 0))
+        return int(offset + math.prod(shape) // block * block_bytes)
+
+    def _value(self, kind: int) -> Any:
+        if kind == _STRING:
+            return self._string()
+        if kind != _ARRAY:
+            return self._take(self._scalar(kind))[0]
+        kind, count = self._take("IQ")
+        wanted = self._count(count) <= _LONG_ARRAY or self._long_arrays
+        if wanted and kind == _STRING:
+            return [self._string() for _ in range(count)]
+        if wanted:
+            return list(self._take(f"{count}{self._scalar(kind)}"))
+        if kind == _STRING:
+            at, data, length, size = self.at, self._data, _LENGTH.unpack_from, len(self._data)
+            for _ in range(count):
+                at += 8 + length(data, at)[0]
+                if at > size:
+                    raise EOFError
+            self.at = at
+        else:
+            self.at += count * struct.calcsize(self._scalar(kind))
+        return range(count)
+
+    @staticmethod
+    def _scalar(kind: int) -> str:
+        if kind not in _SCALARS:
+            raise ValueError(f"its metadata has an unknown type, {kind}")
+        return _SCALARS[kind]
+
+    def _string(self) -> str:
+        length = self._count(*self._take("Q"))
+        if length > 1 << 26:
+            raise ValueError("a metadata string is impossibly long")
+        self.at += length
+        return self._data[self.at - length : self.at].decode(errors="replace")
+
+    def _count(self, count: int) -> int:
+        if count > len(self._data) - self.at:
+            raise EOFError
+        return count
+
+    def _take(self, layout: str) -> tuple[Any, ...]:
+        values = struct.unpack_from(f"<{layout}", self._data, self.at)
+        self.at += struct.calcsize(f"<{layout}")
+        return values

@@ -1,0 +1,247 @@
+"""The models on this device and on offer: list, fetch, add, choose, tune and remove."""
+
+import os
+import shutil
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from engine.errors import InputError, ModelError, NoModelError
+from engine.files import disk_errors
+from engine.models import fit
+from engine.models.catalogue import Entry, ModelRole, catalogue, recommend
+from engine.models.hardware import Hardware, detect
+from engine.models.header import Header, read_header
+from engine.models.install import Progress, held_bytes, install, model_path, scratch_folder
+from engine.models.profile import SETTINGS, Profile
+from engine.models.records import LoadRecords
+from engine.paths import Paths
+from engine.settings import Settings
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    title: str
+    role: ModelRole
+    path: Path
+    installed: bool
+    bytes: int
+    entry: Entry | None = None
+    """None for a file of the user's own."""
+
+    @property
+    def starter(self) -> bool:
+        return bool(self.entry and self.entry.starter)
+
+
+def chat_header(path: Path) -> Header:
+    """The header of a file that Luna can chat with, or a ModelError that says why not."""
+    header = read_header(path)
+    if header.architecture == "clip" or header.values.get("general.type") in ("adapter", "mmproj"):
+        raise ModelError(f"{path.name} is an add-on to a model, not a model. Choose the main .gguf file.")
+    if header.role != "chat":
+        raise ModelError(f"{path.name} is a model for search ({header.role}), which cannot chat.")
+    if not header.template:
+        raise ModelError(f"{path.name} has no chat template. Choose an 'instruct' or 'chat' version of it.")
+    return header
+
+
+def _typed_path(typed: str | Path) -> Path:
+    """A path as people paste it: in quotes, with ~, or as a file: address."""
+    text = str(typed).strip()
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
+        text = text[1:-1]
+    if text.startswith("file:"):
+        text = url2pathname(urlsplit(text).path)
+    return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111 - these never raise
+
+
+class Library:
+    def __init__(self, paths: Paths, settings: Settings, hardware: Callable[[], Hardware] = detect) -> None:
+        self.folder = paths.models
+        self.records = LoadRecords(paths.model_records)
+        self.hardware = hardware
+        self._settings = settings
+
+    def all(self) -> list[Model]:
+        """The catalogue, then GGUF files in the model folder, then files added from elsewhere."""
+        models = {entry.name: self._listed(entry) for entry in catalogue()}
+        dropped = {
+            path.stem: path
+            for path in sorted(self.folder.glob("*.[gG][gG][uU][fF]"))
+            if not path.name.startswith(".")  # macOS leaves ._ twins on memory sticks
+        }
+        added = {name: Path(str(path)) for name, path in self._settings.get("added_models", {}).items()}
+        for name, path in (dropped | added).items():
+            models.setdefault(name, self._own(name, path))
+        return list(models.values())
+
+    def chat_models(self) -> list[Model]:
+        return [model for model in self.all() if model.installed and model.role == "chat"]
+
+    def find(self, wanted: str | Path) -> Model:
+        """By name, by "starter" or "recommended", or by the path of any GGUF file."""
+        models, text = self.all(), str(wanted).strip()
+        if text == "recommended":
+            return self.recommended()
+        for model in models:
+            if model.name.lower() == text.lower() or (text == "starter" and model.starter):
+                return model
+        if text == "desktop" or text.startswith(("http://", "https://")):
+            raise InputError("This version runs only models on this device. Give a name or a file's path.")
+        path = _typed_path(text)
+        if text and (text.lower().endswith(".gguf") or os.sep in text or os.path.exists(path)):  # noqa: PTH110
+            return next((model for model in models if model.path == path), self._own(path.stem, path))
+        names = ", ".join(model.name for model in models if model.role == "chat")
+        raise InputError(f"There is no model named {text!r}. Choose from: {names}, or give a file's path.")
+
+    def recommended(self) -> Model:
+        return self._listed(recommend(catalogue(), self.hardware()))
+
+    def current(self) -> Model | None:
+        """The chosen chat model. With none chosen, the first sound one, a real one before the starter."""
+        models, chosen = self.chat_models(), self._settings.get("model", "")
+        for model in models:
+            if model.name == chosen:
+                return model
+        return min(models, key=lambda model: (bool(self.problem(model)), model.starter), default=None)
+
+    def for_chat(self, wanted: str | Path | None = None) -> Model:
+        model = self.find(wanted) if wanted else self.current()
+        if model is None:
+            raise NoModelError(
+                "Luna has no chat model yet. Get the one that suits this device with `luna models get`, "
+                "or a tiny one for a first look with `luna models get starter`."
+            )
+        if model.entry and not model.installed:
+            raise NoModelError(f"{model.title} is not installed. Get it with `luna models get {model.name}`.")
+        return model
+
+    def problem(self, model: Model) -> str | None:
+        """Why a model cannot be used as it is, in so far as that shows without loading it."""
+        try:
+            if model.entry and not model.installed:
+                too_big = model.bytes > fit.usable_memory(self.hardware())
+                return "Too big for this device's memory." if too_big else None
+            header = chat_header(model.path) if model.role == "chat" else read_header(model.path)
+            fit.plan(header, self.profile(model), self.hardware())
+            return self.records.set_aside(header)
+        except (ModelError, InputError) as error:
+            return str(error)
+
+    def missing(self, model: Model | None = None) -> list[Entry]:
+        """What `fetch` would download: the model, and the embedder and reranker that go with any."""
+        wanted = [model.entry] if model and model.entry else []
+        wanted += [entry for entry in catalogue() if entry.role != "chat" and entry not in wanted]
+        return [entry for entry in wanted if not self._sound(model_path(self.folder, entry))]
+
+    def downloaded(self, model: Model) -> int:
+        """Bytes of an unfinished download."""
+        return held_bytes(self.folder, model.entry) if model.entry else 0
+
+    def fetch(
+        self,
+        name: str | None,
+        on_progress: Callable[[Progress], None] = lambda _: None,
+        stop: threading.Event | None = None,
+    ) -> list[Model]:
+        """Download a catalogue model (again, if it is damaged), with the embedder and reranker.
+
+        Returns them all. None fetches only those two.
+        """
+        model = self.find(name) if name else None
+        if model and not model.entry:
+            raise InputError(f"{model.name} is not in the catalogue. Add your own with `luna models add`.")
+        if missing := self.missing(model):
+            with disk_errors("replace a damaged model"):
+                for path in (model_path(self.folder, entry) for entry in missing):
+                    if not self._sound(path):
+                        path.unlink(missing_ok=True)
+            install(missing, self.folder, on_progress, stop or threading.Event())
+        return [
+            self._listed(entry)
+            for entry in catalogue()
+            if entry.role != "chat" or (model and entry == model.entry)
+        ]
+
+    def add(self, path: str | Path) -> Model:
+        """List a chat model of the user's own. It is read where it is, never copied or changed."""
+        path = _typed_path(path)
+        chat_header(path)
+        models = self.all()
+        if known := next((model for model in models if model.path == path), None):
+            return known
+        taken = {"starter", "recommended", "desktop", *(model.name.lower() for model in models)}
+        numbered = (f"{path.stem}-{number}" for number in range(2, len(taken) + 2))
+        name = next(name for name in (path.stem, *numbered) if name.lower() not in taken)
+        self._settings.set_entry("added_models", name, str(path))
+        return self._own(name, path)
+
+    def use(self, wanted: str | Path) -> Model:
+        """Chat with this model from the next message on. One that was set aside gets another try."""
+        model = self.for_chat(wanted)
+        header = chat_header(model.path)
+        fit.plan(header, self.profile(model), self.hardware())
+        model = self.add(model.path)
+        self.records.forgive(header)
+        self._settings.set("model", model.name)
+        return model
+
+    def remove(self, name: str) -> Model:
+        """Delete a file in the model folder. A file added from elsewhere only leaves the list."""
+        model = self.find(name)
+        if model.name in self._settings.get("added_models", {}):
+            self._settings.set_entry("added_models", model.name, None)
+        elif model.path.parent == self.folder and (model.installed or self.downloaded(model)):
+            with disk_errors(f"delete {model.path}"):
+                model.path.unlink(missing_ok=True)
+            if model.entry:
+                shutil.rmtree(scratch_folder(self.folder, model.entry), ignore_errors=True)
+        else:
+            raise InputError(f"{model.title} is not installed, so there is nothing to remove.")
+        return model
+
+    def profile(self, model: Model) -> Profile:
+        saved = self._settings.get("profiles", {}).get(model.name)
+        known = {k: v for k, v in saved.items() if k in SETTINGS} if isinstance(saved, dict) else {}
+        return self._default_profile(model).changed(known)
+
+    def tune(self, model: Model, changes: Mapping[str, Any]) -> Profile:
+        """Change a model's profile. Only what differs from its defaults is kept."""
+        profile, default = self.profile(model).changed(changes), self._default_profile(model)
+        if model.installed and "context" in changes:
+            fit.plan(read_header(model.path), profile, self.hardware())
+        own = {name: value for name in SETTINGS if (value := getattr(profile, name)) != getattr(default, name)}
+        self._settings.set_entry("profiles", model.name, own or None)
+        return profile
+
+    def reset(self, model: Model) -> None:
+        self._settings.set_entry("profiles", model.name, None)
+
+    @staticmethod
+    def _default_profile(model: Model) -> Profile:
+        return Profile().changed(model.entry.profile if model.entry else {})
+
+    @staticmethod
+    def _sound(path: Path) -> bool:
+        with suppress(ModelError):
+            return bool(read_header(path))
+        return False
+
+    def _listed(self, entry: Entry) -> Model:
+        path = model_path(self.folder, entry)
+        return Model(entry.name, entry.title, entry.role, path, path.is_file(), entry.bytes, entry)
+
+    @staticmethod
+    def _own(name: str, path: Path) -> Model:
+        with suppress(ModelError):
+            header = read_header(path)
+            return Model(name, name, header.role, path, True, header.size)
+        there = os.path.isfile(path)  # noqa: PTH113 - never raises
+        return Model(name, name, "chat", path, there, path.stat().st_size if there else 0)
