@@ -1,0 +1,1 @@
+"""The model seam, and llama.cpp behind it."""

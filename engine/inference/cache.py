@@ -1,0 +1,66 @@
+"""The prompt cache in memory: which tokens the model has read, and how to get from those to others."""
+
+import threading
+from collections.abc import Sequence
+
+from engine.inference.native import Runtime
+from engine.inference.prompt import shared_length
+
+
+class PromptCache:
+    """A hybrid model cannot rewind, so for one of those it keeps checkpoints to go back to."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.tokens: list[int] = []
+        self.checkpoints: dict[int, bytearray] = {}
+
+    def clear(self) -> None:
+        self.runtime.clear()
+        self.tokens, self.checkpoints = [], {}
+
+    def usable(self, prompt: Sequence[int], tokens: Sequence[int], checkpoints: Sequence[int]) -> int:
+        """How much of `prompt` a cache of these tokens and checkpoints would spare reading."""
+        shared = shared_length(tokens, prompt)
+        if self.runtime.can_rewind or shared == len(tokens):
+            return shared
+        return max((length for length in checkpoints if length <= shared), default=0)
+
+    def read(
+        self, prompt: list[int], marks: Sequence[int], stop: threading.Event, *, keep_at_most: int
+    ) -> int:
+        """Make the cache hold exactly `prompt`, unless stopped. Returns how many tokens it evaluated.
+
+        `marks` are lengths worth coming back to. If any token is evaluated, the last has logits.
+        """
+        self._rewind(prompt[:keep_at_most])
+        start = len(self.tokens)
+        while True:
+            at = len(self.tokens)
+            if at and at in marks:
+                self._checkpoint(at)
+            if at == len(prompt) or stop.is_set():
+                return at - start
+            end = min(at + self.runtime.batch_size, len(prompt), *(mark for mark in marks if mark > at))
+            self.runtime.decode([(prompt[i], i, 0, i == len(prompt) - 1) for i in range(at, end)])
+            self.tokens += prompt[at:end]
+
+    def _rewind(self, prompt: Sequence[int]) -> None:
+        keep = self.usable(prompt, self.tokens, list(self.checkpoints))
+        if keep == len(self.tokens):
+            return
+        runtime = self.runtime
+        if keep and (runtime.can_rewind or runtime.roll_back(self.checkpoints[keep])) and runtime.truncate(keep):
+            del self.tokens[keep:]
+            self.checkpoints = {length: state for length, state in self.checkpoints.items() if length <= keep}
+        else:
+            self.clear()
+
+    def _checkpoint(self, length: int) -> None:
+        if self.runtime.can_rewind or length in self.checkpoints:
+            return
+        # Each is tens of megabytes. The first serves a new chat, the last the next turn, and the one
+        # before it a retry.
+        for old in sorted(self.checkpoints)[1:-1]:
+            del self.checkpoints[old]
+        self.checkpoints[length] = self.runtime.checkpoint()

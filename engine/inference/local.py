@@ -1,0 +1,149 @@
+"""The seam's llama.cpp back end: the decode loop."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from engine.clock import Clock
+from engine.errors import InputError, MessageTooLongError, ModelError
+from engine.inference.answer import Answer
+from engine.inference.cache import PromptCache
+from engine.inference.native import SEQUENCES, VERSION, Runtime
+from engine.inference.prompt import Prompter, shared_length
+from engine.inference.saved import SavedCaches
+from engine.inference.seam import Abilities, End, ModelEvent, Request
+from engine.models.fit import Plan
+from engine.models.header import Header
+from engine.types import Usage
+
+_LEAST_ROOM = 8
+
+
+class LocalModel:
+    def __init__(
+        self,
+        header: Header,
+        plan: Plan,
+        clock: Clock,
+        cache_folder: Path | None = None,
+        erasures: Callable[[], int] = lambda: 0,
+    ) -> None:
+        """With no `cache_folder`, the prompt cache stays in memory."""
+        self.plan = plan
+        self._runtime = Runtime(header.path, plan)
+        try:
+            self._prompter = Prompter(self._runtime.model, header.template or "", clock)
+        except ModelError:
+            self._runtime.close()
+            raise
+        self._cache = PromptCache(self._runtime)
+        identity = f"1 {header.fingerprint} {VERSION} {plan.context} {plan.gpu_layers > 0}"
+        self._saved = SavedCaches(cache_folder, identity, erasures) if cache_folder else None
+        self._erasures = erasures
+        self._erasures_seen = erasures()
+        self._key: str | None = None
+        self._unsaved = False
+
+    @property
+    def abilities(self) -> Abilities:
+        template = self._prompter.template
+        return Abilities(self.plan.context, template.thinks, template.calls is not None, True, SEQUENCES)
+
+    def count(self, request: Request) -> int:
+        return len(self._prompter.prompt(request).tokens)
+
+    def warm(self, request: Request, stop: threading.Event) -> None:
+        prefix = self._prompter.prefix(request, request.stable)
+        if len(prefix) < self.plan.context:
+            self._read(request, prefix, len(prefix), stop, keep_at_most=len(prefix))
+
+    def generate(self, request: Request, stop: threading.Event) -> Iterator[ModelEvent]:
+        if not 1 <= request.answers <= SEQUENCES:
+            raise InputError(f"Ask for 1 to {SEQUENCES} answers at once, not {request.answers}.")
+        prompt = self._prompter.prompt(request)
+        length = len(prompt.tokens)
+        room = (self.plan.context - length) // request.answers
+        if room < _LEAST_ROOM:
+            raise MessageTooLongError(
+                f"The prompt is {length:,} tokens, and this model's context holds {self.plan.context:,}."
+            )
+        with ExitStack() as cleanup:
+            answers = []
+            for index in range(request.answers):
+                answers.append(Answer(index, self._runtime.model, self._prompter, request, prompt, room))
+                cleanup.callback(answers[-1].close)
+            stable = shared_length(self._prompter.prefix(request, request.stable), prompt.tokens[:-1])
+            # Rounding depends on how tokens are batched, so a seeded request always reads its tail whole.
+            keep = length - 1 if request.sampling.seed is None else stable
+            read = self._read(request, prompt.tokens, stable, stop, keep_at_most=keep)
+            for answer in answers[1:]:
+                self._runtime.fork(answer.index)
+                cleanup.callback(self._runtime.drop, answer.index)
+            yield from self._decode(answers, length, read, stop)
+
+    def persist(self) -> None:
+        if self._saved and self._key and self._unsaved and self._cache.tokens:
+            self._saved.save(self._key, self._cache, self._erasures_seen)
+        self._unsaved = False
+
+    def forget(self) -> None:
+        self._cache.clear()
+        self._prompter.vocabulary.forget()
+        self._key, self._unsaved = None, False
+
+    def close(self) -> None:
+        self._runtime.close()
+
+    def _decode(
+        self, writing: list[Answer], length: int, read: int, stop: threading.Event
+    ) -> Iterator[ModelEvent]:
+        """One token for each answer at a time, all in one batch."""
+        rows = [-1] * len(writing)
+        while True:
+            for answer, row in zip(writing, rows, strict=True):
+                if stop.is_set():
+                    answer.ended = "stopped"
+                else:
+                    yield from answer.step(self._runtime.logits(row))
+                if answer.ended:
+                    yield from answer.finish()
+                    yield End(answer.ended, Usage(length, read, answer.written), not answer.thinking, answer.index)
+            writing = [answer for answer in writing if not answer.ended]
+            if not writing:
+                return
+            rows = list(range(len(writing)))
+            if not stop.is_set():
+                self._evaluate(writing)
+
+    def _evaluate(self, answers: list[Answer]) -> None:
+        try:
+            self._runtime.decode([(answer.token, answer.position, answer.index, True) for answer in answers])
+        except ModelError:
+            self.forget()  # llama.cpp may have kept part of the batch
+            raise
+        for answer in answers:
+            answer.position += 1
+            if answer.index == 0:
+                self._cache.tokens.append(answer.token)
+
+    def _read(
+        self, request: Request, tokens: list[int], stable: int, stop: threading.Event, *, keep_at_most: int
+    ) -> int:
+        if (erasures := self._erasures()) != self._erasures_seen:
+            self.forget()
+            self._erasures_seen = erasures
+        if request.cache_key != self._key:
+            self.persist()  # so that other work never costs a chat its cache
+            self._key = request.cache_key
+            if self._saved and self._key:
+                self._saved.restore(self._key, self._cache, tokens[:keep_at_most])
+        opening = 1 if request.stable and request.messages[0].role == "system" else 0
+        marks = [min(len(self._prompter.prefix(request, opening)), stable), stable]
+        try:
+            read = self._cache.read(tokens, marks, stop, keep_at_most=keep_at_most)
+        except ModelError:
+            self.forget()
+            raise
+        self._unsaved |= read > 0
+        return read

@@ -1,0 +1,164 @@
+"""llama.cpp's C interface, as the few calls that Luna needs."""
+
+import ctypes
+import os
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import llama_cpp
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import ModelError
+from engine.models.fit import Plan
+
+lib: Any = llama_cpp  # its ctypes signatures differ between the versions that Luna supports
+VERSION: str = lib.__version__
+SEQUENCES = 3
+"""The chat, and two more for answers that are decoded beside it."""
+# A stop is noticed between batches. On a CPU small ones cost little speed, and save memory.
+_CPU_BATCH, _GPU_BATCH = 64, 512
+_LOG_ERROR = 4
+_PARTIAL_ONLY = 1
+
+_errors: deque[str] = deque(maxlen=8)
+
+
+def _on_log(level: int, text: bytes, _: object) -> None:
+    if level == _LOG_ERROR:
+        _errors.append(text.decode(errors="replace").strip())
+
+
+_log_callback = lib.llama_log_callback(_on_log)  # kept, because C holds only its address
+lib.llama_log_set(_log_callback, None)
+lib.llama_backend_init()
+
+
+def build_features() -> str:
+    """The instruction sets and back ends that llama.cpp was compiled with."""
+    return str(lib.llama_print_system_info().decode().replace(" = 1", "").strip(" |\n"))
+
+
+def _failure(what: str) -> ModelError:
+    reason = _errors[0].split(": ", 1)[-1][:300] if _errors else "it gave no reason"
+    return ModelError(f"llama.cpp could not {what}: {reason}.")
+
+
+def open_model(path: Path, *, gpu_layers: int = 0, vocabulary_only: bool = False) -> Any:
+    _errors.clear()
+    params = lib.llama_model_default_params()
+    params.n_gpu_layers = gpu_layers
+    params.vocab_only = vocabulary_only
+    no_devices = (ctypes.c_void_p * 1)()
+    if not gpu_layers:  # otherwise a GPU build still opens the card, and fails if the card does
+        params.devices = ctypes.addressof(no_devices)
+    model = lib.llama_model_load_from_file(os.fsencode(path), params)
+    if not model:
+        raise _failure(f"load {path.name}")
+    return model
+
+
+class Runtime:
+    """A loaded model and its context. Sequence 0 holds the chat."""
+
+    def __init__(self, path: Path, plan: Plan) -> None:
+        self.plan = plan
+        self.batch_size = _GPU_BATCH if plan.gpu_layers else _CPU_BATCH
+        self.model = open_model(path, gpu_layers=plan.gpu_layers)
+        params = lib.llama_context_default_params()
+        params.n_ctx = plan.context
+        params.n_batch = params.n_ubatch = self.batch_size
+        params.n_seq_max = SEQUENCES
+        params.kv_unified = True
+        if not plan.gpu_layers:
+            # Its CPU kernel is slow below 64 tokens at a time, which is what most messages are.
+            params.flash_attn_type = lib.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        params.n_threads = params.n_threads_batch = plan.threads
+        self._context = lib.llama_init_from_model(self.model, params)
+        if not self._context:
+            lib.llama_model_free(self.model)
+            raise _failure(f"make room for {plan.context:,} tokens of {path.name}")
+        self._memory = lib.llama_get_memory(self._context)
+        self._batch = lib.llama_batch_init(self.batch_size, 0, 1)
+        self._vocabulary_size = lib.llama_vocab_n_tokens(lib.llama_model_get_vocab(self.model))
+        self._window = lib.llama_model_n_swa(self.model)
+        self.can_rewind = not (
+            lib.llama_model_is_recurrent(self.model) or lib.llama_model_is_hybrid(self.model)
+        )
+
+    def close(self) -> None:
+        if self._context:
+            lib.llama_batch_free(self._batch)
+            lib.llama_free(self._context)
+            lib.llama_model_free(self.model)
+            self._context = None
+
+    def decode(self, rows: Sequence[tuple[int, int, int, bool]]) -> None:
+        """Evaluate up to `batch_size` rows of (token, position, sequence, logits wanted)."""
+        batch = self._batch
+        batch.n_tokens = len(rows)
+        for index, (token, position, sequence, wanted) in enumerate(rows):
+            batch.token[index] = token
+            batch.pos[index] = position
+            batch.n_seq_id[index] = 1
+            batch.seq_id[index][0] = sequence
+            batch.logits[index] = wanted
+        _errors.clear()
+        if lib.llama_decode(self._context, batch):
+            raise _failure("run the model")
+
+    def logits(self, row: int = -1) -> NDArray[np.float32]:
+        """A view of llama.cpp's buffer, good until the next decode."""
+        return np.ctypeslib.as_array(lib.llama_get_logits_ith(self._context, row), (self._vocabulary_size,))
+
+    def clear(self) -> None:
+        lib.llama_memory_clear(self._memory, False)
+
+    def truncate(self, length: int) -> bool:
+        """Keep the chat's first `length` tokens. False if this model cannot go back that far."""
+        # A restored sliding-window model has lost what slid out of its window.
+        if self._window and lib.llama_memory_seq_pos_min(self._memory, 0) > max(length - self._window, 0):
+            return False
+        return bool(lib.llama_memory_seq_rm(self._memory, 0, length, -1))
+
+    def fork(self, sequence: int) -> None:
+        lib.llama_memory_seq_cp(self._memory, 0, sequence, -1, -1)
+
+    def drop(self, sequence: int) -> None:
+        lib.llama_memory_seq_rm(self._memory, sequence, -1, -1)
+
+    def checkpoint(self) -> bytearray:
+        """The part of the chat's state that cannot be rewound."""
+        state = bytearray(lib.llama_state_seq_get_size_ext(self._context, 0, _PARTIAL_ONLY))
+        lib.llama_state_seq_get_data_ext(self._context, _pointer(state), len(state), 0, _PARTIAL_ONLY)
+        return state
+
+    def roll_back(self, state: bytearray) -> bool:
+        return bool(
+            lib.llama_state_seq_set_data_ext(self._context, _pointer(state), len(state), 0, _PARTIAL_ONLY)
+        )
+
+    def state_size(self) -> int:
+        return int(lib.llama_state_seq_get_size(self._context, 0))
+
+    def save(self, path: Path, tokens: Sequence[int]) -> int:
+        """Stream the chat's state to a file. Returns the bytes that it meant to write, or 0."""
+        array = (ctypes.c_int32 * len(tokens))(*tokens)
+        return int(lib.llama_state_seq_save_file(self._context, os.fsencode(path), 0, array, len(tokens)))
+
+    def restore(self, path: Path) -> list[int]:
+        """The tokens of the state now loaded; none if it failed. Check the file first: this can abort."""
+        self.clear()
+        array, count = (ctypes.c_int32 * self.plan.context)(), ctypes.c_size_t()
+        if lib.llama_state_seq_load_file(
+            self._context, os.fsencode(path), 0, array, len(array), ctypes.byref(count)
+        ):
+            return list(array[: count.value])
+        self.clear()
+        return []
+
+
+def _pointer(buffer: bytearray) -> Any:
+    return (ctypes.c_uint8 * len(buffer)).from_buffer(buffer)

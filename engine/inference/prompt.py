@@ -1,0 +1,55 @@
+"""From a request to tokens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from engine.clock import Clock
+from engine.inference.formats import MARKUP
+from engine.inference.seam import ChatMessage, Request
+from engine.inference.template import ChatTemplate
+from engine.inference.vocabulary import Vocabulary
+
+
+def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+@dataclass(frozen=True)
+class Prompt:
+    tokens: list[int]
+    in_thinking: bool
+    """The prompt has opened a thinking block, so only its closing tag will stream."""
+
+
+class Prompter:
+    def __init__(self, model: Any, template: str, clock: Clock) -> None:
+        self.vocabulary = words = Vocabulary(model, MARKUP)
+        self.template = ChatTemplate(template, words.bos_text, words.eos_text, words.defuse, clock)
+
+    def prompt(self, request: Request) -> Prompt:
+        text, tags = self._render(request, request.messages), self.template.tags
+        in_thinking = text.rstrip().endswith(tags.opening)
+        thinking = self.vocabulary.defuse(request.start_thinking)
+        if thinking and not in_thinking and self.template.thinks and request.thinking_budget:
+            text, in_thinking = f"{text}{tags.opening}\n", True
+        if in_thinking and (request.start or thinking or not request.thinking_budget):
+            text, in_thinking = f"{text}{thinking}{tags.forced_close}", False
+        return Prompt(self.vocabulary.prompt(text + self.vocabulary.defuse(request.start)), in_thinking)
+
+    def prefix(self, request: Request, messages: int) -> list[int]:
+        """The tokens that open any prompt made of the first `messages` messages and then a user's.
+
+        Templates render a message differently once it is no longer the last, so this is found by trying two.
+        """
+        first, second = (
+            self.vocabulary.prompt(
+                self._render(request, [*request.messages[:messages], ChatMessage("user", probe)])
+            )
+            for probe in ("a", "1")
+        )
+        return first[: shared_length(first, second)]
+
+    def _render(self, request: Request, messages: Sequence[ChatMessage]) -> str:
+        return self.template.render(messages, request.tools, thinking=request.thinking_budget > 0)

@@ -1,0 +1,136 @@
+"""The model seam: a request goes in, typed events come out.
+
+It speaks in messages and text, never in token ids, so that it can cross a network.
+"""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from engine.types import Role, Token, Usage
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON schema of an object."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: dict[str, Any]
+    error: str | None = None
+    """Why the call could not be read, in words for the model."""
+
+
+@dataclass(frozen=True)
+class ChatMessage:
+    role: Role
+    text: str
+    thinking: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    tool: str = ""
+    """For the "tool" role: whose result this is."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    temperature: float = 0.7
+    top_k: int = 40
+    top_p: float = 0.95
+    min_p: float = 0.05
+    repeat_penalty: float = 1.0
+    presence_penalty: float = 0.0
+    frequency_penalty: float = 0.0
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[ChatMessage, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    stable: int = 0
+    """How many of the messages will open the next request too."""
+    cache_key: str | None = None
+    """Names the saved prompt cache. Without one, nothing is saved to disk."""
+    start: str = ""
+    """Text that the answer must begin with. It is not sent back."""
+    start_thinking: str = ""
+    """The thinking that led to `start`."""
+    grammar: str | None = None
+    """GBNF that the answer must follow."""
+    sampling: Sampling = field(default_factory=Sampling)
+    max_tokens: int = 1024
+    """Thinking included."""
+    thinking_budget: int = 256
+    answers: int = 1
+
+
+@dataclass(frozen=True)
+class Thought:
+    text: str
+    answer: int = 0
+    """Which of the request's answers an event belongs to."""
+
+
+@dataclass(frozen=True)
+class Said:
+    token: Token
+    answer: int = 0
+
+
+@dataclass(frozen=True)
+class Called:
+    call: ToolCall
+    answer: int = 0
+
+
+@dataclass(frozen=True)
+class End:
+    """The last event of each answer."""
+
+    reason: Literal["complete", "length", "stopped"]
+    usage: Usage
+    thinking_closed: bool = True
+    answer: int = 0
+
+
+ModelEvent = Thought | Said | Called | End
+
+
+@dataclass(frozen=True)
+class Abilities:
+    context: int
+    thinks: bool
+    calls_tools: bool
+    probabilities: bool
+    answers: int
+    """The most that one request may ask for."""
+
+
+class ChatModel(Protocol):
+    """One thread uses a model at a time. Only `stop` is set from another."""
+
+    @property
+    def abilities(self) -> Abilities: ...
+
+    def generate(self, request: Request, stop: threading.Event) -> Iterator[ModelEvent]:
+        """Raises MessageTooLongError if the prompt leaves no room to answer."""
+
+    def warm(self, request: Request, stop: threading.Event) -> None:
+        """Read the request's stable messages now, so that the next request need not."""
+
+    def count(self, request: Request) -> int:
+        """The length of the request's prompt, in tokens."""
+
+    def persist(self) -> None:
+        """Save the prompt cache, if it has changed."""
+
+    def forget(self) -> None:
+        """Drop the prompt cache from memory."""
+
+    def close(self) -> None: ...

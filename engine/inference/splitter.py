@@ -1,0 +1,170 @@
+"""Sorting a stream of tokens into thinking, answer and tool calls, wherever the tags are cut."""
+
+import codecs
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from enum import Enum, auto
+
+from engine.inference.formats import CallFormat, ThinkingTags
+from engine.inference.seam import Called, Said, Thought, ToolSpec
+from engine.types import Alternative, Token
+
+Piece = Thought | Said | Called
+
+
+class Characters:
+    """Joins tokens that share a character into one, with the lowest probability among them."""
+
+    def __init__(self) -> None:
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._parts: list[Token] = []
+
+    def feed(self, piece: bytes, p: float, alternatives: tuple[Alternative, ...]) -> Token | None:
+        self._parts.append(Token(self._decoder.decode(piece).replace("\0", "\ufffd"), p, alternatives))
+        if self._decoder.getstate()[0]:
+            return None
+        return self.flush()
+
+    def flush(self) -> Token | None:
+        """What is held, without the character that was never finished."""
+        parts, self._parts = self._parts, []
+        self._decoder.reset()
+        text = "".join(part.text for part in parts)
+        return replace(min(parts, key=lambda part: part.p), text=text) if text else None
+
+
+class State(Enum):
+    START = auto()
+    THINKING = auto()
+    BEFORE_ANSWER = auto()
+    ANSWER = auto()
+    CALL = auto()
+
+
+class Splitter:
+    """Holds back only what may yet turn out to be a tag. Thinking can open only at the very start."""
+
+    def __init__(
+        self,
+        tags: ThinkingTags,
+        state: State = State.START,
+        calls: CallFormat | None = None,
+        tools: Sequence[ToolSpec] = (),
+        answer: int = 0,
+    ) -> None:
+        self.state = state
+        self._tags = tags
+        self._calls = calls if tools else None
+        self._tools = tools
+        self._answer = answer
+        self._held: list[Token] = []
+        self._has_thought = False
+
+    def feed(self, token: Token) -> Iterator[Piece]:
+        self._held.append(token)
+        while self._held:
+            before = self.state
+            yield from self._advance()
+            if self.state is before:
+                return
+
+    def close_thinking(self) -> None:
+        """End the block for her. What is held is white space, or a closing tag that she had begun."""
+        self._held = []
+        self.state = State.BEFORE_ANSWER
+
+    def finish(self) -> Iterator[Piece]:
+        if self.state is State.CALL and self._calls:
+            call = self._calls.parse(self._text, self._tools)
+            # A bare call has no tags of its own, so JSON that calls nothing on offer is only an answer.
+            if self._calls.closing or any(tool.name == call.name for tool in self._tools):
+                self._held = []
+                yield Called(call, self._answer)
+        if self.state is State.THINKING:
+            yield from self._think(len(self._text.rstrip()))
+        else:
+            yield from self._say(len(self._text))
+
+    @property
+    def _text(self) -> str:
+        return "".join(token.text for token in self._held)
+
+    def _advance(self) -> Iterator[Piece]:
+        if self.state in (State.START, State.BEFORE_ANSWER):
+            self._choose_part()
+        elif self.state is State.THINKING:
+            yield from self._until_closed()
+        elif self.state is State.ANSWER:
+            yield from self._until_call()
+        elif self._calls and self._calls.closing and (end := self._text.find(self._calls.closing)) >= 0:
+            yield Called(self._calls.parse(self._text[:end], self._tools), self._answer)
+            self._take(end + len(self._calls.closing))
+            self.state = State.BEFORE_ANSWER
+
+    def _choose_part(self) -> None:
+        self._skip_space()
+        text = self._text
+        opening = self._tags.opening if self.state is State.START else ""
+        bare = self._calls.opening if self._calls and not self._calls.closing else ""
+        if opening and text.startswith(opening):
+            self._take(len(opening))
+            self.state = State.THINKING
+        elif bare and text.startswith(bare):
+            self.state = State.CALL
+        elif not opening.startswith(text) and not bare.startswith(text):
+            self.state = State.ANSWER
+
+    def _until_closed(self) -> Iterator[Piece]:
+        if not self._has_thought:
+            self._skip_space()
+        text = self._text
+        end, found = _find(text, self._tags.closing)
+        shown = len(text[:end].rstrip())
+        yield from self._think(shown)
+        if found:
+            self._take(end - shown + len(self._tags.closing))
+            self.state = State.BEFORE_ANSWER
+
+    def _until_call(self) -> Iterator[Piece]:
+        opening = self._calls.opening if self._calls and self._calls.closing else ""
+        end, found = _find(self._text, opening) if opening else (len(self._text), False)
+        # A token stays whole unless a tag really does begin inside it.
+        while not found and self._held and len(self._held[0].text) <= end:
+            end -= len(self._held[0].text)
+            yield Said(self._held.pop(0), self._answer)
+        if found:
+            yield from self._say(end)
+            self._take(len(opening))
+            self.state = State.CALL
+
+    def _think(self, length: int) -> Iterator[Piece]:
+        if length:
+            self._has_thought = True
+            yield Thought("".join(token.text for token in self._take(length)), self._answer)
+
+    def _say(self, length: int) -> Iterator[Piece]:
+        for token in self._take(length):
+            yield Said(token, self._answer)
+
+    def _skip_space(self) -> None:
+        self._take(len(self._text) - len(self._text.lstrip()))
+
+    def _take(self, length: int) -> list[Token]:
+        """Remove the first `length` characters, cutting a token in two if need be."""
+        taken = []
+        while length:
+            token = self._held.pop(0)
+            if len(token.text) > length:
+                self._held.insert(0, replace(token, text=token.text[length:]))
+                token = replace(token, text=token.text[:length])
+            taken.append(token)
+            length -= len(token.text)
+        return taken
+
+
+def _find(text: str, tag: str) -> tuple[int, bool]:
+    """Where the tag starts, and True; else where it may be starting (or the text's end), and False."""
+    if (start := text.find(tag)) >= 0:
+        return start, True
+    starts = range(max(len(text) - len(tag), 0), len(text))
+    return next((start for start in starts if tag.startswith(text[start:])), len(text)), False

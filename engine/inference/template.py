@@ -1,0 +1,113 @@
+"""Rendering a model's own chat template in a sandbox, with the conversation shaped to what it accepts."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NoReturn
+
+from jinja2 import TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from engine.clock import Clock
+from engine.errors import ModelError
+from engine.inference.formats import call_format, thinking_tags
+from engine.inference.seam import ChatMessage, ToolSpec
+
+_PROBE = "luna_probe"
+
+
+def _raise(message: str) -> NoReturn:
+    raise TemplateError(message)
+
+
+def _to_json(value: Any, **options: Any) -> str:
+    # Jinja's own filter sorts keys and escapes HTML, which is not what models were trained on.
+    return json.dumps(value, **{**options, "ensure_ascii": False})
+
+
+class ChatTemplate:
+    def __init__(self, source: str, bos: str, eos: str, defuse: Callable[[str], str], clock: Clock) -> None:
+        environment = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        )
+        environment.filters["tojson"] = _to_json
+        environment.globals |= {
+            "raise_exception": _raise,
+            "strftime_now": lambda layout: clock().strftime(layout),
+            "bos_token": bos,
+            "eos_token": eos,
+        }
+        try:
+            # Transformers' `generation` blocks only mark what to train on.
+            self._template = environment.from_string(re.sub(r"\{%-?\s*(end)?generation\s*-?%\}", "", source))
+        except TemplateError as error:
+            raise ModelError(f"The model's chat template is broken: {error}.") from error
+        self._defuse = defuse
+        self.tags = thinking_tags(source)
+        self.thinks = self.tags.closing in source
+        user = ChatMessage("user", "Hello")
+        self._render([user], (), thinking=False)
+        self._takes_system = self._shows_probe([ChatMessage("system", _PROBE), user])
+        self._assistant_may_open = self._shows_probe([ChatMessage("assistant", _PROBE), user])
+        shows_tools = self._shows_probe([user], [ToolSpec(_PROBE, "", {"type": "object", "properties": {}})])
+        self.calls = call_format(source) if shows_tools else None
+
+    def render(self, messages: Sequence[ChatMessage], tools: Sequence[ToolSpec], *, thinking: bool) -> str:
+        """The prompt, up to where she starts to write. Everyone's text in it is defused."""
+        return self._render(self._shaped(messages), tools if self.calls else (), thinking=thinking)
+
+    def _shaped(self, messages: Sequence[ChatMessage]) -> list[ChatMessage]:
+        """At most one system message, first; then turns that alternate and include the user."""
+        system = "\n\n".join(message.text for message in messages if message.role == "system")
+        turns = [message for message in messages if message.role != "system"]
+        opens_with_user = bool(turns) and turns[0].role == "user"
+        has_user = any(message.role == "user" for message in turns)
+        if system and not self._takes_system:
+            turns.insert(0, ChatMessage("user", system))
+        elif not opens_with_user and not (has_user and self._assistant_may_open):
+            turns.insert(0, ChatMessage("user", "..."))
+        shaped = [ChatMessage("system", system)] if system and self._takes_system else []
+        for message in turns:
+            if shaped and shaped[-1].role == message.role != "tool" and not shaped[-1].calls:
+                message = replace(message, text=f"{shaped.pop().text}\n\n{message.text}")
+            shaped.append(message)
+        return shaped
+
+    def _shows_probe(self, messages: Sequence[ChatMessage], tools: Sequence[ToolSpec] = ()) -> bool:
+        try:
+            return _PROBE in self._render(messages, tools, thinking=False)
+        except ModelError:
+            return False
+
+    def _render(self, messages: Sequence[ChatMessage], tools: Sequence[ToolSpec], *, thinking: bool) -> str:
+        variables: dict[str, Any] = {"messages": [self._message(message) for message in messages]}
+        if tools:
+            variables["tools"] = [self._defused({"type": "function", "function": vars(tool)}) for tool in tools]
+        try:
+            # Llama 3 would put the tools in the first user message, which leaves when the chat is trimmed.
+            return self._template.render(
+                variables, add_generation_prompt=True, enable_thinking=thinking, tools_in_user_message=False
+            )
+        except Exception as error:  # a template is a program from outside, and can fail in any way
+            raise ModelError(f"The model's chat template refused this conversation: {error}.") from error
+
+    def _message(self, message: ChatMessage) -> dict[str, Any]:
+        fields: dict[str, Any] = {"role": message.role, "content": self._defuse(message.text)}
+        if message.thinking:
+            fields["reasoning_content"] = self._defuse(message.thinking)
+        if message.tool:
+            fields["name"] = self._defuse(message.tool)
+        if message.calls:
+            fields["tool_calls"] = [
+                self._defused({"type": "function", "function": {"name": call.name, "arguments": call.arguments}})
+                for call in message.calls
+            ]
+        return fields
+
+    def _defused(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._defused(key): self._defused(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._defused(item) for item in value]
+        return self._defuse(value) if isinstance(value, str) else value
