@@ -1,0 +1,201 @@
+"""The Companion: wires the parts together and starts turns."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+from engine.clock import Clock, default_clock
+from engine.errors import DiskFullError, InputError, LunaError, MessageTooLongError
+from engine.inference.loader import Loader
+from engine.inference.saved import delete_saved
+from engine.memory.conversations import Conversations, plain_text
+from engine.memory.history import History
+from engine.models.library import Library
+from engine.paths import Paths
+from engine.settings import Settings
+from engine.store.store import Store
+from engine.turn.loop import Options, Start, TurnLoop
+from engine.turn.reply import Reply
+from engine.turn.slot import Load, ModelSlot
+from engine.turn.window import Window
+from engine.turn.worker import Worker
+from engine.types import Alternative, Message, Token, Turn
+
+log = logging.getLogger(__name__)
+MAX_MESSAGE = 200_000
+"""Characters in one message."""
+_SAVE_CACHE_AFTER = 20.0  # seconds of quiet: the cache is large, and a phone's storage wears
+_SCRUB_AGAIN_AFTER = 5.0
+_USUAL = Options()
+
+
+class Companion:
+    """Luna, on one data folder. Close her, or use `with`, so that the prompt cache is saved.
+
+    `home` and `models` default to LUNA_HOME and LUNA_MODELS, then to the platform's folders.
+    """
+
+    def __init__(
+        self,
+        home: str | Path | None = None,
+        models: str | Path | None = None,
+        *,
+        clock: Clock | None = None,
+        load: Load | None = None,
+    ) -> None:
+        self.clock = clock or default_clock()
+        self.paths = Paths.find(home, models)
+        self.settings = Settings(self.paths.settings)
+        self.models = Library(self.paths, self.settings)
+        self._store = store = Store(self.paths.database, self.clock)
+        self.conversations = Conversations(store, self.clock, self._erased)
+        self.history = History(store, self.conversations)
+        load = load or Loader(self.models, self.clock, self.paths.prompt_cache, lambda: store.erasures)
+        self._slot = ModelSlot(load)
+        self._window = Window(store, self.conversations)
+        self._loop = TurnLoop(self.models, self._slot, self._window, self.history, self._drop_saved_caches)
+        self._replies: list[Reply] = []
+        self._worker = Worker()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop any reply, keeping what she had written, and save the prompt cache."""
+        self._worker.close(lambda _: self._slot.unload())
+        self._store.close()
+
+    def send(self, text: str, conversation: str | None = None, options: Options = _USUAL) -> Reply:
+        """Save a message and start her reply. With no conversation, it begins a new one."""
+        sent = time.perf_counter()
+        if conversation:
+            self.conversations.get(conversation)
+        question = self._save(text, options, conversation, lambda: self._leaf(conversation))
+        return self._start(question, options, Start(), sent)
+
+    def edit(self, message: str, text: str, options: Options = _USUAL) -> Reply:
+        """Send `text` in place of one of the user's messages. The old branch stays."""
+        sent, old = time.perf_counter(), self.conversations.message(message)
+        if old.role != "user":
+            raise InputError("Only your own messages can be edited.")
+        question = self._save(text, options, old.conversation, lambda: old.parent)
+        return self._start(question, options, Start(), sent)
+
+    def retry(self, message: str, options: Options = _USUAL) -> Reply:
+        """Answer again, given the user's message or her reply to it. The old reply stays."""
+        return self._start(self._question(message), options, Start(), time.perf_counter())
+
+    def continue_from(self, reply: str, token: int, alternative: int, options: Options = _USUAL) -> Reply:
+        """Write a reply again with one of a token's runners-up in its place. The old reply stays."""
+        turn = self.history.turn(reply)
+        if not (0 <= token < len(turn.tokens) and 0 <= alternative < len(turn.tokens[token].alternatives)):
+            raise InputError(f"That reply has no runner-up {alternative} for token {token}.")
+        old = turn.tokens[token]
+        others = list(old.alternatives)
+        pick = others.pop(alternative)
+        if "\ufffd" in pick.text:
+            raise InputError("That runner-up is only part of a character, so she cannot go on from it.")
+        others = sorted([*others, Alternative(old.text, old.p)], key=lambda other: -other.p)
+        picked = [Token(pick.text, pick.p, tuple(others), picked=True)] if pick.text else []
+        thinking = turn.rounds[-1].thinking if turn.rounds else ""
+        start = Start((*turn.tokens[:token], *picked), thinking, complete=not pick.text)
+        return self._start(self._question(reply), options, start, time.perf_counter())
+
+    def replying(self, conversation: str) -> Reply | None:
+        """The reply that this process is writing in a conversation, if there is one."""
+        return next((reply for reply in self._replies[:] if reply.message.conversation == conversation), None)
+
+    def prepare(self, conversation: str | None = None, options: Options = _USUAL) -> None:
+        """In the background, load the model and read a conversation, ready for its next message."""
+
+        def warm(stop: threading.Event) -> None:
+            self._loop.warm(conversation, self._leaf(conversation), options, stop)
+
+        self._worker.interrupt_idle()
+        self._worker.when_idle("warm", warm)
+        self._worker.when_idle("save", lambda _: self._slot.persist(), after=_SAVE_CACHE_AFTER)
+
+    def settle(self) -> None:
+        """Wait for replies, and for the reading that follows them."""
+        self._worker.settle()
+
+    def unload(self) -> None:
+        """Give the model's memory back once any reply is done. The next message loads it again."""
+        self._worker.submit(lambda _: self._slot.unload())
+        self._worker.settle()
+
+    def _leaf(self, conversation: str | None) -> str | None:
+        return self.conversations.leaf(conversation) if conversation else None
+
+    def _save(
+        self, text: str, options: Options, conversation: str | None, parent: Callable[[], str | None]
+    ) -> Message:
+        if len(text) > MAX_MESSAGE:
+            raise MessageTooLongError(
+                f"That message is too long: {len(text):,} characters, and the limit is {MAX_MESSAGE:,}."
+            )
+        if not (text := plain_text(text)):
+            raise InputError("The message is empty.")
+        options.applied_to(self.models.profile(self.models.for_chat(options.model)))  # refuse bad ones now
+
+        def add() -> Message:
+            with self._store.transaction():
+                return self.conversations.add("user", text, conversation=conversation, parent=parent())
+
+        try:
+            return add()
+        except DiskFullError:
+            self._drop_saved_caches()
+            return add()
+
+    def _question(self, message: str) -> Message:
+        found = self.conversations.message(message)
+        if found.role != "user" and found.parent:
+            found = self.conversations.message(found.parent)
+        if found.role != "user":
+            raise InputError("She wrote that unprompted, so there is no message to answer again.")
+        return found
+
+    def _start(self, question: Message, options: Options, start: Start, sent: float) -> Reply:
+        reply = Reply(question)
+
+        def work(stop: threading.Event) -> None:
+            try:
+                turn = self._loop.run(question, options, start, sent, reply._emit, stop)
+                self.prepare(question.conversation, options)
+                end(turn)
+            except LunaError as error:
+                end(error)
+            except Exception as error:
+                log.exception("A turn failed")
+                end(LunaError(f"Luna met a fault of her own ({type(error).__name__}). Your message is saved."))
+
+        def end(outcome: Turn | LunaError) -> None:
+            self._replies.remove(reply)
+            reply._end(outcome)
+
+        self._replies.append(reply)
+        self._worker.submit(work, reply.stopping)
+        return reply
+
+    def _drop_saved_caches(self) -> None:
+        delete_saved(self.paths.prompt_cache)
+
+    def _erased(self, conversation: str) -> None:
+        """Prompt caches hold conversation text, so an erase drops them all."""
+        if reply := self.replying(conversation):
+            reply.stop()
+        self._drop_saved_caches()
+        self._worker.submit(lambda _: self._slot.forget())
+        self._window.forget(conversation)
+        self._scrub()
+
+    def _scrub(self) -> None:
+        if not self._store.scrub():
+            self._worker.when_idle("scrub", lambda _: self._scrub(), after=_SCRUB_AGAIN_AFTER)

@@ -1,0 +1,80 @@
+"""Which of a conversation's messages go into the prompt.
+
+Old turns leave in large steps, because each step costs a fresh read of all that stays. The step is taken in
+the pause after a reply where possible, and is remembered, so that the prompt's start holds across restarts.
+"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from engine.errors import DiskFullError, MessageTooLongError
+from engine.inference.seam import ChatMessage, ChatModel, Request
+from engine.memory.conversations import Conversations
+from engine.store.store import Store
+from engine.types import Message
+
+KEPT_SHARE = 0.65
+"""How much of the room for history is still in use after a step."""
+_FEWEST_TOKENS_IN_A_MESSAGE = 4
+_LEAST_REPLY = 64
+
+
+class Window:
+    def __init__(self, store: Store, conversations: Conversations) -> None:
+        self._store = store
+        self._conversations = conversations
+
+    def fit(self, model: ChatModel, base: Request, leaf: str | None, tail: Sequence[ChatMessage]) -> Request:
+        """`base` with the history that ends at `leaf`, then `tail`.
+
+        With no tail, room is left for a message of ordinary length.
+        """
+        context = model.abilities.context
+        limit = context - min(base.max_tokens, context // 4) - (0 if tail else context // 16)
+
+        def request(history: Sequence[Message]) -> Request:
+            stable = (*base.messages, *(ChatMessage(message.role, message.text) for message in history))
+            return replace(base, messages=(*stable, *tail), stable=len(stable))
+
+        def fits(history: Sequence[Message], tokens: float) -> bool:
+            return model.count(request(history)) <= tokens
+
+        if tail and (alone := model.count(request([]))) > context - _LEAST_REPLY:
+            raise MessageTooLongError(
+                f"That message is too long for this model: it needs {alone + _LEAST_REPLY:,} tokens of "
+                f"context, and there are {context:,}. Send it in parts, or raise the model's context."
+            )
+        key = f"window:{base.cache_key}"
+        remembered = self._store.local(key) or {}
+        history = self._since(leaf, remembered.get(str(context)), context // _FEWEST_TOKENS_IN_A_MESSAGE)
+        # A message that was too long to answer must not push out everything before it.
+        history = [
+            message
+            for message, after in zip(history, [*history[1:], None], strict=False)
+            if message.text and (message.role != "user" or (after and after.role != "user") or fits([message], limit))
+        ]
+        if not fits(history, limit):
+            starts = [index for index, message in enumerate(history) if message.role == "user"]
+            first = bisect_left(starts, True, key=lambda start: fits(history[start:], limit * KEPT_SHARE))
+            if first == len(starts) and starts and fits(history[starts[-1] :], context - _LEAST_REPLY * 4):
+                first -= 1  # the last exchange stays if it possibly can
+            history = history[starts[first] :] if first < len(starts) else []
+            if history:
+                with suppress(DiskFullError):
+                    self._store.set_local(key, {**remembered, str(context): history[0].id})
+        return request(history)
+
+    def forget(self, conversation: str) -> None:
+        self._store.set_local(f"window:{conversation}", None)
+
+    def _since(self, leaf: str | None, start: str | None, most: int) -> list[Message]:
+        """The thread from `start` on; as far back as could possibly fit, if `start` is not on it."""
+        messages: list[Message] = []
+        while leaf and len(messages) < most and (page := self._conversations.thread(leaf, 100)):
+            ids = [message.id for message in page]
+            if start in ids:
+                return page[ids.index(start) :] + messages
+            messages, leaf = page + messages, page[0].parent
+        return messages

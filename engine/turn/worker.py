@@ -1,0 +1,101 @@
+"""The one thread that owns the chat model."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from engine.errors import LunaError
+
+log = logging.getLogger(__name__)
+Work = Callable[[threading.Event], None]
+"""A job. It should return soon after its event is set."""
+
+
+@dataclass(eq=False)
+class _Job:
+    work: Work
+    stop: threading.Event = field(default_factory=threading.Event)
+    not_before: float = 0.0
+    idle: bool = False
+
+
+class Worker:
+    """Runs jobs in order. Idle jobs run only when nobody is waiting, and give way at once."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._jobs: deque[_Job] = deque()
+        self._idle: dict[str, _Job] = {}
+        self._running: _Job | None = None
+        self._closed = False
+        self._thread = threading.Thread(target=self._serve, name="luna-model", daemon=True)
+        self._thread.start()
+
+    def submit(self, work: Work, stop: threading.Event | None = None) -> None:
+        with self._changed:
+            if self._closed:
+                raise LunaError("Luna has been closed.")
+            self._jobs.append(_Job(work, stop or threading.Event()))
+            if self._running and self._running.idle:
+                self._running.stop.set()
+            self._changed.notify_all()
+
+    def when_idle(self, name: str, work: Work, *, after: float = 0.0) -> None:
+        """Replaces any waiting job of the same name. A job that is interrupted is not run again."""
+        with self._changed:
+            if not self._closed:
+                self._idle[name] = _Job(work, not_before=time.monotonic() + after, idle=True)
+                self._changed.notify_all()
+
+    def interrupt_idle(self) -> None:
+        with self._changed:
+            if self._running and self._running.idle:
+                self._running.stop.set()
+
+    def settle(self) -> None:
+        """Wait until nothing is running or due."""
+        with self._changed:
+            while self._running or self._jobs or self._due():
+                self._changed.wait(0.2)  # with a timeout, so that Ctrl-C gets through on Windows
+
+    def close(self, last: Work) -> None:
+        """Stop every job, let each wind up, then run `last`."""
+        with self._changed:
+            if not self._closed:
+                for job in [*self._jobs, *([self._running] if self._running else [])]:
+                    job.stop.set()
+                self._idle.clear()
+                self._jobs.append(_Job(last))
+                self._closed = True
+                self._changed.notify_all()
+        self._thread.join()
+
+    def _due(self) -> str | None:
+        now = time.monotonic()
+        return next((name for name, job in self._idle.items() if job.not_before <= now), None)
+
+    def _next(self) -> _Job | None:
+        with self._changed:
+            self._running = None
+            while True:
+                if self._jobs:
+                    self._running = self._jobs.popleft()
+                elif name := self._due():
+                    self._running = self._idle.pop(name)
+                if self._running or self._closed:
+                    return self._running
+                self._changed.notify_all()
+                soonest = min((job.not_before for job in self._idle.values()), default=None)
+                self._changed.wait(None if soonest is None else soonest - time.monotonic())
+
+    def _serve(self) -> None:
+        while job := self._next():
+            try:
+                job.work(job.stop)
+            except LunaError as error:
+                log.info("Background work was left undone: %s", error)
+            except Exception:
+                log.exception("Background work failed")
