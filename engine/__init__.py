@@ -7,7 +7,9 @@
 The names exported here are the public API; docs/api.md describes them.
 """
 
-from engine.companion import Companion
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from engine.errors import (
     CancelledError,
     DiskFullError,
@@ -21,7 +23,6 @@ from engine.errors import (
     NoModelError,
     StoreError,
 )
-from engine.turn.loop import Options
 from engine.turn.reply import Reply
 from engine.types import (
     Alternative,
@@ -36,6 +37,18 @@ from engine.types import (
     Turn,
 )
 from engine.version import __version__
+
+if TYPE_CHECKING:
+    from engine.companion import Companion
+    from engine.turn.loop import Options
+else:
+
+    def __getattr__(name: str) -> object:
+        # These bring in SQLite and numpy, which `luna --help` should not wait for.
+        if module := {"Companion": "engine.companion", "Options": "engine.turn.loop"}.get(name):
+            return getattr(import_module(module), name)
+        raise AttributeError(f"module 'engine' has no attribute {name!r}")
+
 
 __all__ = [
     "Alternative",

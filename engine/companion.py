@@ -174,7 +174,9 @@ class Companion:
                 end(error)
             except Exception as error:
                 log.exception("A turn failed")
-                end(LunaError(f"Luna met a fault of her own ({type(error).__name__}). Your message is saved."))
+                end(
+                    LunaError(f"Luna met a fault of her own ({type(error).__name__}). Your message is saved.")
+                )
 
         def end(outcome: Turn | LunaError) -> None:
             self._replies.remove(reply)

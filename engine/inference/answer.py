@@ -55,7 +55,9 @@ class Answer:
             self.token = self._forced.popleft()
         else:
             pieces += self._write(logits)
-        if not self.ended and (self.written >= self._request.max_tokens or self.position >= self._last_position):
+        if not self.ended and (
+            self.written >= self._request.max_tokens or self.position >= self._last_position
+        ):
             self.ended = "length"
         if not self.ended and self.thinking and self.written >= self._request.thinking_budget:
             self._characters.flush()
@@ -91,7 +93,10 @@ class Answer:
 
     def _ends(self, token: int) -> bool:
         """Any other control token means that she has started on somebody else's turn."""
-        if token in self._vocabulary.control and self._piece(token).decode(errors="replace") not in self._markup:
+        if (
+            token in self._vocabulary.control
+            and self._piece(token).decode(errors="replace") not in self._markup
+        ):
             return True
         return self._vocabulary.ends_reply(token)
 

@@ -50,7 +50,11 @@ class PromptCache:
         if keep == len(self.tokens):
             return
         runtime = self.runtime
-        if keep and (runtime.can_rewind or runtime.roll_back(self.checkpoints[keep])) and runtime.truncate(keep):
+        if (
+            keep
+            and (runtime.can_rewind or runtime.roll_back(self.checkpoints[keep]))
+            and runtime.truncate(keep)
+        ):
             del self.tokens[keep:]
             self.checkpoints = {length: state for length, state in self.checkpoints.items() if length <= keep}
         else:

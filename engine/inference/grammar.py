@@ -14,7 +14,9 @@ _CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32
 
 class Grammar:
     def __init__(self, model: Any, source: str) -> None:
-        self._sampler = lib.llama_sampler_init_grammar(lib.llama_model_get_vocab(model), source.encode(), b"root")
+        self._sampler = lib.llama_sampler_init_grammar(
+            lib.llama_model_get_vocab(model), source.encode(), b"root"
+        )
         if not self._sampler or not source.strip():
             raise InputError("The grammar is not valid GBNF with a rule named root.")
 
@@ -36,6 +38,8 @@ class Grammar:
     def _allowed(self, ids: Any) -> Any:
         candidates = np.zeros(len(ids), _CANDIDATE)
         candidates["id"] = ids
-        array = lib.llama_token_data_array(candidates.ctypes.data_as(lib.llama_token_data_p), len(ids), -1, False)
+        array = lib.llama_token_data_array(
+            candidates.ctypes.data_as(lib.llama_token_data_p), len(ids), -1, False
+        )
         lib.llama_sampler_apply(self._sampler, ctypes.byref(array))
         return np.isfinite(candidates["logit"])

@@ -108,7 +108,9 @@ class LocalModel:
                     yield from answer.step(self._runtime.logits(row))
                 if answer.ended:
                     yield from answer.finish()
-                    yield End(answer.ended, Usage(length, read, answer.written), not answer.thinking, answer.index)
+                    yield End(
+                        answer.ended, Usage(length, read, answer.written), not answer.thinking, answer.index
+                    )
             writing = [answer for answer in writing if not answer.ended]
             if not writing:
                 return

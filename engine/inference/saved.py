@@ -103,7 +103,12 @@ class SavedCaches:
         if not written or path.stat().st_size != written:
             raise OSError("llama.cpp could not write all of it")
         checkpoints = [(length, len(state)) for length, state in cache.checkpoints.items()]
-        note = {"erasures": erasures, "state_bytes": written, "tokens": cache.tokens, "checkpoints": checkpoints}
+        note = {
+            "erasures": erasures,
+            "state_bytes": written,
+            "tokens": cache.tokens,
+            "checkpoints": checkpoints,
+        }
         encoded = json.dumps(note).encode()
         with path.open("r+b") as file:
             file.seek(written)

@@ -83,7 +83,9 @@ class ChatTemplate:
     def _render(self, messages: Sequence[ChatMessage], tools: Sequence[ToolSpec], *, thinking: bool) -> str:
         variables: dict[str, Any] = {"messages": [self._message(message) for message in messages]}
         if tools:
-            variables["tools"] = [self._defused({"type": "function", "function": vars(tool)}) for tool in tools]
+            variables["tools"] = [
+                self._defused({"type": "function", "function": vars(tool)}) for tool in tools
+            ]
         try:
             # Llama 3 would put the tools in the first user message, which leaves when the chat is trimmed.
             return self._template.render(
@@ -100,7 +102,9 @@ class ChatTemplate:
             fields["name"] = self._defuse(message.tool)
         if message.calls:
             fields["tool_calls"] = [
-                self._defused({"type": "function", "function": {"name": call.name, "arguments": call.arguments}})
+                self._defused(
+                    {"type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+                )
                 for call in message.calls
             ]
         return fields

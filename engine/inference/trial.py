@@ -24,7 +24,9 @@ class CrashError(ModelError):
 
 def available() -> bool:
     """Whether there is a Python to start. A phone has none, and in a packaged app it is the app itself."""
-    return sys.platform not in ("android", "ios") and Path(sys.executable or "").name.lower().startswith("python")
+    return sys.platform not in ("android", "ios") and Path(sys.executable or "").name.lower().startswith(
+        "python"
+    )
 
 
 def run(header: Header, plan: Plan, stop: threading.Event) -> None:

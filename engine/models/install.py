@@ -25,6 +25,12 @@ class Progress:
     """Bytes held, out of `total`, over all the models being fetched."""
     total: int
 
+    @property
+    def doing(self) -> str:
+        if self.stage == "waiting":
+            return f"Another Luna is fetching {self.title}"
+        return f"{self.stage.capitalize()} {self.title}"
+
 
 def model_path(folder: Path, entry: Entry) -> Path:
     return folder / f"{entry.name}.gguf"

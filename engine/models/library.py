@@ -210,22 +210,22 @@ class Library:
     def profile(self, model: Model) -> Profile:
         saved = self._settings.get("profiles", {}).get(model.name)
         known = {k: v for k, v in saved.items() if k in SETTINGS} if isinstance(saved, dict) else {}
-        return self._default_profile(model).changed(known)
+        return self.default_profile(model).changed(known)
 
-    def tune(self, model: Model, changes: Mapping[str, Any]) -> Profile:
+    def tune(self, model: Model, changes: Mapping[str, Any], *, from_defaults: bool = False) -> Profile:
         """Change a model's profile. Only what differs from its defaults is kept."""
-        profile, default = self.profile(model).changed(changes), self._default_profile(model)
+        default = self.default_profile(model)
+        profile = (default if from_defaults else self.profile(model)).changed(changes)
         if model.installed and "context" in changes:
             fit.plan(read_header(model.path), profile, self.hardware())
-        own = {name: value for name in SETTINGS if (value := getattr(profile, name)) != getattr(default, name)}
+        own = {
+            name: value for name in SETTINGS if (value := getattr(profile, name)) != getattr(default, name)
+        }
         self._settings.set_entry("profiles", model.name, own or None)
         return profile
 
-    def reset(self, model: Model) -> None:
-        self._settings.set_entry("profiles", model.name, None)
-
     @staticmethod
-    def _default_profile(model: Model) -> Profile:
+    def default_profile(model: Model) -> Profile:
         return Profile().changed(model.entry.profile if model.entry else {})
 
     @staticmethod

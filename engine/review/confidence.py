@@ -15,6 +15,14 @@ class Band(Enum):
     UNSURE = 0.3
     GUESS = 0.0
 
+    @property
+    def label(self) -> str:
+        return {"SURE": "Sure", "LIKELY": "Fairly sure", "UNSURE": "Unsure", "GUESS": "Guessing"}[self.name]
+
+    @property
+    def span(self) -> str:
+        return f"{self.value:.0%}+" if self.value else f"under {Band.UNSURE.value:.0%}"
+
 
 def band(p: float) -> Band:
     return next(candidate for candidate in Band if p >= candidate.value)

@@ -62,7 +62,12 @@ class TurnLoop:
     """Runs on the worker's thread."""
 
     def __init__(
-        self, library: Library, slot: ModelSlot, window: Window, history: History, make_room: Callable[[], None]
+        self,
+        library: Library,
+        slot: ModelSlot,
+        window: Window,
+        history: History,
+        make_room: Callable[[], None],
     ) -> None:
         self._library = library
         self._slot = slot
@@ -115,7 +120,9 @@ class TurnLoop:
             self._make_room()
             return self._history.record(question, draft.tokens, **details)
 
-    def warm(self, conversation: str | None, leaf: str | None, options: Options, stop: threading.Event) -> None:
+    def warm(
+        self, conversation: str | None, leaf: str | None, options: Options, stop: threading.Event
+    ) -> None:
         """Load the model and read the conversation, so that the next message need not wait for either."""
         chosen, profile = self._choose(options)
         model = self._slot.get(chosen, profile, stop)

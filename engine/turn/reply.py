@@ -21,6 +21,7 @@ class Reply:
         self.done = False
         self.stopping = threading.Event()
         self._changed = threading.Condition()
+        self._ended = threading.Event()
 
     def __iter__(self) -> Iterator[Event]:
         """Ends after `Finished`, or raises the LunaError that ended the turn."""
@@ -39,6 +40,8 @@ class Reply:
 
     def wait(self) -> Turn:
         """The finished turn."""
+        while not self._ended.wait(0.5):  # not woken for each token, which would take a core from the model
+            continue
         return next(event.turn for event in self if isinstance(event, Finished))
 
     def stop(self) -> None:
@@ -66,4 +69,5 @@ class Reply:
             else:
                 self.error = outcome
             self.done = True
+            self._ended.set()
             self._changed.notify_all()

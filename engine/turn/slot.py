@@ -18,7 +18,11 @@ class ModelSlot:
         self._loaded_as: object = None
 
     def get(
-        self, model: Model, profile: Profile, stop: threading.Event, on_loading: Callable[[], None] = lambda: None
+        self,
+        model: Model,
+        profile: Profile,
+        stop: threading.Event,
+        on_loading: Callable[[], None] = lambda: None,
     ) -> ChatModel:
         modified = None
         with suppress(OSError):

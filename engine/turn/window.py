@@ -53,7 +53,8 @@ class Window:
         history = [
             message
             for message, after in zip(history, [*history[1:], None], strict=False)
-            if message.text and (message.role != "user" or (after and after.role != "user") or fits([message], limit))
+            if message.text
+            and (message.role != "user" or (after and after.role != "user") or fits([message], limit))
         ]
         if not fits(history, limit):
             starts = [index for index, message in enumerate(history) if message.role == "user"]
