@@ -1,0 +1,1 @@
+"""`luna bench`: Luna beside plain llama-cpp-python, as ratios in one run."""

@@ -1,0 +1,116 @@
+"""What is installed, what is wrong and how to mend it. Each check stands alone, whatever the others find."""
+
+import platform
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Literal
+
+from engine import LunaError, __version__
+from engine.clock import default_clock
+from engine.files import size_text
+from engine.inference.loader import Loader
+from engine.inference.seam import ChatMessage, Request
+from engine.models.library import Library
+from engine.paths import Paths
+from engine.settings import Settings
+from engine.store.store import Store
+
+_LOW_DISK = 500_000_000
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    status: Literal["ok", "warning", "problem"]
+    detail: str
+    """For a warning or a problem, it says how to mend it."""
+
+
+def checkup(paths: Paths) -> Iterator[Finding]:
+    library = Library(paths, Settings(paths.settings))
+    checks: dict[str, Callable[[], Iterator[Finding]]] = {
+        "llama.cpp": _llama,
+        "Device": lambda: _device(library),
+        "Disk": lambda: _disk(paths),
+        "Data": lambda: _data(paths),
+        "Chat model": lambda: _chat_model(library, paths),
+        "Other models": lambda: _other_models(library),
+    }
+    yield Finding(
+        "Luna", "ok", f"{__version__}, on Python {platform.python_version()}, {platform.platform()}"
+    )
+    for name, check in checks.items():
+        try:
+            yield from check()
+        except (LunaError, OSError) as error:
+            yield Finding(name, "problem", str(error))
+
+
+def _llama() -> Iterator[Finding]:
+    try:
+        from engine.inference.native import VERSION, build_features
+    except (ImportError, OSError, RuntimeError) as error:
+        yield Finding("llama.cpp", "problem", f"It does not start ({error}). Install llama-cpp-python again.")
+    else:
+        yield Finding("llama.cpp", "ok", f"llama-cpp-python {VERSION}; {build_features()}")
+
+
+def _device(library: Library) -> Iterator[Finding]:
+    found = library.hardware()
+    cards = ", ".join(f"{gpu.name} ({size_text(gpu.total)})" for gpu in found.gpus)
+    memory = f"{size_text(found.memory)} of memory ({size_text(found.available)} free)"
+    yield Finding("Device", "ok", f"{found.cores} cores, {memory}, {cards or 'no graphics card in use'}")
+    if not cards and any(map(shutil.which, ("nvidia-smi", "rocminfo"))):
+        advice = (
+            "A graphics driver is installed, but this llama.cpp finds no card. Install CUDA, ROCm or the "
+            "Vulkan SDK, then run `python3 build/dev.py run` to compile it again."
+        )
+        yield Finding("Graphics", "warning", advice)
+
+
+def _disk(paths: Paths) -> Iterator[Finding]:
+    free = shutil.disk_usage(next(path for path in (paths.home, *paths.home.parents) if path.exists())).free
+    if free < _LOW_DISK:
+        yield Finding("Disk", "warning", f"Only {size_text(free)} is free. Free some space.")
+    else:
+        yield Finding("Disk", "ok", f"{size_text(free)} free")
+
+
+def _data(paths: Paths) -> Iterator[Finding]:
+    with closing(Store(paths.database, default_clock())) as store:
+        fault = store.check()
+    if fault:
+        yield Finding("Data", "problem", f"{paths.database} is damaged ({fault}). Restore a copy of it.")
+    else:
+        yield Finding("Data", "ok", f"{paths.database}, {size_text(paths.database.stat().st_size)}")
+
+
+def _chat_model(library: Library, paths: Paths) -> Iterator[Finding]:
+    model, never = library.for_chat(), threading.Event()
+    load = Loader(library, default_clock(), paths.prompt_cache, lambda: 0)
+    with closing(load(model, library.profile(model), never)) as loaded:
+        list(loaded.generate(Request((ChatMessage("user", "Hello"),), max_tokens=1), never))
+        context = loaded.abilities.context
+    yield Finding("Chat model", "ok", f"{model.title} loads and answers, with {context:,} tokens of context")
+    if model.starter:
+        advice = (
+            f"It is a tiny model for a first look. `luna models get` fetches {library.recommended().title}."
+        )
+        yield Finding("Chat model", "warning", advice)
+
+
+def _other_models(library: Library) -> Iterator[Finding]:
+    current = library.current()
+    for model in library.all():
+        if model == current or (model.entry and not model.installed and model.role == "chat"):
+            continue
+        name = f"{model.role.capitalize()} model"
+        if model.entry and not model.installed:
+            yield Finding(name, "warning", f"It is missing. Get it with `luna models get {model.name}`.")
+        elif problem := library.problem(model):
+            yield Finding(name, "warning", problem)
+        else:
+            yield Finding(name, "ok", f"{model.title}, at {model.path}")

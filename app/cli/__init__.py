@@ -1,0 +1,63 @@
+"""The `luna` command. Each command imports what is slow for itself, so that help is instant."""
+
+import io
+import logging
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from app.cli import ask, bench, chat, doctor, history, models, ui
+from app.cli.terminal import command_group, warn
+from app.logs import log_to
+from engine import LunaError, __version__
+from engine.paths import Paths
+
+log = logging.getLogger(__name__)
+_INTERRUPTED = 130
+
+cli = command_group(
+    "Luna: a private companion who shows you when she is guessing. With no command, opens the app.\n\n"
+    "LUNA_HOME moves the data folder, and LUNA_MODELS the model folder."
+)
+for command in (ui.ui, chat.chat, ask.ask, bench.bench, doctor.doctor):
+    cli.command()(command)
+cli.add_typer(models.commands, name="models")
+cli.add_typer(history.commands, name="history")
+
+
+@cli.callback(invoke_without_command=True, no_args_is_help=False)
+def luna(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print Luna's version.")] = False,
+) -> None:
+    if version:
+        print(f"luna {__version__}")
+        raise typer.Exit
+    log_to(Paths.find().log)
+    if context.invoked_subcommand is None:
+        ui.ui()
+
+
+def main() -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-written reply is kept
+    try:
+        cli(prog_name="luna")
+    except SystemExit as ending:
+        return 1 if ending.code == _INTERRUPTED else int(ending.code or 0)
+    except LunaError as error:
+        warn(str(error))
+    except KeyboardInterrupt:
+        pass
+    except OSError as error:
+        warn(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would complain of it again as it exits
+    except Exception as error:
+        log.exception("A command failed")
+        warn(f"Luna met a fault of her own ({type(error).__name__}). The details are in {Paths.find().log}.")
+    return 1

@@ -1,0 +1,95 @@
+"""`luna ask`: turns for scripts."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import engine
+from app.cli import replies
+from app.cli.lines import items
+from app.cli.terminal import AsJson, emit, warn
+from engine import InputError, Reply
+from engine.models.profile import Profile
+
+if TYPE_CHECKING:
+    from engine import Companion, Options
+
+ModelChoice = Annotated[
+    str | None, typer.Option("--model", metavar="NAME|PATH", help="Use this model, for this command only.")
+]
+Seed = Annotated[int | None, typer.Option(help="Repeat a run: the same seed and chat give the same reply.")]
+Temperature = Annotated[float | None, typer.Option(help="0 always takes the likeliest token; up to 5.")]
+MaxTokens = Annotated[int | None, typer.Option(help="The most tokens in a reply, thinking included.")]
+
+
+def checked_options(
+    model: str | None, seed: int | None, temperature: float | None, max_tokens: int | None
+) -> "Options":
+    options = engine.Options(model, seed, temperature, max_tokens)
+    try:
+        options.applied_to(Profile())
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from error
+    return options
+
+
+def ask(
+    text: Annotated[
+        str | None,
+        typer.Argument(metavar="TEXT|-", help="The message; - reads one a line from standard input."),
+    ] = None,
+    new: Annotated[bool, typer.Option("--new", help="Start a new conversation for each message.")] = False,
+    retry: Annotated[bool, typer.Option("--retry", help="Answer the last message again.")] = False,
+    model: ModelChoice = None,
+    seed: Seed = None,
+    temperature: Temperature = None,
+    max_tokens: MaxTokens = None,
+    no_second_look: Annotated[
+        bool, typer.Option("--no-second-look", help="Let her first answer stand, as it always does for now.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Send a message in the latest conversation, and print her reply."""
+    if retry and (text is not None or new):
+        raise typer.BadParameter("--retry answers the last message again, so it takes no text and no --new.")
+    if not retry and not (text or "").strip():
+        raise typer.BadParameter("The message is empty. Give one in quotes, or - to read standard input.")
+    options = checked_options(model, seed, temperature, max_tokens)
+    with engine.Companion() as luna:
+        latest = None if new else luna.conversations.latest()
+        conversation = latest.id if latest else None
+        if text is None:
+            _show(luna, retry_last(luna, conversation, options), as_json, settle=True)
+            return
+        refused = False
+        for number, item in enumerate(items(text), 1):
+            try:
+                reply = luna.send(item, conversation, options)
+                conversation = None if new else reply.message.conversation
+                _show(luna, reply, as_json, settle=text != "-" or not new)
+            except InputError as error:
+                if text != "-":
+                    raise
+                # One bad line does not cost the rest their replies, or their place in the output.
+                refused = True
+                warn(f"Message {number}: {error}")
+                if as_json:
+                    emit({"error": str(error)})
+        if refused:
+            raise typer.Exit(1)
+
+
+def retry_last(luna: "Companion", conversation: str | None, options: "Options") -> Reply:
+    leaf = luna.conversations.leaf(conversation) if conversation else None
+    if not leaf:
+        raise InputError("There is no message to answer again yet.")
+    return luna.retry(leaf, options)
+
+
+def _show(luna: "Companion", reply: Reply, as_json: bool, *, settle: bool) -> None:
+    if as_json:
+        emit(replies.finish(reply).to_dict())
+    elif replies.stream(reply).finish == "length":
+        warn("She ran out of tokens there. --max-tokens gives her more.")
+    if settle:
+        luna.settle()  # she reads her own reply now, so that the next message need not wait for it

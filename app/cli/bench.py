@@ -1,0 +1,44 @@
+"""`luna bench`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from app.cli.ask import ModelChoice
+from app.cli.models import open_library
+from app.cli.terminal import AsJson, emit, say, warn
+
+PARTS = ("speed", "chat", "hybrid")
+
+
+def bench(
+    model: ModelChoice = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="|".join(PARTS), help="Run this part alone. It can be repeated."),
+    ] = None,
+    rounds: Annotated[int, typer.Option(min=1, max=100, help="Timed replies from each contender.")] = 9,
+    turns: Annotated[int, typer.Option(min=2, max=1000, help="The length of the chats.")] = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Measure Luna on this machine, beside plain llama-cpp-python. Your conversations are not touched."""
+    if unknown := set(only or ()) - set(PARTS):
+        raise typer.BadParameter(f"There is no part {unknown.pop()!r}. Choose from: {', '.join(PARTS)}.")
+    from app.bench.measures import Bench
+
+    library = open_library()
+    with Bench(library, library.for_chat(model), warn) as run:
+        warn(run.setting)
+        parts = {
+            "speed": lambda: run.speed(rounds),
+            "chat": lambda: run.chat(turns),
+            "hybrid": lambda: run.hybrid(turns),
+        }
+        for part in PARTS:
+            for result in parts[part]() if part in (only or PARTS) else ():
+                if as_json:
+                    emit(asdict(result))
+                else:
+                    verdict = "met" if result.met else "MISSED"
+                    say(f"{result.summary}\n    Target: {result.target} ({verdict})")

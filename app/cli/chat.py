@@ -1,0 +1,101 @@
+"""`luna chat`: a conversation in the terminal."""
+
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import engine
+from app.cli import replies
+from app.cli.ask import MaxTokens, ModelChoice, Seed, Temperature, checked_options, retry_last
+from app.cli.lines import items
+from app.cli.terminal import AsJson, console, emit, printable, say, warn
+from engine import LunaError, Reply
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from engine import Companion, Options
+
+_HELP = "/new starts a new conversation, /retry answers again, /quit leaves. Ctrl-C stops a reply."
+
+
+def chat(
+    new: Annotated[bool, typer.Option("--new", help="Start a new conversation.")] = False,
+    model: ModelChoice = None,
+    seed: Seed = None,
+    temperature: Temperature = None,
+    max_tokens: MaxTokens = None,
+    as_json: AsJson = False,
+) -> None:
+    """Talk in the terminal, with each token coloured by how sure she was."""
+    options = checked_options(model, seed, temperature, max_tokens)
+    typing = sys.stdin.isatty() and not as_json
+    with engine.Companion() as luna:
+        chosen = luna.models.for_chat(model)
+        latest = None if new else luna.conversations.latest()
+        talk = _Talk(luna, options, latest.id if latest else None, as_json, typing)
+        if typing:
+            say(f"Luna, on {chosen.title}." + (f" Carrying on “{latest.title}”." if latest else ""))
+            say(_HELP)
+            replies.show_legend()
+            luna.prepare(talk.conversation, options)
+        for line in _typed() if typing else items("-"):
+            if line in ("/quit", "/exit"):
+                break
+            talk.take(line)
+        if talk.failed and not typing:
+            raise typer.Exit(1)
+
+
+def _typed() -> "Iterator[str]":
+    with suppress(ImportError):
+        import readline  # noqa: F401 - importing it gives input() line editing
+    with suppress(EOFError, KeyboardInterrupt):
+        while True:
+            if line := input("\nYou: ").strip():
+                yield line
+    say()
+
+
+class _Talk:
+    def __init__(
+        self, luna: "Companion", options: "Options", conversation: str | None, as_json: bool, typing: bool
+    ) -> None:
+        self.conversation = conversation
+        self.failed = False
+        self._luna = luna
+        self._options = options
+        self._as_json = as_json
+        self._typing = typing
+
+    def take(self, line: str) -> None:
+        try:
+            if line == "/help":
+                warn(_HELP)
+            elif line == "/new":
+                self.conversation = None
+                warn("A new conversation.")
+            elif line == "/retry":
+                self._show(retry_last(self._luna, self.conversation, self._options))
+            else:
+                self._show(self._luna.send(line, self.conversation, self._options))
+        except LunaError as error:
+            self.failed = True
+            warn(str(error))
+
+    def _show(self, reply: Reply) -> None:
+        self.conversation = reply.message.conversation
+        try:
+            turn = replies.finish(reply) if self._as_json else replies.stream(reply)
+        except KeyboardInterrupt:
+            if not self._typing:
+                raise
+            turn = reply.wait()
+        if self._as_json:
+            emit(turn.to_dict())
+        if self._typing:
+            console().print(printable(replies.summary(turn)), style="dim")
+        else:
+            self._luna.settle()

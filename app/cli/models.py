@@ -1,0 +1,186 @@
+"""`luna models`: fetch, choose, tune and remove models."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from app.cli.terminal import AsJson, command_group, console, emit, say, table, warn
+from engine import DownloadError, InputError
+from engine.files import size_text
+from engine.paths import Paths
+
+if TYPE_CHECKING:
+    from engine.models.install import Progress
+    from engine.models.library import Library, Model
+
+commands = command_group("Fetch, choose, tune and remove models.")
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A name from `luna models list`.")]
+
+
+def open_library() -> "Library":
+    """Without a Companion, so that models can be managed even while thoughts.db cannot be opened."""
+    from engine.models.library import Library
+    from engine.settings import Settings
+
+    paths = Paths.find()
+    return Library(paths, Settings(paths.settings))
+
+
+def _records(library: "Library", models: "list[Model]") -> list[dict[str, Any]]:
+    current, recommended = library.current(), library.recommended()
+    return [
+        {
+            "name": model.name,
+            "role": model.role,
+            "path": str(model.path),
+            "installed": model.installed,
+            "title": model.title,
+            "bytes": model.bytes,
+            "current": bool(current and current.name == model.name),
+            "recommended": model.name == recommended.name,
+            "starter": model.starter,
+            "problem": library.problem(model),
+        }
+        for model in models
+    ]
+
+
+def _report(library: "Library", models: "list[Model]", as_json: bool, words: str) -> None:
+    if not as_json:
+        say(words)
+        return
+    for record in _records(library, models):
+        emit(record)
+
+
+@commands.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """Show what is installed, and what is on offer."""
+    library = open_library()
+    if as_json:
+        _report(library, library.all(), as_json, "")
+        return
+    rows = []
+    for record in _records(library, library.all()):
+        state = "in use" if record["current"] else "installed" if record["installed"] else ""
+        notes = [
+            "Recommended for this device." if record["recommended"] else "",
+            "A tiny model for a first look." if record["starter"] else "",
+            record["problem"] or "",
+        ]
+        size = size_text(record["bytes"])
+        rows.append([record["name"], record["role"], size, state, " ".join(filter(None, notes))])
+    table(["Name", "Role", "Size", "State", ""], rows)
+
+
+@commands.command()
+def get(
+    name: Annotated[
+        str, typer.Argument(metavar="[NAME]", help="A catalogue name, starter, or recommended.")
+    ] = "recommended",
+    as_json: AsJson = False,
+) -> None:
+    """Download a model, with the embedder and the reranker. Run it again to resume."""
+    library = open_library()
+    wanted = library.find(name)
+    try:
+        with _progress() as on_progress:
+            models = library.fetch(name, on_progress)
+    except DownloadError as error:
+        if wanted.role != "chat" or wanted.starter or library.chat_models():
+            raise
+        raise DownloadError(
+            f"{error}\nFor a first look meanwhile, `luna models get starter` fetches a tiny model."
+        ) from error
+    words = f"{wanted.title} is ready."
+    if wanted.starter:
+        words += " It is a tiny model for a first look: fast, and often wrong."
+    if wanted.role == "chat" and (current := library.current()) and current.name != wanted.name:
+        words += f" To chat with it instead of {current.title}: luna models use {wanted.name}"
+    _report(library, models, as_json, words)
+
+
+@contextmanager
+def _progress() -> "Iterator[Callable[[Progress], None]]":
+    """A bar on a terminal; elsewhere, a line for each tenth."""
+    if sys.stderr.isatty():
+        from rich import progress
+
+        columns = (progress.DownloadColumn(), progress.TimeRemainingColumn())
+        with progress.Progress(
+            "{task.description}", progress.BarColumn(), *columns, console=console(stderr=True), transient=True
+        ) as bar:
+            task = bar.add_task("Checking", total=None)
+            yield lambda now: bar.update(task, description=now.doing, completed=now.done, total=now.total)
+        return
+    seen = set()
+
+    def line(now: "Progress") -> None:
+        if (step := (now.doing, now.done * 10 // now.total)) not in seen:
+            seen.add(step)
+            warn(f"{now.doing}: {size_text(now.done)} of {size_text(now.total)}")
+
+    yield line
+
+
+@commands.command()
+def use(
+    name: Annotated[str, typer.Argument(metavar="NAME|PATH", help="An installed model, or a GGUF file.")],
+    as_json: AsJson = False,
+) -> None:
+    """Choose the chat model. An open app switches at its next message."""
+    library = open_library()
+    model = library.use(name)
+    _report(library, [model], as_json, f"Luna now chats with {model.title}.")
+
+
+@commands.command()
+def add(path: Annotated[str, typer.Argument(help="A GGUF file.")], as_json: AsJson = False) -> None:
+    """List a GGUF file of your own. It stays where it is."""
+    library = open_library()
+    model = library.add(path)
+    _report(library, [model], as_json, f"Added as {model.name}. Choose it with `luna models use`.")
+
+
+@commands.command()
+def remove(name: Name, as_json: AsJson = False) -> None:
+    """Delete a model in the model folder. A file added from elsewhere only leaves the list."""
+    library = open_library()
+    model = library.remove(name)
+    words = f"Removed {model.title}." + (
+        f" Its file is still at {model.path}." if model.path.exists() else ""
+    )
+    _report(library, [replace(model, installed=False)], as_json, words)
+
+
+@commands.command()
+def tune(
+    name: Name,
+    changes: Annotated[
+        list[str] | None, typer.Argument(metavar="[SETTING=VALUE]...", help="Such as context=8192.")
+    ] = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Go back to the model's defaults first.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show or change a model's profile: context, samplers, thinking budget, GPU layers."""
+    library = open_library()
+    model = library.find(name)
+    if bare := next((change for change in changes or () if "=" not in change), None):
+        raise typer.BadParameter(f"Write a change as SETTING=VALUE, not {bare!r}.")
+    pairs = (change.split("=", 1) for change in changes or ())
+    wanted = {setting.strip().replace("-", "_"): value for setting, value in pairs}
+    try:
+        profile = (
+            library.tune(model, wanted, from_defaults=reset) if wanted or reset else library.profile(model)
+        )
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from error
+    if as_json:
+        emit({"name": model.name, **asdict(profile)})
+    else:
+        values = asdict(profile).items()
+        table([model.title, ""], [[key, "auto" if value is None else str(value)] for key, value in values])
