@@ -1,0 +1,1 @@
+"""The Chat screen, and the sheet that opens on a reply."""

@@ -1,0 +1,63 @@
+"""The message box."""
+
+import flet as ft
+
+from app.ui.chat.state import Chat, Draft
+from app.ui.parts import component, gutter, icon_button, muted, stack
+
+
+@component
+def Composer(chat: Chat, draft: Draft, replying: bool, width: float) -> ft.Control:
+    session = chat.session
+    keyboard = not (session.page.platform and session.page.platform.is_mobile())
+    latest = ft.use_ref(None)
+
+    async def focus() -> None:
+        if latest.current and (keyboard or draft.editing):
+            await latest.current.focus()
+
+    async def send() -> None:
+        await chat.send()
+        await focus()
+
+    ft.on_updated(session.on(focus), [draft.editing])
+    box = latest.current = ft.TextField(
+        draft.text(chat.id),
+        hint_text="Message Luna",
+        multiline=True,
+        shift_enter=keyboard,
+        min_lines=1,
+        max_lines=7,
+        autofocus=keyboard,
+        capitalization=ft.TextCapitalization.SENTENCES,
+        enable_ime_personalized_learning=False,
+        border=ft.NoInputBorder(),
+        content_padding=ft.Padding(16, 12, 4, 12),
+        on_change=lambda event: draft.typed(chat.id, event.control.value),
+        on_submit=session.on(send),
+        expand=True,
+    )
+    button = ft.FilledIconButton(
+        ft.Icon(
+            ft.Icons.STOP_ROUNDED if replying else ft.Icons.ARROW_UPWARD,
+            semantics_label="Stop" if replying else "Send",
+        ),
+        on_click=session.on(chat.stop if replying else send),
+        width=48,
+        height=48,
+    )
+    editing = ft.Row(
+        [
+            ft.Container(muted("Editing. The old version is kept."), padding=ft.Padding.only(left=16), expand=True),
+            icon_button(ft.Icons.CLOSE, "Cancel editing", session.on(chat.edit, None)),
+        ],
+        visible=draft.editing is not None,
+    )
+    side = gutter(width, 12)
+    return ft.Container(
+        stack([editing, ft.Row([box, button], spacing=4, vertical_alignment=ft.CrossAxisAlignment.END)], 0),
+        bgcolor=ft.Colors.SURFACE_CONTAINER_HIGH,
+        border_radius=28,
+        padding=4,
+        margin=ft.Margin(side, 4, side, 12),
+    )

@@ -1,0 +1,155 @@
+"""The messages of a conversation."""
+
+import flet as ft
+
+from app.ui.chat.state import PAGE, Chat, Item, Live, Thread
+from app.ui.markdown import markdown
+from app.ui.parts import Handler, component, gutter, icon_button, muted, present, problem, stack
+from app.ui.theme import BAND_COLOURS, MUTED
+from engine.review.confidence import band, percent
+
+_ENDINGS = {"stopped": "You stopped her here.", "length": "She ran out of room here."}
+_LONG_MESSAGE = 1200
+
+
+@component
+def Messages(chat: Chat, thread: Thread, width: float) -> ft.Control:
+    """Newest first in a reversed list, which keeps a growing reply in view."""
+    side, on = gutter(width), chat.session.on
+    rows: list[ft.Control] = []
+    if thread.has_earlier:
+        earlier = ft.TextButton("Show earlier messages", on_click=on(lambda: chat.more(messages=PAGE)))
+        rows.append(ft.Row([earlier], alignment=ft.MainAxisAlignment.CENTER, key="earlier"))
+    for item in thread.items:
+        if item.message.role == "user":
+            rows.append(Said(chat, item, (width - 2 * side) * 0.15, key=item.message.id))
+        else:
+            rows.append(Answered(chat, item, key=item.message.id))
+    last = thread.items[-1].message
+    if thread.replying:
+        rows.append(Writing(chat, chat.live, key="writing"))
+    elif last.role == "user" or thread.failure:
+        why = problem(thread.failure) if thread.failure else muted("She has not answered this.", 14)
+        again = ft.FilledTonalButton("Try again", ft.Icons.REFRESH, on_click=on(chat.retry, last.id))
+        rows.append(ft.Container(stack([why, ft.Row([again])]), key="unanswered"))
+    return ft.ListView(rows[::-1], reverse=True, spacing=4, padding=ft.Padding(side, 8, side, 8), expand=True)
+
+
+@component
+def Said(chat: Chat, item: Item, indent: float) -> ft.Control:
+    whole, set_whole = ft.use_state(False)
+    message, on = item.message, chat.session.on
+    cut = len(message.text) > _LONG_MESSAGE and not whole
+    text = f"{message.text[: _LONG_MESSAGE // 2]}…" if cut else message.text
+    bubble = ft.Container(
+        ft.Text(text, size=16, selectable=True, color=ft.Colors.ON_PRIMARY_CONTAINER),
+        bgcolor=ft.Colors.PRIMARY_CONTAINER,
+        border_radius=ft.BorderRadius(20, 20, 20, 6),
+        padding=ft.Padding.symmetric(vertical=10, horizontal=16),
+        margin=ft.Margin.only(left=indent),
+    )
+    actions = [
+        ft.TextButton("Show all", on_click=lambda: set_whole(True)) if cut else None,
+        _versions(chat, item),
+        icon_button(ft.Icons.CONTENT_COPY, "Copy message", on(chat.session.copy, message.text), size=16),
+        icon_button(ft.Icons.EDIT_OUTLINED, "Edit message", on(chat.edit, message), size=17),
+    ]
+    return ft.Column(
+        [bubble, ft.Row(present(actions), spacing=0, tight=True)],
+        spacing=0,
+        horizontal_alignment=ft.CrossAxisAlignment.END,
+    )
+
+
+@component
+def Answered(chat: Chat, item: Item) -> ft.Control:
+    message, on = item.message, chat.session.on
+    inspect = on(chat.inspect, message.id)
+    ending = _ENDINGS.get(message.finish or "") or ("" if message.text else "She said nothing.")
+    actions = [
+        _mark(message.confidence, inspect) if message.confidence is not None else None,
+        icon_button(ft.Icons.CONTENT_COPY, "Copy reply", on(chat.session.copy, message.text), size=16),
+        icon_button(ft.Icons.REFRESH, "Answer again", on(chat.retry, message.id)) if message.parent else None,
+        _versions(chat, item),
+    ]
+    return stack(
+        [
+            Thoughts(message.thinking, False) if message.thinking else None,
+            markdown(chat.session, message.text, inspect) if message.text else None,
+            muted(ending) if ending else None,
+            ft.Row(present(actions), spacing=0, wrap=True, run_spacing=0),
+        ],
+        2,
+    )
+
+
+@component
+def Writing(chat: Chat, live: Live) -> ft.Control:
+    waiting = ft.Row([ft.ProgressRing(width=14, height=14, stroke_width=2), muted(live.status, 14)], height=48)
+    return stack(
+        [
+            Thoughts(live.thinking, not live.text) if live.thinking else None,
+            markdown(chat.session, live.text) if live.text else None,
+            ft.Container(height=48) if live.text or live.thinking else waiting,
+        ],
+        2,
+    )
+
+
+@component
+def Thoughts(text: str, going_on: bool) -> ft.Control:
+    shown, set_shown = ft.use_state(False)
+    toggle = ft.TextButton(
+        "Thinking…" if going_on else "Hide thinking" if shown else "Show thinking",
+        ft.Icons.EXPAND_LESS if shown else ft.Icons.EXPAND_MORE,
+        on_click=lambda: set_shown(not shown),
+        style=ft.ButtonStyle(color=MUTED, padding=ft.Padding.only(right=12)),
+        height=48,
+    )
+    body = ft.Container(
+        ft.Text(text, color=MUTED, selectable=True),
+        border=ft.Border.only(left=ft.BorderSide(2, ft.Colors.OUTLINE_VARIANT)),
+        padding=ft.Padding.only(left=12),
+        margin=ft.Margin.only(left=8, bottom=10),
+    )
+    return stack([ft.Row([toggle]), body if shown else None], 0)
+
+
+def ring(p: float, size: float) -> ft.Control:
+    dial = ft.ProgressRing(
+        p,
+        width=size,
+        height=size,
+        stroke_width=size / 7,
+        color=BAND_COLOURS[band(p)],
+        bgcolor=ft.Colors.OUTLINE_VARIANT,
+    )
+    return ft.Semantics(dial, exclude_semantics=True)
+
+
+def _mark(confidence: float, on_click: Handler) -> ft.Control:
+    return ft.TextButton(
+        ft.Row([ring(confidence, 14), muted(f"{percent(confidence)} sure")], spacing=8, tight=True),
+        on_click=on_click,
+        style=ft.ButtonStyle(padding=ft.Padding.only(left=2, right=10)),
+        height=48,
+    )
+
+
+def _versions(chat: Chat, item: Item) -> ft.Control | None:
+    if len(item.versions) < 2:
+        return None
+    at = item.versions.index(item.message.id)
+    before, after = (
+        chat.session.on(chat.show_version, item.versions[index]) if 0 <= index < len(item.versions) else None
+        for index in (at - 1, at + 1)
+    )
+    return ft.Row(
+        [
+            icon_button(ft.Icons.CHEVRON_LEFT, "Previous version", before),
+            muted(f"{at + 1}/{len(item.versions)}"),
+            icon_button(ft.Icons.CHEVRON_RIGHT, "Next version", after),
+        ],
+        spacing=0,
+        tight=True,
+    )

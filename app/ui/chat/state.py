@@ -1,0 +1,201 @@
+"""What the Chat screen shows, and what its buttons do."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import flet as ft
+
+from app.ui.session import Session
+from engine import CancelledError, Conversation, InputError, Loading, Message, Reply, Turn
+
+PAGE = 30
+"""Messages, or conversations, shown before the user asks for more."""
+
+
+@dataclass(frozen=True)
+class Item:
+    message: Message
+    versions: tuple[str, ...]
+
+
+@dataclass(eq=False)
+class Live(ft.Observable):
+    """The reply being written. It is apart from the rest so that a new token redraws nothing else."""
+
+    text: str = ""
+    thinking: str = ""
+    status: str = ""
+
+
+@dataclass(eq=False)
+class Thread(ft.Observable):
+    conversation: Conversation | None = None
+    items: tuple[Item, ...] = ()
+    has_earlier: bool = False
+    replying: bool = False
+    failure: str = ""
+    """Why the last message has no reply."""
+    inspected: Turn | None = None
+
+
+@dataclass(eq=False)
+class Listing(ft.Observable):
+    conversations: tuple[Conversation, ...] = ()
+    has_more: bool = False
+    binned: bool = False
+    covering: bool = False
+    """On a narrow screen, the list is in front of the chat."""
+
+
+@dataclass(eq=False)
+class Draft(ft.Observable):
+    editing: str | None = None
+    """The message that sending will replace."""
+    # Not observed: the box already shows what is typed, and an echo could overtake the next key.
+    _texts: dict[str | None, str] = field(default_factory=dict)
+
+    def text(self, conversation: str | None) -> str:
+        return self._texts.get(self.editing or conversation, "")
+
+    def typed(self, conversation: str | None, text: str) -> None:
+        self._texts[self.editing or conversation] = text
+
+
+class Chat:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.thread, self.listing, self.live, self.draft = Thread(), Listing(), Live(), Draft()
+        self.id: str | None = None
+        self._luna = session.luna
+        self._reply: Reply | None = None
+        self._starting = False
+        self._messages = self._listed = PAGE
+        self._revision: int | None = None
+        self._refreshing = asyncio.Lock()
+
+    async def open(self, conversation: str | None) -> None:
+        """None is a new conversation, which exists once something is said."""
+        self.id, self._messages, self._reply = conversation, PAGE, None
+        self.thread.inspected, self.thread.failure = None, ""
+        self.listing.covering = False
+        self.draft.editing = None
+        await self.refresh()
+        self.draft.notify()
+        self._luna.prepare(self.id)
+
+    async def send(self, text: str | None = None) -> None:
+        """What is in the box, which is emptied only once the message is saved."""
+        conversation, editing = self.id, self.draft.editing
+        said = text or self.draft.text(conversation)
+
+        def begin() -> Reply:
+            return self._luna.edit(editing, said) if editing else self._luna.send(said, conversation)
+
+        if said.strip() and await self._start(begin) and text is None:
+            self.draft.typed(conversation, self.draft.text(conversation).removeprefix(said))
+            self.draft.editing = None
+            self.draft.notify()
+
+    async def retry(self, message: str) -> None:
+        await self._start(lambda: self._luna.retry(message))
+
+    async def continue_from(self, turn: Turn, token: int, alternative: int) -> None:
+        if await self._start(lambda: self._luna.continue_from(turn.id, token, alternative)):
+            self.thread.inspected = None
+
+    def stop(self) -> None:
+        if self._reply:
+            self._reply.stop()
+
+    def edit(self, message: Message | None) -> None:
+        self.draft.editing = message.id if message else None
+        if message:
+            self.draft.typed(self.id, message.text)
+
+    async def inspect(self, message: str | None) -> None:
+        self.thread.inspected = await asyncio.to_thread(self._luna.history.turn, message) if message else None
+
+    async def show_version(self, message: str) -> None:
+        self.thread.inspected, self.thread.failure = None, ""
+        await self.change(self._luna.conversations.show, message)
+        self._luna.prepare(self.id)
+
+    async def change(self, write: Callable[..., None], *arguments: str) -> None:
+        await asyncio.to_thread(write, *arguments)
+        await self.refresh()
+
+    async def more(self, *, messages: int = 0, conversations: int = 0) -> None:
+        self._messages += messages
+        self._listed += conversations
+        await self.refresh()
+
+    async def show_bin(self, binned: bool) -> None:
+        self._listed = PAGE
+        await self.refresh(binned=binned)
+
+    async def poll(self) -> bool:
+        reply = self._reply
+        if reply and reply.done:
+            self._reply = None
+            stopped = isinstance(reply.error, CancelledError)
+            self.thread.failure = str(reply.error) if reply.error and not stopped else ""
+            await self.refresh()
+        elif reply:
+            self._follow(reply)
+        elif self._revision != await asyncio.to_thread(lambda: self._luna.conversations.revision):
+            await self.refresh()
+        return self._reply is not None
+
+    async def refresh(self, *, binned: bool | None = None) -> None:
+        async with self._refreshing:
+            wanted, store = self.id, self._luna.conversations
+            binned = self.listing.binned if binned is None else binned
+            reply = self._reply or (self._luna.replying(wanted) if wanted else None)
+            self._revision = await asyncio.to_thread(lambda: store.revision)
+            listed = await asyncio.to_thread(store.recent, binned=binned, limit=self._listed + 1)
+            conversation, items = await asyncio.to_thread(self._read, wanted, reply)
+            self.listing.conversations, self.listing.binned = tuple(listed[: self._listed]), binned
+            self.listing.has_more = len(listed) > self._listed
+            if wanted != self.id:
+                return
+            if conversation is None and wanted:  # it was deleted, here or elsewhere
+                self.id = self.thread.inspected = self.draft.editing = reply = None
+            self._reply = self._reply or reply
+            if reply:
+                self._follow(reply)
+            self.thread.conversation, self.thread.items = conversation, items
+            self.thread.has_earlier = len(items) == self._messages and items[0].message.parent is not None
+            self.thread.replying = reply is not None
+
+    def _read(self, wanted: str | None, reply: Reply | None) -> tuple[Conversation | None, tuple[Item, ...]]:
+        store = self._luna.conversations
+        try:
+            conversation = store.get(wanted) if wanted else None
+        except InputError:
+            conversation = None
+        if conversation is None or conversation.binned:
+            return None, ()
+        # While she answers again, the old reply and what followed it are out of sight.
+        messages = store.thread(reply.message.id if reply else store.leaf(conversation.id), self._messages)
+        return conversation, tuple(Item(message, tuple(store.versions(message))) for message in messages)
+
+    async def _start(self, begin: Callable[[], Reply]) -> bool:
+        if self._reply or self._starting:
+            return False
+        self._starting = True
+        try:
+            reply = await asyncio.to_thread(begin)
+        finally:
+            self._starting = False
+        self.id, self._reply, self.thread.failure = reply.message.conversation, reply, ""
+        await self.refresh()
+        return True
+
+    def _follow(self, reply: Reply) -> None:
+        last = reply.events[-1] if reply.events else None
+        self.live.text, self.live.thinking = reply.text, reply.thinking
+        if reply.stopping.is_set():
+            self.live.status = "Stopping…"
+        else:
+            self.live.status = f"Getting {last.model} ready…" if isinstance(last, Loading) else "Reading…"

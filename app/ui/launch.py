@@ -1,0 +1,98 @@
+"""Starting the app: in a native window if Flet's client can be had, otherwise in a browser."""
+
+import os
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Awaitable, Callable
+from contextlib import closing, redirect_stdout, suppress
+
+import flet as ft
+
+from app.ui.models.downloads import Downloads
+from app.ui.shell import open_page
+from engine import Companion, LunaError
+from engine.paths import ASSETS
+
+Main = Callable[[ft.Page], Awaitable[None]]
+Note = Callable[[str], None]
+_CLIENT_TIMEOUT = 15
+
+
+def launch(*, web: bool, port: int, on_address: Note, on_note: Note) -> None:
+    """Returns when the window is closed, or on Ctrl-C."""
+    for name in ("FLET_FORCE_WEB_SERVER", "FLET_SERVER_IP", "FLET_ASSETS_DIR", "FLET_WEB_NO_CDN"):
+        os.environ.pop(name, None)  # each would let Flet serve something other than what is asked for here
+    opened = threading.Event()
+    with Companion() as luna, closing(Downloads(luna.models)) as downloads:
+
+        async def main(page: ft.Page) -> None:
+            opened.set()
+            await open_page(page, luna, downloads)
+
+        show = not web and _has_screen()
+        if show and _has_client(on_note):
+            with suppress(OSError):
+                ft.run(main, assets_dir=str(ASSETS), host="127.0.0.1")
+            if opened.is_set():
+                return
+            on_note("The window did not open, so Luna will use your browser.")
+        _serve(main, port, on_address, open_browser=show)
+
+
+def _has_screen() -> bool:
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
+
+
+def _has_client(on_note: Note) -> bool:
+    """Flet downloads its window program the first time."""
+    socket.setdefaulttimeout(_CLIENT_TIMEOUT)
+    try:
+        import flet_desktop
+
+        with redirect_stdout(sys.stderr):
+            flet_desktop.ensure_client_cached()
+    except Exception as error:  # the network, the archive and the disk each fail in their own way
+        on_note(f"Flet's window could not be fetched ({error}), so Luna will use your browser.")
+        return False
+    finally:
+        socket.setdefaulttimeout(None)
+    return True
+
+
+def _serve(main: Main, port: int, on_address: Note, *, open_browser: bool) -> None:
+    import uvicorn
+    from flet_web.fastapi import FastAPI
+    from flet_web.fastapi import app as flet_app
+
+    from app.ui.guard import Guard
+
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise LunaError(f"Luna cannot listen on port {port}: {reason}. Choose another with --port.") from error
+    with listener:
+        port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+        site = FastAPI(openapi_url=None)
+        site.mount(
+            "/",
+            flet_app(
+                main,
+                assets_dir=str(ASSETS),
+                app_name="Luna",
+                web_renderer=ft.WebRenderer.CANVAS_KIT,
+                no_cdn=True,
+            ),
+        )
+        config = uvicorn.Config(
+            Guard(site, port, token), log_config=None, access_log=False, timeout_graceful_shutdown=2
+        )
+        url = f"http://127.0.0.1:{port}/?token={token}"
+        with suppress(KeyboardInterrupt):
+            on_address(url)
+            if open_browser:
+                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            uvicorn.Server(config).run([listener])

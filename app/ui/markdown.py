@@ -1,0 +1,74 @@
+"""Showing the model's Markdown, which is untrusted: it loads nothing, and opens nothing unasked."""
+
+from urllib.parse import urlsplit
+
+import flet as ft
+
+from app.ui.parts import Handler, muted
+from app.ui.session import Session
+from app.ui.theme import style
+
+_JOINER = "\u2060"
+
+
+def without_images(text: str) -> str:
+    """Turn every image into a plain link, which costs no request.
+
+    Code is not spared, because no other parser can be trusted to agree with the client's on where code is.
+    But an image needs an address, so text with no way to give one (such as Rust's `vec![1]`) is left alone.
+    """
+    return text.replace("![", f"!{_JOINER}[") if "](" in text or "]:" in text else text
+
+
+def may_open(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return False
+    if not url.isprintable() or url != url.strip():
+        return False
+    return bool(parts.hostname) if parts.scheme in ("http", "https") else parts.scheme == "mailto"
+
+
+def _offer(session: Session, url: str) -> None:
+    if not may_open(url):
+        session.toast("Luna opens only web and email links.")
+        return
+    # A link's words can say anything, so the address itself is shown first.
+    about = [ft.Text(url, max_lines=6, overflow=ft.TextOverflow.ELLIPSIS), muted("It opens outside Luna.")]
+    session.dialog("Open this link?", about, "Open", lambda: session.open_url(url))
+
+
+def markdown(session: Session, text: str, on_tap: Handler | None = None) -> ft.Control:
+    async def follow(event: ft.Event[ft.Markdown]) -> None:
+        await session.on(_offer, session, str(event.data))()
+
+    body, code = style(16, height=1.5), style(14, family="monospace", height=1.4)
+    body.color = code.color = ft.Colors.ON_SURFACE
+    panel = ft.BoxDecoration(bgcolor=ft.Colors.SURFACE_CONTAINER_HIGH, border_radius=10)
+    return ft.Markdown(
+        without_images(text),
+        selectable=True,
+        soft_line_break=True,
+        extension_set=ft.MarkdownExtensionSet.GITHUB_FLAVORED,
+        md_style_sheet=ft.MarkdownStyleSheet(
+            p_text_style=body,
+            list_bullet_text_style=body,
+            code_text_style=code,
+            a_text_style=ft.TextStyle(color=ft.Colors.PRIMARY, decoration=ft.TextDecoration.UNDERLINE),
+            block_spacing=10,
+            blockquote_decoration=panel,
+            codeblock_decoration=panel,
+        ),
+        code_style_sheet=ft.MarkdownStyleSheet(
+            code_text_style=code, codeblock_decoration=panel, codeblock_padding=12
+        ),
+        code_theme=ft.MarkdownCustomCodeTheme(
+            keyword=ft.TextStyle(color=ft.Colors.PRIMARY),
+            string=ft.TextStyle(color=ft.Colors.TERTIARY),
+            number=ft.TextStyle(color=ft.Colors.TERTIARY),
+            comment=ft.TextStyle(color=ft.Colors.OUTLINE),
+        ),
+        on_tap_link=follow,
+        on_tap_text=on_tap,
+    )

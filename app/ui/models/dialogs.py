@@ -1,0 +1,89 @@
+"""Adding, tuning and removing a model."""
+
+import flet as ft
+
+from app.ui.models.state import Models
+from app.ui.parts import heading, muted
+from engine import InputError
+from engine.files import size_text
+from engine.models.library import Model
+
+_EVERYDAY = {
+    "context": ("How much she keeps in view", "In tokens, about ¾ of a word each. More needs more memory."),
+    "max_tokens": ("Longest reply", "In tokens, thinking included."),
+    "thinking_budget": ("Room to think", "In tokens, for models that think first. 0 turns it off."),
+    "temperature": ("Variety", "0 always takes the likeliest word. Above 1 gets wild."),
+}
+_ADVANCED = {
+    "top_k": ("Top-k", None),
+    "top_p": ("Top-p", None),
+    "min_p": ("Min-p", None),
+    "repeat_penalty": ("Repeat penalty", None),
+    "presence_penalty": ("Presence penalty", None),
+    "frequency_penalty": ("Frequency penalty", None),
+    "gpu_layers": ("GPU layers", "auto fits as many as it can. 0 keeps to the processor."),
+    "threads": ("Threads", None),
+}
+
+
+def add_own(models: Models) -> None:
+    session = models.session
+    box = ft.TextField(label="Path of a .gguf file", autofocus=True)
+    picker = ft.FilePicker()
+
+    async def browse() -> None:
+        if files := await picker.pick_files("Choose a GGUF model"):
+            box.value = files[0].path or ""
+            box.update()
+
+    async def add() -> None:
+        if not box.value.strip():
+            raise InputError("Give the path of a file whose name ends in .gguf.")
+        await models.add(box.value)
+
+    about = "Luna reads the file where it is, and never changes it."
+    if models.shelf.current is None and (missing := models.library.missing()):
+        about += f" She will also fetch her search models ({size_text(sum(e.download_bytes for e in missing))})."
+    # A browser does not tell a page where a picked file is.
+    extra = None if session.page.web else ft.TextButton("Browse…", on_click=session.on(browse))
+    box.on_submit = session.dialog("Use your own model", [muted(about, 14), box], "Use it", add, extra=extra)
+    box.update()
+
+
+def tune(models: Models, model: Model) -> None:
+    labels, library = _EVERYDAY | _ADVANCED, models.library
+    boxes = {
+        name: ft.TextField(label=label, helper=helper, helper_max_lines=2, margin=ft.Margin.only(top=6))
+        for name, (label, helper) in labels.items()
+    }
+
+    def fill(profile: object) -> None:
+        for name, box in boxes.items():
+            box.value = "auto" if getattr(profile, name) is None else str(getattr(profile, name))
+
+    def reset() -> None:
+        fill(library.default_profile(model))
+        models.session.page.update(*boxes.values())
+
+    async def save() -> None:
+        values = {name: box.value for name, box in boxes.items()}
+        try:
+            await models.change(lambda: library.tune(model, values, from_defaults=True))
+        except InputError as error:
+            name, _, rest = str(error).partition(" ")
+            raise InputError(f"“{labels[name][0]}” {rest}" if name in labels else str(error)) from error
+
+    try:
+        fill(library.profile(model))
+    except InputError:  # edited by hand into something that cannot be used
+        fill(library.default_profile(model))
+    controls = [*(boxes[name] for name in _EVERYDAY), heading("Advanced"), *(boxes[name] for name in _ADVANCED)]
+    models.session.dialog(model.title, controls, "Save", save, extra=ft.TextButton("Defaults", on_click=reset))
+
+
+def remove(models: Models, model: Model) -> None:
+    if model.path.parent == models.library.folder:
+        about = "Its file will be deleted from this device. Your conversations stay."
+    else:
+        about = f"It leaves this list. Its file stays at {model.path}."
+    models.session.dialog(f"Remove {model.title}?", [ft.Text(about)], "Remove", lambda: models.remove(model))

@@ -1,0 +1,48 @@
+"""The app's one download. It belongs to the process, so it outlives a closed tab."""
+
+import threading
+from dataclasses import dataclass, replace
+
+from app.ui.session import explained
+from engine import CancelledError, InputError
+from engine.models.install import Progress
+from engine.models.library import Library
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    running: bool = True
+    progress: Progress | None = None
+    error: str = ""
+
+
+class Downloads:
+    def __init__(self, library: Library) -> None:
+        self.latest: Download | None = None
+        self._library = library
+        self._stop = threading.Event()
+
+    def start(self, name: str) -> None:
+        if self.latest and self.latest.running:
+            raise InputError("Another download is running. Pause it, or wait for it.")
+        self.latest, self._stop = Download(name), threading.Event()
+        threading.Thread(target=self._run, args=(self.latest,), name="luna-download", daemon=True).start()
+
+    def pause(self) -> None:
+        self._stop.set()
+
+    close = pause
+
+    def _run(self, download: Download) -> None:
+        def on_progress(progress: Progress) -> None:
+            self.latest = replace(download, progress=progress)
+
+        error = ""
+        try:
+            self._library.fetch(download.name, on_progress, self._stop)
+        except CancelledError:
+            pass
+        except Exception as failure:
+            error = explained(failure)
+        self.latest = Download(download.name, running=False, error=error)

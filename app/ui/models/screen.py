@@ -1,0 +1,96 @@
+"""The Models screen."""
+
+import flet as ft
+
+from app.ui.models import dialogs
+from app.ui.models.downloads import Download
+from app.ui.models.state import Models, Offer, Shelf
+from app.ui.parts import card, component, heading, menu, muted, page_of, present, problem, stack, tag
+from app.ui.session import Layout
+from engine.files import size_text
+
+
+@component
+def ModelsScreen(models: Models, shelf: Shelf, layout: Layout) -> ft.Control:
+    chat = [offer for offer in shelf.offers if offer.model.role == "chat"]
+    groups = {
+        "On this device": [offer for offer in chat if offer.model.installed or not offer.model.entry],
+        "To download": sorted(
+            (offer for offer in chat if offer.model.entry and not offer.model.installed),
+            key=lambda offer: not offer.recommended,
+        ),
+        "For searching": [offer for offer in shelf.offers if offer.model.role != "chat"],
+    }
+    controls: list[ft.Control] = []
+    for title, offers in groups.items():
+        if offers:
+            controls += [heading(title), *(offer_card(models, offer) for offer in offers)]
+        if title == "On this device":
+            controls.append(ft.Row([own_model_button(models)]))
+    return page_of("Models", layout.body_width, controls)
+
+
+def own_model_button(models: Models) -> ft.Control:
+    add = models.session.on(dialogs.add_own, models)
+    return ft.TextButton("Use your own GGUF file", ft.Icons.FOLDER_OPEN_OUTLINED, on_click=add, height=48)
+
+
+def offer_card(models: Models, offer: Offer) -> ft.Control:
+    shelf, name = models.shelf, offer.model.name
+    download = shelf.download if shelf.download and shelf.download.name == name else None
+    return ModelCard(models, offer, offer.model == shelf.current, download, key=name)
+
+
+@component
+def ModelCard(models: Models, offer: Offer, current: bool, download: Download | None) -> ft.Control:
+    model, on = offer.model, models.session.on
+    tags = {"In use": current, "Recommended": offer.recommended, "Tiny": model.starter}
+    title = ft.Row(
+        [ft.Text(model.title, size=17), *(tag(text) for text, applies in tags.items() if applies)],
+        wrap=True,
+        run_spacing=4,
+    )
+    about = model.entry.about if model.entry else str(model.path)
+    size = " · ".join([size_text(model.bytes), *([model.entry.licence] if model.entry else [])])
+    words = stack([title, muted(about, 14), muted(size, 12)], 4)
+    words.expand = True
+    running = download is not None and download.running
+    actions = []
+    if model.installed and model.role == "chat":
+        actions.append((ft.Icons.TUNE, "Tune", on(dialogs.tune, models, model)))
+    if (model.installed or offer.resumable or not model.entry) and not running:
+        actions.append((ft.Icons.DELETE_OUTLINE, "Remove", on(dialogs.remove, models, model)))
+    more = menu(f"Options for {model.title}", actions) if actions else None
+    trouble = (download.error if download else "") or offer.problem
+    return card(
+        ft.Row(present([words, more]), vertical_alignment=ft.CrossAxisAlignment.START),
+        problem(trouble) if trouble and not running else None,
+        _progress(models, download) if download and running else _buttons(models, offer, current),
+    )
+
+
+def _buttons(models: Models, offer: Offer, current: bool) -> ft.Control | None:
+    model, on = offer.model, models.session.on
+    buttons: list[ft.Control] = []
+    if model.installed and model.role == "chat" and (not current or offer.problem):
+        use = on(models.change, models.library.use, model.name)
+        buttons.append(ft.FilledTonalButton("Try it again" if current else "Use", on_click=use, height=48))
+    if model.entry and (offer.problem if model.installed else not offer.problem) and offer.download_bytes:
+        kind = ft.FilledButton if offer.recommended else ft.FilledTonalButton
+        label = "Resume download" if offer.resumable else f"Download {size_text(offer.download_bytes)}"
+        start = on(models.downloads.start, model.name)
+        buttons.append(kind(label, ft.Icons.DOWNLOAD, on_click=start, height=48))
+    return ft.Row(buttons, wrap=True) if buttons else None
+
+
+def _progress(models: Models, download: Download) -> ft.Control:
+    now = download.progress
+    moving = now is not None and now.done > 0 and now.stage != "converting"
+    words = stack(
+        [
+            ft.ProgressBar(now.done / now.total if now and moving else None, border_radius=2),
+            muted(f"{now.doing}: {size_text(now.done)} of {size_text(now.total)}" if now else "Starting…"),
+        ]
+    )
+    words.expand = True
+    return ft.Row([words, ft.TextButton("Pause", on_click=models.session.on(models.downloads.pause), height=48)])

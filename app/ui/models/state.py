@@ -1,0 +1,101 @@
+"""What the Models screen shows, and what its buttons do."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import flet as ft
+
+from app.ui.models.downloads import Download, Downloads
+from app.ui.session import Session
+from engine.models.library import Model
+
+_PROGRESS_EVERY = 0.4
+
+
+@dataclass(frozen=True)
+class Offer:
+    model: Model
+    problem: str | None
+    recommended: bool
+    download_bytes: int
+    """With the embedder and reranker, if those are still to come."""
+    resumable: bool
+
+
+@dataclass(eq=False)
+class Shelf(ft.Observable):
+    offers: tuple[Offer, ...] = ()
+    current: Model | None = None
+    download: Download | None = None
+
+
+class Models:
+    def __init__(self, session: Session, downloads: Downloads, on_switch: Callable[[], None]) -> None:
+        self.session = session
+        self.shelf = Shelf()
+        self.downloads = downloads
+        self.library = session.luna.models
+        self._on_switch = on_switch
+        self._seen: object = None
+        self._shown_at = 0.0
+
+    async def poll(self) -> bool:
+        download = self.downloads.latest
+        running = bool(download and download.running)
+        if (self._files(), download and download.name, running) != self._seen:
+            self._seen = (self._files(), download and download.name, running)
+            await self.refresh()
+            self._shown_at = 0
+        if time.monotonic() > self._shown_at + _PROGRESS_EVERY:
+            self.shelf.download, self._shown_at = download, time.monotonic()
+        return running
+
+    async def refresh(self) -> None:
+        before = self.shelf.current
+        self.shelf.offers, self.shelf.current = await asyncio.to_thread(self._read)
+        if before != self.shelf.current:
+            self._on_switch()
+
+    async def change(self, write: Callable[..., object], *arguments: Any) -> None:
+        await asyncio.to_thread(write, *arguments)
+        await self.refresh()
+
+    async def add(self, path: str) -> None:
+        """Choose a file of the user's own, and fetch the search models if this is the first."""
+        first = self.shelf.current is None
+        await self.change(self.library.use, path)
+        busy = self.downloads.latest and self.downloads.latest.running
+        if first and not busy and (missing := self.library.missing()):
+            self.downloads.start(missing[0].name)
+
+    async def remove(self, model: Model) -> None:
+        if model == self.shelf.current:
+            await asyncio.to_thread(self.session.luna.unload)  # Windows cannot delete a file that is in use
+        await self.change(self.library.remove, model.name)
+
+    def _files(self) -> list[int]:
+        """Changes when the command line, or a file manager, changes the models."""
+        times = []
+        for path in (self.library.folder, self.session.luna.paths.settings):
+            with suppress(OSError):
+                times.append(path.stat().st_mtime_ns)
+        return times
+
+    def _read(self) -> tuple[tuple[Offer, ...], Model | None]:
+        library = self.library
+        recommended = library.recommended().name
+        offers = tuple(
+            Offer(
+                model,
+                library.problem(model),
+                model.name == recommended,
+                sum(entry.download_bytes for entry in library.missing(model)),
+                library.downloaded(model) > 0,
+            )
+            for model in library.all()
+        )
+        return offers, library.current()

@@ -1,0 +1,133 @@
+"""Small pieces that every screen is built from."""
+
+import functools
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import flet as ft
+
+from app.ui.theme import MUTED, PANEL, READING_WIDTH
+
+log = logging.getLogger(__name__)
+Handler = Callable[..., Any]
+
+
+class Component(Protocol):
+    def __call__(self, *arguments: Any, key: str | None = None) -> ft.Control: ...
+
+
+def component(render: Callable[..., ft.Control]) -> Component:
+    """A Flet component. It renders again only when an argument, or an observable among them, changes."""
+
+    @functools.wraps(render)
+    def guarded(*arguments: Any) -> ft.Control:
+        try:
+            return render(*arguments)
+        except Exception:  # one that escaped would silently stop every later update of the page
+            log.exception("%s could not be shown", render.__name__)
+            return ft.Text("This could not be shown.", color=ft.Colors.ERROR)
+
+    made: Component = ft.memo(ft.component(guarded))  # type: ignore[no-untyped-call]
+    return made
+
+
+def icon_button(icon: ft.IconData, label: str, on_click: Handler | None, *, size: int = 20) -> ft.Control:
+    """Disabled when there is no handler."""
+    return ft.IconButton(
+        ft.Icon(icon, size=size, semantics_label=label),
+        tooltip=ft.Tooltip(label, exclude_from_semantics=True),
+        on_click=on_click,
+        disabled=on_click is None,
+        width=48,
+        height=48,
+    )
+
+
+def menu(label: str, items: Sequence[tuple[ft.IconData, str, Handler]]) -> ft.Control:
+    return ft.PopupMenuButton(
+        ft.Container(ft.Icon(ft.Icons.MORE_VERT, size=20, color=MUTED), width=48, height=48),
+        tooltip=label,
+        items=[ft.PopupMenuItem(text, icon, on_click=handler) for icon, text, handler in items],
+    )
+
+
+def muted(text: str, size: float = 13, *, centred: bool = False) -> ft.Text:
+    return ft.Text(text, size=size, color=MUTED, text_align=ft.TextAlign.CENTER if centred else ft.TextAlign.START)
+
+
+def one_line(text: str, size: float, color: ft.ColorValue | None = None) -> ft.Text:
+    return ft.Text(text, size=size, color=color, max_lines=1, overflow=ft.TextOverflow.ELLIPSIS)
+
+
+def heading(text: str) -> ft.Control:
+    return ft.Container(ft.Text(text, size=14, color=ft.Colors.PRIMARY), padding=ft.Padding.only(top=12, left=4))
+
+
+def tag(text: str) -> ft.Control:
+    return ft.Container(
+        ft.Text(text, size=12, color=ft.Colors.ON_SECONDARY_CONTAINER),
+        bgcolor=ft.Colors.SECONDARY_CONTAINER,
+        border_radius=8,
+        padding=ft.Padding.symmetric(vertical=3, horizontal=8),
+    )
+
+
+def stack(controls: Sequence[ft.Control | None], spacing: float = 8, *, centred: bool = False) -> ft.Column:
+    """A column of the controls that are not None."""
+    across = ft.CrossAxisAlignment.CENTER if centred else ft.CrossAxisAlignment.STRETCH
+    return ft.Column(present(controls), spacing=spacing, tight=True, horizontal_alignment=across)
+
+
+def present(controls: Sequence[ft.Control | None]) -> list[ft.Control]:
+    return [control for control in controls if control is not None]
+
+
+def card(*controls: ft.Control | None) -> ft.Control:
+    return ft.Container(stack(controls), bgcolor=PANEL, border_radius=16, padding=16)
+
+
+def problem(text: str) -> ft.Control:
+    ink = ft.Colors.ON_ERROR_CONTAINER
+    return ft.Container(
+        ft.Row(
+            [ft.Icon(ft.Icons.ERROR_OUTLINE, size=20, color=ink), ft.Text(text, color=ink, expand=True)],
+            vertical_alignment=ft.CrossAxisAlignment.START,
+        ),
+        bgcolor=ft.Colors.with_opacity(0.6, ft.Colors.ERROR_CONTAINER),
+        border_radius=12,
+        padding=12,
+    )
+
+
+def empty_state(picture: ft.Control, title: str, about: str, *more: ft.Control) -> ft.Control:
+    words = [ft.Text(title, size=22, text_align=ft.TextAlign.CENTER), muted(about, 15, centred=True)]
+    column = stack([picture, *words, *more], 14, centred=True)
+    column.scroll, column.width = ft.ScrollMode.AUTO, 460
+    return ft.Container(column, alignment=ft.Alignment.CENTER, padding=24, expand=True)
+
+
+def logo(size: float) -> ft.Control:
+    return ft.Image("icons/icon-192.png", width=size, height=size, exclude_from_semantics=True)
+
+
+def top_bar(*controls: ft.Control | None, inset: float = 20) -> ft.Control:
+    return ft.Container(ft.Row(present(controls), spacing=4), height=64, padding=ft.Padding.only(left=inset, right=8))
+
+
+def gutter(width: float, least: float = 16) -> float:
+    """The margin on each side that keeps lines readable in a pane of this width."""
+    return max((width - READING_WIDTH) / 2, least)
+
+
+def page_of(title: str, width: float, controls: Sequence[ft.Control | None]) -> ft.Control:
+    """A screen that is a title over a scrolling list."""
+    side = gutter(width)
+    return ft.Column(
+        [
+            top_bar(ft.Text(title, size=22), inset=side + 4),
+            ft.ListView(present(controls), spacing=10, padding=ft.Padding(side, 0, side, 24), expand=True),
+        ],
+        spacing=0,
+        expand=True,
+    )

@@ -1,0 +1,153 @@
+"""One open window or browser tab: its size, its screen, and the ways that it talks back to the user."""
+
+import asyncio
+import inspect
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import flet as ft
+
+from app.ui.parts import Handler, problem, stack
+from engine import Companion, LunaError
+
+log = logging.getLogger(__name__)
+RAIL_WIDTH = 84
+_PHONE_BELOW = 700
+_BUSY_TICK, _IDLE_TICK = 0.08, 1.5
+
+
+@dataclass(eq=False)
+class Layout(ft.Observable):
+    width: float
+    height: float
+    screen: str
+
+    @property
+    def phone(self) -> bool:
+        return self.width < _PHONE_BELOW
+
+    @property
+    def body_width(self) -> float:
+        return self.width if self.phone else self.width - RAIL_WIDTH
+
+
+def explained(error: Exception) -> str:
+    if isinstance(error, LunaError):
+        return str(error)
+    log.error("An action failed", exc_info=error)
+    return f"Luna met a fault of her own ({type(error).__name__}). The details are in her log."
+
+
+class Session:
+    def __init__(self, page: ft.Page, luna: Companion, screen: str) -> None:
+        self.page = page
+        self.luna = luna
+        self.layout = Layout(page.width or 0, page.height or 0, screen)
+        self._clipboard = ft.Clipboard()
+        self._launcher = ft.UrlLauncher()
+        self._woken = asyncio.Event()
+        self._toast: ft.SnackBar | None = None
+
+    def on(self, action: Callable[..., Any], *arguments: Any) -> Callable[[], Awaitable[None]]:
+        """A handler that shows a failure to the user. One that reached Flet would end the session."""
+
+        async def handler() -> None:
+            try:
+                if inspect.isawaitable(result := action(*arguments)):
+                    await result
+            except Exception as error:
+                self.toast(explained(error))
+            self._woken.set()
+
+        return handler
+
+    async def watch(self, polls: Sequence[Callable[[], Awaitable[bool]]]) -> None:
+        """Keep the screens in step with the engine's threads, and with other processes, for ever.
+
+        A poll returns True while it expects more soon. Replies are read this way, instead of token by
+        token, because each update sends the whole text again.
+        """
+        complaint = None
+        while True:
+            self._woken.clear()
+            busy = False
+            for poll in polls:
+                try:
+                    busy |= await poll()
+                except Exception as error:
+                    if repr(error) != complaint:
+                        complaint = repr(error)
+                        self.toast(explained(error))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._woken.wait(), _BUSY_TICK if busy else _IDLE_TICK)
+
+    def go(self, screen: str) -> None:
+        self.layout.screen = screen
+
+    def toast(self, text: str, undo: Handler | None = None) -> None:
+        if self._toast and self._toast.open:
+            self._toast.open = False
+            self._toast.update()
+        side = max((self.layout.width - 520) / 2, 16)
+        self._toast = ft.SnackBar(
+            ft.Text(text),
+            action="Undo" if undo else None,
+            on_action=undo,
+            persist=False,
+            duration=max(6000 if undo else 2000, 70 * len(text)),
+            behavior=ft.SnackBarBehavior.FLOATING,
+            margin=ft.Margin(side, 0, side, 156 if self.layout.phone else 96),  # clear of the message box
+        )
+        self.page.show_dialog(self._toast)
+
+    def dialog(
+        self,
+        title: str,
+        controls: Sequence[ft.Control | None],
+        verb: str,
+        action: Callable[[], Awaitable[object]],
+        *,
+        extra: ft.Control | None = None,
+    ) -> Handler:
+        """Ask before `action`. If that fails, the dialog stays and says why. Returns the handler of `verb`."""
+        complaint = ft.Container(visible=False)
+
+        def close() -> None:
+            dialog.open = False
+            dialog.update()
+
+        async def confirm() -> None:
+            if button.disabled:
+                return
+            button.disabled = True
+            try:
+                await action()
+            except Exception as error:
+                complaint.content, complaint.visible = problem(explained(error)), True
+                button.disabled = False
+                dialog.update()
+            else:
+                close()
+
+        handler = self.on(confirm)
+        button = ft.FilledButton(verb, on_click=handler)
+        body = stack(controls, 14)
+        body.scroll = ft.ScrollMode.AUTO
+        dialog = ft.AlertDialog(
+            title=ft.Text(title),
+            content=ft.Container(stack([complaint, ft.Container(body, expand=True, expand_loose=True)]), width=420),
+            actions=[*([extra] if extra else []), ft.TextButton("Cancel", on_click=close), button],
+            inset_padding=16,
+        )
+        self.page.show_dialog(dialog)
+        return handler
+
+    async def copy(self, text: str) -> None:
+        await self._clipboard.set(text)
+        self.toast("Copied")
+
+    async def open_url(self, url: str) -> None:
+        await self._launcher.launch_url(url)
