@@ -1,0 +1,137 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from app.bench.twin import write_twin
+from engine import Companion, Options
+from tests.scripted import ScriptedModel
+
+STARTER = "smollm2-135m"
+ROOT = Path(__file__).resolve().parent.parent
+FAMILIES = {
+    # name: (llama.cpp's vocabulary, its copy of the real template, control tokens, markup tokens)
+    "qwen3.5": ("qwen35", "Qwen3.5-4B", None, None),
+    "qwen3": ("qwen2", "Qwen-Qwen3-0.6B", None, None),
+    "qwen2.5": ("qwen2", "Qwen-Qwen2.5-7B-Instruct", None, None),
+    "gemma4": ("gemma-4", "google-gemma-4-31B-it", (), ()),
+    "gemma2": ("llama-spm", "google-gemma-2-2b-it", ("<start_of_turn>", "<end_of_turn>"), ()),
+    "llama3.2": ("llama-bpe", "meta-llama-Llama-3.2-3B-Instruct", (), ()),
+    "r1": ("qwen2", "deepseek-ai-DeepSeek-R1-Distill-Qwen-32B", ("<｜User｜>", "<｜Assistant｜>"), None),
+}
+
+
+def provided(name):
+    if not os.environ.get(name):
+        pytest.fail(f"{name} is not set. Run the tests with: python3 build/dev.py test")
+    return Path(os.environ[name])
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test can touch the real data folder, or fetch from the real hub."""
+    monkeypatch.setenv("LUNA_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("LUNA_MODELS", str(tmp_path / "models"))
+    monkeypatch.setenv("HF_ENDPOINT", "none:")
+    monkeypatch.delenv("LUNA_NOW", raising=False)
+
+
+@pytest.fixture(scope="session")
+def starter():
+    return provided("LUNA_TEST_MODELS") / f"{STARTER}.gguf"
+
+
+@pytest.fixture(scope="session")
+def tried(starter, tmp_path_factory):
+    """The record of the starter's trial in a child process, so that each test need not repeat it."""
+    with Companion(tmp_path_factory.mktemp("tried"), starter.parent) as luna:
+        luna.send("Hi", options=Options(max_tokens=1)).wait()
+        return luna.paths.model_records
+
+
+@pytest.fixture
+def installed(starter, tried, tmp_path):
+    """LUNA_MODELS, holding the starter set."""
+    folder = tmp_path / "models"
+    folder.mkdir()
+    for model in starter.parent.glob("*.gguf"):
+        (folder / model.name).symlink_to(model)
+    shutil.copytree(tried, tmp_path / "home" / "cache" / "models")
+    return folder
+
+
+@pytest.fixture
+def luna(installed):
+    with Companion() as companion:
+        companion.models.tune(companion.models.find(STARTER), {"max_tokens": 12})
+        yield companion
+
+
+@pytest.fixture(scope="session")
+def twin(tmp_path_factory):
+    """twin(family): a hybrid model with random weights, and that family's real template."""
+    folder, fixtures = tmp_path_factory.mktemp("twins"), provided("LUNA_TEST_FIXTURES")
+
+    def made(family):
+        vocabulary, template, control, markup = FAMILIES[family]
+        path = folder / f"{family}.gguf"
+        if not path.exists():
+            tokens = {"control": control, "markup": markup}
+            write_twin(
+                path,
+                fixtures / f"ggml-vocab-{vocabulary}.gguf",
+                template=(fixtures / f"{template}.jinja").read_text(encoding="utf-8"),
+                width=64,
+                layers=4,
+                **{name: value for name, value in tokens.items() if value is not None},
+            )
+        return path
+
+    return made
+
+
+@pytest.fixture(scope="session")
+def _open_twins():
+    models = {}
+    yield models
+    for model in models.values():
+        model.close()
+
+
+@pytest.fixture
+def scripted(twin, _open_twins):
+    """scripted(family, *replies): that family's twin, made to write the replies."""
+
+    def made(family, *replies, letters=False):
+        if family not in _open_twins:
+            _open_twins[family] = ScriptedModel(twin(family))
+        return _open_twins[family].will_write(*replies, letters=letters)
+
+    return made
+
+
+@pytest.fixture
+def run():
+    """Run the real `luna` command. The result has `records`, its JSON lines."""
+
+    def command(*arguments, stdin=b"", code=0, **options):
+        done = subprocess.run(
+            [sys.executable, "-m", "app", *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            cwd=ROOT,
+            timeout=300,
+            **options,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr
+        assert done.returncode == code, done.stderr
+        if "--json" in arguments:
+            done.records = [json.loads(line) for line in done.stdout.splitlines()]
+        return done
+
+    return command
