@@ -1,0 +1,117 @@
+"""The real app in a real browser, found by role and name as a screen reader would find it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.conftest import ROOT
+
+PHONE, DESKTOP = (390, 844), (1280, 800)
+PATIENCE = 60_000
+expect.set_options(timeout=PATIENCE)
+
+
+class App:
+    """`luna ui --web`, and one tab on it."""
+
+    def __init__(self, browser, size, scheme="light"):
+        self.size, self.scheme = size, scheme
+        self._context = browser.new_context(
+            viewport={"width": size[0], "height": size[1]},
+            color_scheme=scheme,
+            locale="en-US",
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        self._context.set_default_timeout(PATIENCE)
+        self.strays = []
+        """Requests for anything but the app. None is let through."""
+        self._context.route(lambda url: not url.startswith((self.origin, "blob:", "data:")), self._stray)
+        self.process = self.page = None
+        self.origin = "http://127.0.0.1"
+
+    def start(self):
+        command = [sys.executable, "-m", "app", "ui", "--web", "--json"]
+        self.process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE)
+        self.url = json.loads(self.process.stdout.readline())["url"]
+        self.origin = self.url.split("/?")[0]
+        self.page = self._context.new_page()
+        self.open()
+        return self
+
+    def open(self):
+        self.page.goto(self.url)
+        self.page.locator("flt-semantics-placeholder").dispatch_event("click")
+
+    def stop(self, how=signal.SIGINT):
+        """Returns the exit code."""
+        self.page.close()
+        with self.process:
+            self.process.send_signal(how)
+            try:
+                return self.process.wait(30)
+            finally:
+                self.process.kill()
+
+    def close(self):
+        if self.process and self.process.poll() is None:
+            self.stop()
+        self._context.close()
+
+    def button(self, name, exact=True):
+        return self.page.get_by_role("button", name=name, exact=exact)
+
+    def press(self, name, exact=True):
+        self.settle()
+        self.button(name, exact).last.click()
+
+    def choose(self, menu, item):
+        self.press(menu, exact=False)
+        self.settle()
+        self.page.get_by_role("menuitem", name=item).click()
+
+    def go(self, screen):
+        name = f"{screen} Tab"
+        self.page.get_by_role("tab", name=screen).or_(self.button(name, exact=False)).click()
+
+    def words(self, text):
+        """Flutter exposes some text as content, and some as a label."""
+        return self.page.get_by_text(text).or_(self.page.get_by_label(text))
+
+    def sees(self, text):
+        expect(self.words(text).first).to_be_attached()
+
+    def does_not_see(self, text):
+        expect(self.words(text)).to_have_count(0)
+
+    def type(self, box, text):
+        self.page.get_by_role("textbox", name=box).click()
+        self.settle()
+        self.page.keyboard.press("Control+A")
+        self.page.keyboard.insert_text(text)
+        self.settle()
+
+    def say(self, text):
+        self.page.get_by_role("textbox").last.click()
+        self.settle()
+        self.page.keyboard.press("Control+A")
+        self.page.keyboard.insert_text(text)
+        self.press("Send")
+
+    def settle(self):
+        """Flutter attaches a text field, and ends an animation, some frames after the event."""
+        self.page.wait_for_timeout(400)
+
+    def picture(self, name):
+        """Kept only if LUNA_TEST_SHOTS names a folder."""
+        if folder := os.environ.get("LUNA_TEST_SHOTS"):
+            self.page.wait_for_timeout(900)
+            self.page.screenshot(path=Path(folder) / f"{name}-{self.size[0]}-{self.scheme}.png")
+
+    def _stray(self, route):
+        self.strays.append(route.request.url)
+        route.abort()
