@@ -102,6 +102,23 @@ class App:
         self.page.keyboard.insert_text(text)
         self.press("Send")
 
+    def tap_words(self, text, across=0.02):
+        """A link inside selectable text has no element of its own, so this taps its paragraph."""
+        self.settle()
+        box = self.words(text).last.bounding_box()
+        self.page.mouse.click(box["x"] + max(box["width"] * across, 6), box["y"] + box["height"] / 2)
+
+    def scroll_up_to(self, locator):
+        """Only rows near the viewport exist."""
+        self.page.mouse.move(self.size[0] / 2, self.size[1] / 2)
+        for _ in range(30):
+            if locator.count():
+                break
+            self.page.mouse.wheel(0, -500)
+            self.settle()
+        self.page.mouse.wheel(0, -500)
+        expect(locator.first).to_be_attached()
+
     def settle(self):
         """Flutter attaches a text field, and ends an animation, some frames after the event."""
         self.page.wait_for_timeout(400)
