@@ -73,7 +73,9 @@ def _serve(main: Main, port: int, on_address: Note, *, open_browser: bool) -> No
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         reason = os.strerror(error.errno or 0)
-        raise LunaError(f"Luna cannot listen on port {port}: {reason}. Choose another with --port.") from error
+        raise LunaError(
+            f"Luna cannot listen on port {port}: {reason}. Choose another with --port."
+        ) from error
     with listener:
         port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
         site = FastAPI(openapi_url=None)

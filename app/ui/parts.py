@@ -53,7 +53,9 @@ def menu(label: str, items: Sequence[tuple[ft.IconData, str, Handler]]) -> ft.Co
 
 
 def muted(text: str, size: float = 13, *, centred: bool = False) -> ft.Text:
-    return ft.Text(text, size=size, color=MUTED, text_align=ft.TextAlign.CENTER if centred else ft.TextAlign.START)
+    return ft.Text(
+        text, size=size, color=MUTED, text_align=ft.TextAlign.CENTER if centred else ft.TextAlign.START
+    )
 
 
 def one_line(text: str, size: float, color: ft.ColorValue | None = None) -> ft.Text:
@@ -61,7 +63,9 @@ def one_line(text: str, size: float, color: ft.ColorValue | None = None) -> ft.T
 
 
 def heading(text: str) -> ft.Control:
-    return ft.Container(ft.Text(text, size=14, color=ft.Colors.PRIMARY), padding=ft.Padding.only(top=12, left=4))
+    return ft.Container(
+        ft.Text(text, size=14, color=ft.Colors.PRIMARY), padding=ft.Padding.only(top=12, left=4)
+    )
 
 
 def tag(text: str) -> ft.Control:
@@ -112,7 +116,9 @@ def logo(size: float) -> ft.Control:
 
 
 def top_bar(*controls: ft.Control | None, inset: float = 20) -> ft.Control:
-    return ft.Container(ft.Row(present(controls), spacing=4), height=64, padding=ft.Padding.only(left=inset, right=8))
+    return ft.Container(
+        ft.Row(present(controls), spacing=4), height=64, padding=ft.Padding.only(left=inset, right=8)
+    )
 
 
 def gutter(width: float, least: float = 16) -> float:

@@ -138,7 +138,9 @@ class Session:
         body.scroll = ft.ScrollMode.AUTO
         dialog = ft.AlertDialog(
             title=ft.Text(title),
-            content=ft.Container(stack([complaint, ft.Container(body, expand=True, expand_loose=True)]), width=420),
+            content=ft.Container(
+                stack([complaint, ft.Container(body, expand=True, expand_loose=True)]), width=420
+            ),
             actions=[*([extra] if extra else []), ft.TextButton("Cancel", on_click=close), button],
             inset_padding=16,
         )

@@ -52,7 +52,9 @@ def Welcome(models: Models, shelf: Shelf) -> ft.Control:
             offer_card(models, tiny) if stuck or everything else None,
             ft.Row(
                 [
-                    ft.TextButton("Other sizes", on_click=lambda: set_everything(True), visible=not everything),
+                    ft.TextButton(
+                        "Other sizes", on_click=lambda: set_everything(True), visible=not everything
+                    ),
                     own_model_button(models),
                 ],
                 wrap=True,
@@ -75,4 +77,8 @@ def _greeting(button: ft.Control) -> list[ft.Control | None]:
         for icon, title, about in _PROMISES
     ]
     hello = [logo(104), ft.Text("Meet Luna", size=32), muted("A companion who is yours alone.", 16)]
-    return [stack(hello, 10, centred=True), ft.Container(stack(promises, 0), margin=ft.Margin(0, 12, 0, 12)), button]
+    return [
+        stack(hello, 10, centred=True),
+        ft.Container(stack(promises, 0), margin=ft.Margin(0, 12, 0, 12)),
+        button,
+    ]

@@ -51,7 +51,10 @@ def test_lines_share_a_conversation_unless_new_and_a_bad_one_keeps_its_place(ins
 
 def test_a_seed_and_a_fixed_clock_repeat_a_run(installed, run, monkeypatch):
     monkeypatch.setenv("LUNA_NOW", "2027-03-01T09:00+01:00")
-    a, b = (run("ask", "Invent a name.", "--new", "--seed", 5, "--temperature", 1.5, *SHORT).records[0] for _ in "ab")
+    a, b = (
+        run("ask", "Invent a name.", "--new", "--seed", 5, "--temperature", 1.5, *SHORT).records[0]
+        for _ in "ab"
+    )
     assert (a["tokens"], a["time"]) == (b["tokens"], "2027-03-01T09:00:00+01:00")
 
 
@@ -100,11 +103,15 @@ def test_doctor_finds_what_is_wrong(installed, run, tmp_path):
     assert "loads and answers" in run("doctor").stdout
     (installed / f"{STARTER}.gguf").unlink()
     (tmp_path / "home" / "thoughts.db").write_bytes(b"junk" * 2000)
-    problems = [each["name"] for each in run("doctor", "--json", code=1).records if each["status"] == "problem"]
+    problems = [
+        each["name"] for each in run("doctor", "--json", code=1).records if each["status"] == "problem"
+    ]
     assert problems == ["Data", "Chat model"]
 
 
-@pytest.mark.parametrize(("sent", "finish"), [("SIGKILL", "unanswered"), ("SIGINT", "stopped"), ("SIGTERM", "stopped")])
+@pytest.mark.parametrize(
+    ("sent", "finish"), [("SIGKILL", "unanswered"), ("SIGINT", "stopped"), ("SIGTERM", "stopped")]
+)
 def test_the_message_outlives_a_signal_mid_reply(installed, run, sent, finish):
     with started("ask", "Tell me a very long story about a fox.", "--temperature", "0") as process:
         process.stdout.read(1)
@@ -118,7 +125,9 @@ def test_the_message_outlives_a_signal_mid_reply(installed, run, sent, finish):
 def test_several_processes_share_a_new_data_folder(installed, run):
     run("models", "tune", "starter", "threads=1")
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda n: run("ask", "-", "--new", *SHORT, stdin=f"Hi {n}\nBye {n}".encode()), range(3)))
+        list(
+            pool.map(lambda n: run("ask", "-", "--new", *SHORT, stdin=f"Hi {n}\nBye {n}".encode()), range(3))
+        )
     assert len({turn["user"] for turn in run("history", "list", "--json").records if turn["reply"]}) == 6
 
 
@@ -126,7 +135,12 @@ def test_a_full_disk_is_named_and_loses_nothing(installed, run):
     import resource
 
     before = run("ask", "Hello", *SHORT).records
-    full = run("ask", "long " * 20_000, code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000,) * 2))
+    full = run(
+        "ask",
+        "long " * 20_000,
+        code=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000,) * 2),
+    )
     assert "disk is full" in full.stderr
     assert run("history", "list", "--json").records == before
 
@@ -144,7 +158,9 @@ def test_chat_colours_a_reply_on_a_terminal(installed, monkeypatch):
             seen += os.read(ours, 4096)
         return seen
 
-    with started("chat", "--max-tokens", "30", "--seed", "1", stdin=theirs, stdout=theirs, stderr=theirs) as process:
+    with started(
+        "chat", "--max-tokens", "30", "--seed", "1", stdin=theirs, stdout=theirs, stderr=theirs
+    ) as process:
         os.close(theirs)
         assert b"Guessing" in until(b"You: ")
         os.write(ours, b"Invent a name for a dragon.\n")
@@ -159,7 +175,9 @@ def test_text_cannot_drive_the_terminal():
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
 def test_lines_are_read_as_people_save_them(encoding, newline):
     data = codecs.encode(newline.join(["Café “au lait”", "", " two ", ""]), encoding)
     assert list(read_lines(io.BufferedReader(io.BytesIO(data)))) == ["Café “au lait”", "two"]
@@ -188,6 +206,9 @@ def test_a_wheel_works_outside_the_checkout(installed, tmp_path):
     assets = {path.relative_to(ROOT / "assets").as_posix() for path in (ROOT / "assets").rglob("*.*")}
     assert {f"engine/_assets/{name}" for name in assets} <= set(zipfile.ZipFile(wheel).namelist())
     # -S leaves out the .pth file that points at the checkout.
-    env = {**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])}
+    env = {
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")]),
+    }
     command = [sys.executable, "-S", tmp_path / "site" / "bin" / "luna", "ask", "Hello", "--max-tokens", "4"]
     assert subprocess.check_output(command, cwd=tmp_path, env=env).strip()

@@ -48,5 +48,13 @@ def test_text_that_cannot_be_an_image_is_untouched():
 
 def test_only_web_and_mail_links_open():
     good = ["https://a.invalid/x?y", "HTTP://a.invalid", "mailto:a@b.invalid"]
-    bad = ["javascript:alert(1)", "file:///etc/hosts", "luna://pair", "//a.invalid", "http://", " http://a", "http://["]
+    bad = [
+        "javascript:alert(1)",
+        "file:///etc/hosts",
+        "luna://pair",
+        "//a.invalid",
+        "http://",
+        " http://a",
+        "http://[",
+    ]
     assert [url for url in [*good, *bad] if may_open(url)] == good

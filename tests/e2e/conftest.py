@@ -11,7 +11,8 @@ def browser():
     with sync_playwright() as playwright:
         # Without a GPU, Flutter's software renderer is several times quicker than software WebGL.
         yield playwright.chromium.launch(
-            executable_path=os.environ.get("LUNA_TEST_BROWSER") or None, args=["--disable-gpu", "--disable-webgl"]
+            executable_path=os.environ.get("LUNA_TEST_BROWSER") or None,
+            args=["--disable-gpu", "--disable-webgl"],
         )
 
 

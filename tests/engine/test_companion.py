@@ -87,7 +87,9 @@ def test_a_long_chat_never_hits_a_wall_and_reads_little(luna, twin, hybrid):
         turns.append(luna.send(f"Tell me about topic {number} please.", conversation).wait())
         conversation = turns[-1].conversation
         luna.settle()
-    read, prompts = ([getattr(t.usage, name) for t in turns[1:]] for name in ("prompt_tokens_read", "prompt_tokens"))
+    read, prompts = (
+        [getattr(t.usage, name) for t in turns[1:]] for name in ("prompt_tokens_read", "prompt_tokens")
+    )
     assert max(read) <= median(read) + 3 < 25
     assert prompts != sorted(prompts) and min(prompts[15:]) > 256
     assert list(luna.history.turns(conversation)) == turns
@@ -102,7 +104,9 @@ def test_a_message_longer_than_the_context_is_kept_and_the_chat_goes_on(luna):
     assert [turn.finish == "unanswered" for turn in luna.history.turns()] == [False, True, False]
 
 
-@pytest.mark.parametrize(("text", "cause"), [(" \n\0", "empty"), ("x" * 200_001, "200,000")], ids=["empty", "huge"])
+@pytest.mark.parametrize(
+    ("text", "cause"), [(" \n\0", "empty"), ("x" * 200_001, "200,000")], ids=["empty", "huge"]
+)
 def test_a_message_that_cannot_be_kept_is_refused_at_once(luna, text, cause):
     with pytest.raises(InputError, match=cause):
         luna.send(text)
@@ -135,7 +139,9 @@ def test_rename_bin_restore_and_erase(luna):
 def test_long_threads_page(luna):
     store, last = luna.conversations, None
     for number in range(250):
-        last = store.add("assistant", str(number), conversation=last and last.conversation, parent=last and last.id)
+        last = store.add(
+            "assistant", str(number), conversation=last and last.conversation, parent=last and last.id
+        )
     page = store.thread(last.id, 100)
     assert [m.text for m in store.thread(page[0].parent, 100) + page] == [str(n) for n in range(50, 250)]
     assert [turn.reply for turn in luna.history.turns()] == [str(n) for n in range(250)]

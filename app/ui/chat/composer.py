@@ -48,7 +48,9 @@ def Composer(chat: Chat, draft: Draft, replying: bool, width: float) -> ft.Contr
     )
     editing = ft.Row(
         [
-            ft.Container(muted("Editing. The old version is kept."), padding=ft.Padding.only(left=16), expand=True),
+            ft.Container(
+                muted("Editing. The old version is kept."), padding=ft.Padding.only(left=16), expand=True
+            ),
             icon_button(ft.Icons.CLOSE, "Cancel editing", session.on(chat.edit, None)),
         ],
         visible=draft.editing is not None,

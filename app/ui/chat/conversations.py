@@ -18,16 +18,22 @@ def Conversations(chat: Chat, listing: Listing, current: str | None, width: floa
     if listing.binned:
         back = icon_button(ft.Icons.ARROW_BACK, "Back to conversations", on(chat.show_bin, False), size=24)
     elif width is None:
-        back = icon_button(ft.Icons.ARROW_BACK, "Back to chat", on(setattr, listing, "covering", False), size=24)
+        back = icon_button(
+            ft.Icons.ARROW_BACK, "Back to chat", on(setattr, listing, "covering", False), size=24
+        )
     bar = top_bar(
         back,
         ft.Text("Bin" if listing.binned else "Conversations", size=18, expand=True),
-        None if listing.binned else icon_button(ft.Icons.DELETE_OUTLINE, "Open the bin", on(chat.show_bin, True)),
+        None
+        if listing.binned
+        else icon_button(ft.Icons.DELETE_OUTLINE, "Open the bin", on(chat.show_bin, True)),
         inset=4 if back else 20,
     )
     rows = [Row(chat, each, each.id == current, key=each.id) for each in listing.conversations]
     if listing.has_more:
-        rows.append(ft.TextButton("Show older", on_click=on(lambda: chat.more(conversations=PAGE)), key="more"))
+        rows.append(
+            ft.TextButton("Show older", on_click=on(lambda: chat.more(conversations=PAGE)), key="more")
+        )
     if rows:
         body: ft.Control = ft.ListView(rows, spacing=2, padding=ft.Padding(8, 0, 8, 8), expand=True)
     elif listing.binned:
@@ -37,7 +43,10 @@ def Conversations(chat: Chat, listing: Listing, current: str | None, width: floa
         about = "Your conversations will be listed here."
         body = empty_state(ft.Icon(ft.Icons.FORUM_OUTLINED, size=36, color=MUTED), "Nothing yet", about)
     return ft.Container(
-        ft.Column(present([bar, body]), spacing=0), bgcolor=PANEL if width else None, width=width, expand=not width
+        ft.Column(present([bar, body]), spacing=0),
+        bgcolor=PANEL if width else None,
+        width=width,
+        expand=not width,
     )
 
 
@@ -46,7 +55,11 @@ def Row(chat: Chat, conversation: Conversation, current: bool) -> ft.Control:
     on, store = chat.session.on, chat.session.luna.conversations
     if conversation.binned:
         actions = [
-            (ft.Icons.RESTORE_FROM_TRASH_OUTLINED, "Restore", on(chat.change, store.restore, conversation.id)),
+            (
+                ft.Icons.RESTORE_FROM_TRASH_OUTLINED,
+                "Restore",
+                on(chat.change, store.restore, conversation.id),
+            ),
             (ft.Icons.DELETE_FOREVER_OUTLINED, "Erase for good", on(_erase, chat, conversation)),
         ]
     else:

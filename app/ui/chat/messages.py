@@ -85,7 +85,9 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
 
 @component
 def Writing(chat: Chat, live: Live) -> ft.Control:
-    waiting = ft.Row([ft.ProgressRing(width=14, height=14, stroke_width=2), muted(live.status, 14)], height=48)
+    waiting = ft.Row(
+        [ft.ProgressRing(width=14, height=14, stroke_width=2), muted(live.status, 14)], height=48
+    )
     return stack(
         [
             Thoughts(live.thinking, not live.text) if live.thinking else None,

@@ -13,7 +13,11 @@ from app.ui.session import Layout
 from app.ui.theme import MUTED, PANEL
 
 _LIST_WIDTH, _SHEET_WIDTH, _LEAST_CHAT = 290, 420, 560
-_OPENERS = ("Help me plan a quiet weekend", "Explain why the moon has phases", "Write a short poem about rain")
+_OPENERS = (
+    "Help me plan a quiet weekend",
+    "Explain why the moon has phases",
+    "Write a short poem about rain",
+)
 
 
 @component
@@ -38,7 +42,11 @@ def ChatScreen(chat: Chat, thread: Thread, listing: Listing, shelf: Shelf, layou
         return Conversations(chat, listing, chat.id, None)
     body = Messages(chat, thread, width) if thread.items else _greeting(chat, shelf)
     conversation = ft.Column(
-        [_bar(chat, shelf, with_list), ft.Container(body, expand=True), Composer(chat, chat.draft, thread.replying, width)],
+        [
+            _bar(chat, shelf, with_list),
+            ft.Container(body, expand=True),
+            Composer(chat, chat.draft, thread.replying, width),
+        ],
         spacing=0,
         expand=True,
         key="conversation",
@@ -60,7 +68,9 @@ def _bar(chat: Chat, shelf: Shelf, with_list: bool) -> ft.Control:
     def show_list() -> None:
         chat.listing.covering, chat.thread.inspected = True, None
 
-    titles = stack([one_line(conversation.title if conversation else "Luna", 18), one_line(where, 12, MUTED)], 0)
+    titles = stack(
+        [one_line(conversation.title if conversation else "Luna", 18), one_line(where, 12, MUTED)], 0
+    )
     titles.expand = True
     return top_bar(
         None if with_list else icon_button(ft.Icons.MENU, "Conversations", on(show_list), size=24),
@@ -74,7 +84,9 @@ def _greeting(chat: Chat, shelf: Shelf) -> ft.Control:
     on = chat.session.on
     if shelf.current is None:
         choose = ft.FilledButton("Choose a model", on_click=on(chat.session.go, "models"), height=48)
-        return empty_state(logo(72), "Luna needs a model", "It is what she thinks with. It runs here.", choose)
+        return empty_state(
+            logo(72), "Luna needs a model", "It is what she thinks with. It runs here.", choose
+        )
     openers = [
         ft.OutlinedButton(
             text,

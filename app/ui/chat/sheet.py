@@ -9,7 +9,7 @@ import flet as ft
 from app.ui.chat.messages import Thoughts, ring
 from app.ui.chat.state import Chat
 from app.ui.parts import Handler, component, icon_button, muted, one_line, present, stack, top_bar
-from app.ui.theme import BAND_COLOURS, MUTED, band_style
+from app.ui.theme import MUTED, band_style
 from engine import Token, Turn
 from engine.review.confidence import Band, band, percent
 
@@ -118,7 +118,8 @@ def Choices(chat: Chat, turn: Turn, selected: int, hover: Pointer, select: Handl
     title = ft.Row(
         [
             ft.Container(
-                stack([one_line(spoken(token.text), 18), muted(f"{verdict}, {percent(token.p)}")], 0), expand=True
+                stack([one_line(spoken(token.text), 18), muted(f"{verdict}, {percent(token.p)}")], 0),
+                expand=True,
             ),
             icon_button(ft.Icons.CHEVRON_LEFT, "Previous doubt", before, size=24),
             icon_button(ft.Icons.CHEVRON_RIGHT, "Next doubt", after, size=24),
@@ -129,7 +130,9 @@ def Choices(chat: Chat, turn: Turn, selected: int, hover: Pointer, select: Handl
         _choice(other.text, other.p, on(chat.continue_from, turn, index, number))
         for number, other in enumerate(token.alternatives)
     ]
-    hint = "She nearly said these. Tap one and she goes on from it." if buttons else "Nothing else came close."
+    hint = (
+        "She nearly said these. Tap one and she goes on from it." if buttons else "Nothing else came close."
+    )
     rows = [ft.Row(buttons[first : first + 2], spacing=8) for first in range(0, len(buttons), 2)]
     return ft.Container(
         stack([title, muted(hint), *rows], 6),
@@ -175,7 +178,11 @@ def _summary(turn: Turn) -> ft.Control:
 
 def _legend() -> ft.Control:
     entries: list[ft.Control] = [
-        stack([ft.Text(spans=[ft.TextSpan(each.label, band_style(each))]), muted(each.span, 12)], 2, centred=True)
+        stack(
+            [ft.Text(spans=[ft.TextSpan(each.label, band_style(each))]), muted(each.span, 12)],
+            2,
+            centred=True,
+        )
         for each in Band
     ]
     line = ft.BorderSide(1, ft.Colors.OUTLINE_VARIANT)
@@ -191,6 +198,8 @@ def _making(turn: Turn) -> str:
     parts = [
         f"{turn.model}, on this device" if turn.model else "",
         f"began in {timing.first_token_s:.1f} s" if timing.first_token_s is not None else "",
-        f"{turn.usage.reply_tokens} tokens at {timing.tokens_per_s:.0f} a second" if timing.tokens_per_s else "",
+        f"{turn.usage.reply_tokens} tokens at {timing.tokens_per_s:.0f} a second"
+        if timing.tokens_per_s
+        else "",
     ]
     return " · ".join(filter(None, parts))

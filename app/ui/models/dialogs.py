@@ -43,7 +43,9 @@ def add_own(models: Models) -> None:
 
     about = "Luna reads the file where it is, and never changes it."
     if models.shelf.current is None and (missing := models.library.missing()):
-        about += f" She will also fetch her search models ({size_text(sum(e.download_bytes for e in missing))})."
+        about += (
+            f" She will also fetch her search models ({size_text(sum(e.download_bytes for e in missing))})."
+        )
     # A browser does not tell a page where a picked file is.
     extra = None if session.page.web else ft.TextButton("Browse…", on_click=session.on(browse))
     box.on_submit = session.dialog("Use your own model", [muted(about, 14), box], "Use it", add, extra=extra)
@@ -77,8 +79,14 @@ def tune(models: Models, model: Model) -> None:
         fill(library.profile(model))
     except InputError:  # edited by hand into something that cannot be used
         fill(library.default_profile(model))
-    controls = [*(boxes[name] for name in _EVERYDAY), heading("Advanced"), *(boxes[name] for name in _ADVANCED)]
-    models.session.dialog(model.title, controls, "Save", save, extra=ft.TextButton("Defaults", on_click=reset))
+    controls = [
+        *(boxes[name] for name in _EVERYDAY),
+        heading("Advanced"),
+        *(boxes[name] for name in _ADVANCED),
+    ]
+    models.session.dialog(
+        model.title, controls, "Save", save, extra=ft.TextButton("Defaults", on_click=reset)
+    )
 
 
 def remove(models: Models, model: Model) -> None:

@@ -93,4 +93,6 @@ def _progress(models: Models, download: Download) -> ft.Control:
         ]
     )
     words.expand = True
-    return ft.Row([words, ft.TextButton("Pause", on_click=models.session.on(models.downloads.pause), height=48)])
+    return ft.Row(
+        [words, ft.TextButton("Pause", on_click=models.session.on(models.downloads.pause), height=48)]
+    )

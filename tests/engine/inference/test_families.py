@@ -80,11 +80,17 @@ def test_typed_markup_stays_text(scripted, family, role):
     )
 
     def request(text):
-        return Request(tuple(ChatMessage(r, text if r == role else "Hi") for r in ("system", "user", "assistant", "user")))
+        return Request(
+            tuple(
+                ChatMessage(r, text if r == role else "Hi") for r in ("system", "user", "assistant", "user")
+            )
+        )
 
     def special(tokens):
         pieces = map(model.vocabulary.piece, tokens)
-        return [piece for piece in pieces if piece.startswith(b"<") and piece.endswith(b">") and len(piece) > 2]
+        return [
+            piece for piece in pieces if piece.startswith(b"<") and piece.endswith(b">") and len(piece) > 2
+        ]
 
     assert special(model.prompt(request(markup))) == special(model.prompt(request("plain")))
     assert markup in model.prompt_text(request(markup))
@@ -103,7 +109,11 @@ def test_a_tool_call_is_read_and_its_result_rendered(scripted, family):
     model = scripted(family, CALLS[family])
     _, said, calls, _ = sorted_out(model, Request((USER,), (WEATHER,), thinking_budget=0))
     assert (said, calls) == ("", [ToolCall("weather", {"city": "12, Oslo", "days": 2})])
-    messages = (USER, ChatMessage("assistant", "", calls=tuple(calls)), ChatMessage("tool", "Snow", tool="weather"))
+    messages = (
+        USER,
+        ChatMessage("assistant", "", calls=tuple(calls)),
+        ChatMessage("tool", "Snow", tool="weather"),
+    )
     prompt = model.prompt_text(Request(messages, (WEATHER,)))
     assert "The forecast." in prompt and prompt.index("12, Oslo") < prompt.index("Snow")
 

@@ -24,13 +24,20 @@ def test_with_no_filters_it_draws_from_the_softmax():
 
 @pytest.mark.parametrize(
     ("changes", "kept"),
-    [({"top_k": 3}, {0, 1, 3}), ({"top_p": 0.7}, {1, 3}), ({"min_p": 0.1}, {0, 1, 3, 4}), ({"temperature": 0}, {1})],
+    [
+        ({"top_k": 3}, {0, 1, 3}),
+        ({"top_p": 0.7}, {1, 3}),
+        ({"min_p": 0.1}, {0, 1, 3, 4}),
+        ({"temperature": 0}, {1}),
+    ],
 )
 def test_each_filter_keeps_what_it_should(changes, kept):
     assert set(drawn(**changes)) == kept
 
 
-@pytest.mark.parametrize("penalty", [{"repeat_penalty": 1.3}, {"presence_penalty": 1}, {"frequency_penalty": 1}])
+@pytest.mark.parametrize(
+    "penalty", [{"repeat_penalty": 1.3}, {"presence_penalty": 1}, {"frequency_penalty": 1}]
+)
 def test_penalties_turn_her_from_what_she_has_said(penalty):
     sampler = Sampler(Sampling(0, **penalty))
     sampler.accept(1)

@@ -67,7 +67,9 @@ def test_a_pause_resumes(hub, fetch):
 
 
 @pytest.mark.parametrize(
-    ("sent", "cause"), [(DATA[::-1], "checksum"), (DATA + b"more", "sent more"), (None, "HTTP 403")], ids=["altered", "longer", "refused"]
+    ("sent", "cause"),
+    [(DATA[::-1], "checksum"), (DATA + b"more", "sent more"), (None, "HTTP 403")],
+    ids=["altered", "longer", "refused"],
 )
 def test_a_wrong_file_is_never_installed(hub, fetch, tmp_path, sent, cause):
     hub.files = {"m.gguf": sent}

@@ -5,7 +5,15 @@ import struct
 import numpy as np
 import pytest
 
-from engine import InputError, ModelError, ModelTooBigError, NewerFormatError, NoModelError, Options, StoreError
+from engine import (
+    InputError,
+    ModelError,
+    ModelTooBigError,
+    NewerFormatError,
+    NoModelError,
+    Options,
+    StoreError,
+)
 from engine.inference import trial
 from engine.models import fit
 from engine.models.catalogue import catalogue, recommend
@@ -19,7 +27,15 @@ GB = 10**9
 
 @pytest.mark.parametrize(
     ("memory", "card", "name"),
-    [(1, 0, "0.8b"), (4, 0, "0.8b"), (8, 0, "2b"), (16, 0, "4b"), (128, 0, "4b"), (16, 4, "4b"), (16, 12, "9b")],
+    [
+        (1, 0, "0.8b"),
+        (4, 0, "0.8b"),
+        (8, 0, "2b"),
+        (16, 0, "4b"),
+        (128, 0, "4b"),
+        (16, 4, "4b"),
+        (16, 12, "9b"),
+    ],
 )
 def test_the_recommendation_follows_memory_and_is_never_the_starter(memory, card, name):
     gpus = (Gpu("card", card * GB, card * GB),) if card else ()
@@ -38,7 +54,9 @@ def test_llama_cpp_lists_its_devices():
 
 def test_a_model_too_big_is_refused_before_loading(luna):
     luna.models.hardware = lambda: Hardware(GB // 2, GB // 4, 2)
-    with pytest.raises(ModelTooBigError, match=r"needs about \d+ MB of memory, and this device can spare 300 MB"):
+    with pytest.raises(
+        ModelTooBigError, match=r"needs about \d+ MB of memory, and this device can spare 300 MB"
+    ):
         luna.send("Hello").wait()
     assert [turn.finish for turn in luna.history.turns()] == ["unanswered"]
 
@@ -67,7 +85,10 @@ def test_a_card_that_fails_falls_back_to_the_cpu(luna, monkeypatch):
         (lambda data: b"<!doctype html>", "web page"),
         (lambda data: b"version https://git-lfs.example/spec", "LFS pointer"),
         (lambda data: data[:4] + struct.pack("<I", 9) + data[8:], "version 9"),
-        (lambda data: data.replace(b"tokenizer.chat_template", b"tokenizer.chat_templatX"), "no chat template"),
+        (
+            lambda data: data.replace(b"tokenizer.chat_template", b"tokenizer.chat_templatX"),
+            "no chat template",
+        ),
     ],
 )
 def test_a_damaged_file_is_named_and_not_chosen(luna, starter, tmp_path, damage, cause):
@@ -143,7 +164,12 @@ def test_a_bad_setting_changes_nothing(luna, change):
 def test_settings_saved_by_notepad_work_and_keep_unknown_keys(luna, encoding):
     luna.paths.settings.write_text('{\r\n"theme": "dark", "later": [1]\r\n}', encoding=encoding)
     luna.settings.set("model", "x")
-    assert json.loads(luna.paths.settings.read_text()) == {"theme": "dark", "later": [1], "model": "x", "format": 1}
+    assert json.loads(luna.paths.settings.read_text()) == {
+        "theme": "dark",
+        "later": [1],
+        "model": "x",
+        "format": 1,
+    }
 
 
 @pytest.mark.parametrize(("text", "error"), [("{oops", StoreError), ('{"format": 2}', NewerFormatError)])

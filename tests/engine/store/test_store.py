@@ -102,7 +102,9 @@ def test_a_migration_brings_out_fields_that_arrived_early(device, monkeypatch):
     early = [Change.make("conversation", "c", 1, {"title": "x", "pin": 1}), Change.make("later", "r", 1, {})]
     store.merge(change.body for change in early)
     store.close()
-    monkeypatch.setattr("engine.store.connection.MIGRATIONS", steps := [*stores.MIGRATIONS, "CREATE TABLE t (a)"])
+    monkeypatch.setattr(
+        "engine.store.connection.MIGRATIONS", steps := [*stores.MIGRATIONS, "CREATE TABLE t (a)"]
+    )
     monkeypatch.setattr(stores, "MIGRATIONS", steps)
     newer = device()
     assert bodies(newer) == [change.body for change in early] and titles(newer) == ["x"]
@@ -144,7 +146,11 @@ def test_a_full_disk_loses_nothing(device):
 chances = st.floats(1e-12, 1)
 texts = st.text(max_size=6)
 tokens = st.builds(
-    Token, texts, chances, st.lists(st.builds(Alternative, texts, chances), max_size=4).map(tuple), st.booleans()
+    Token,
+    texts,
+    chances,
+    st.lists(st.builds(Alternative, texts, chances), max_size=4).map(tuple),
+    st.booleans(),
 )
 
 
@@ -153,5 +159,9 @@ def test_a_trace_keeps_its_texts_and_nearly_its_probabilities(written):
     read = trace.unpack(trace.pack(written))
     assert trace.unpack(trace.pack(read)) == read
     for before, after in zip(written, read, strict=True):
-        assert (after.text, after.picked, after.p) == (before.text, before.picked, pytest.approx(before.p, 1e-3))
+        assert (after.text, after.picked, after.p) == (
+            before.text,
+            before.picked,
+            pytest.approx(before.p, 1e-3),
+        )
         assert [other.text for other in after.alternatives] == [other.text for other in before.alternatives]
