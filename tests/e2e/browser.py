@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from tests.conftest import ROOT
 
 PHONE, DESKTOP = (390, 844), (1280, 800)
-PATIENCE = 60_000
+PATIENCE = int(os.environ.get("LUNA_TEST_PATIENCE", 60)) * 1000
 expect.set_options(timeout=PATIENCE)
 
 

@@ -126,7 +126,7 @@ def ring(p: float, size: float) -> ft.Control:
         color=BAND_COLOURS[band(p)],
         bgcolor=ft.Colors.OUTLINE_VARIANT,
     )
-    return ft.Semantics(dial, exclude_semantics=True)
+    return ft.Semantics(content=dial, exclude_semantics=True)
 
 
 def _mark(confidence: float, on_click: Handler) -> ft.Control:
