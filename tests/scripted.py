@@ -1,4 +1,4 @@
-"""The one scripted model. All of it is real (template, tokens, cache, decode loop) but what it prefers to say."""
+"""The one scripted model. All is real (template, tokens, cache, decode loop) but what it prefers to say."""
 
 from collections import deque
 

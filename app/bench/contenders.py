@@ -126,14 +126,15 @@ class Plain:
         self._options = {name: profile[name] for name in (*samplers.split(), "max_tokens")}
         self._logprobs = 5 if logprobs else None
         self._messages = [{"role": "system", "content": system}]
+        try:
+            self._prompt("Hello")
+        except ValueError:  # the template has no system role
+            self._messages = [{"role": "user", "content": system}, {"role": "assistant", "content": "OK."}]
+        self._opening = len(self._messages)
 
     def complete(self, text: str, seed: int) -> float:
         """Tokens a second. The prompt is read first, outside the timing."""
-        from llama_cpp.llama_chat_format import Jinja2ChatFormatter
-
-        formatter = Jinja2ChatFormatter(self._llama.metadata["tokenizer.chat_template"], "", "")
-        messages: Any = [*self._messages, {"role": "user", "content": text}]
-        prompt = self._llama.tokenize(formatter(messages=messages).prompt.encode(), special=True)
+        prompt = self._llama.tokenize(self._prompt(text).encode(), special=True)
         # Stopping one token short leaves nothing to rewind, which a hybrid model could not do.
         next(self._llama.generate(prompt[:-1]))
         start = time.perf_counter()
@@ -141,14 +142,22 @@ class Plain:
         return float(made["usage"]["completion_tokens"] / (time.perf_counter() - start))
 
     def say(self, text: str, kept_share: float) -> float:
-        """Seconds to the first token. It has no way to trim a chat, so this does it in steps, as Luna does."""
+        """Seconds to the first token. It cannot trim a chat, so this does it in steps, as Luna does."""
         self._messages.append({"role": "user", "content": text})
         room = self._llama.n_ctx() - 2 * self._options["max_tokens"] - len(text)
         if self._llama.n_tokens > room:
-            del self._messages[1 : 1 + 2 * round(len(self._messages) / 2 * (1 - kept_share))]
+            dropped = 2 * round(len(self._messages) / 2 * (1 - kept_share))
+            del self._messages[self._opening : self._opening + dropped]
         start, times, reply = time.perf_counter(), [], ""
         for chunk in self._llama.create_chat_completion(self._messages, stream=True, **self._options):
             times.append(time.perf_counter() - start)
             reply += chunk["choices"][0]["delta"].get("content") or ""
         self._messages.append({"role": "assistant", "content": reply})
         return times[0]
+
+    def _prompt(self, text: str) -> str:
+        from llama_cpp.llama_chat_format import Jinja2ChatFormatter
+
+        formatter = Jinja2ChatFormatter(self._llama.metadata["tokenizer.chat_template"], "", "")
+        messages: Any = [*self._messages, {"role": "user", "content": text}]
+        return formatter(messages=messages).prompt

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from app.bench.contenders import Contender
 from app.bench.twin import write_twin
-from engine import Alternative, Companion, Token
+from engine import Alternative, Companion, Token, Turn
 from engine.files import size_text
 from engine.inference.saved import delete_saved
 from engine.models import fit
@@ -141,9 +141,9 @@ class Bench:
         part = max(count // 5, 1)
         yield Result(
             f"{name}_tokens_read",
-            f"{title}, tokens read before the first token: {median(read[:part]):.0f} in the first {part} turns, "
-            f"{median(read[-part:]):.0f} in the last {part}, {max(read)} at most, while the prompt grew to "
-            f"{max(prompts):,} and ended at {prompts[-1]:,}.",
+            f"{title}, tokens read before the first token: {median(read[:part]):.0f} in the first {part} "
+            f"turns, {median(read[-part:]):.0f} in the last {part}, {max(read)} at most, while the prompt "
+            f"grew to {max(prompts):,} and ended at {prompts[-1]:,}.",
             "flat: never twice the median",
             max(read) < 2 * median(read),
             {"read": read, "prompt_tokens": prompts},
@@ -152,8 +152,8 @@ class Bench:
         ratio = median(a / b for a, b in zip(ours, theirs, strict=True))
         yield Result(
             f"{name}_first_token",
-            f"{title}, first token: Luna {median(ours):.3f} s (worst {max(ours):.2f}); create_chat_completion "
-            f"{median(theirs):.3f} s (worst {max(theirs):.2f}). Ratio {ratio:.2f}.",
+            f"{title}, first token: Luna {median(ours):.3f} s (worst {max(ours):.2f}); "
+            f"create_chat_completion {median(theirs):.3f} s (worst {max(theirs):.2f}). Ratio {ratio:.2f}.",
             "at most 1",
             ratio <= 1,
             {"ratio": ratio, "luna": ours, "plain": theirs},
@@ -173,8 +173,9 @@ class Bench:
         ratio = seconds["none"] / seconds["saved"]
         return Result(
             "restart",
-            f"First token after a restart, {turn['usage']['prompt_tokens']:,} tokens in: {seconds['saved']:.2f} s "
-            f"with the saved cache, {seconds['none']:.2f} s without. {ratio:.1f} times sooner.",
+            f"First token after a restart, {turn['usage']['prompt_tokens']:,} tokens in: "
+            f"{seconds['saved']:.2f} s with the saved cache, {seconds['none']:.2f} s without. "
+            f"{ratio:.1f} times sooner.",
             "at least 5",
             ratio >= 5,
             seconds | {"ratio": ratio},
@@ -186,7 +187,8 @@ class Bench:
         full = [turn for turn in turns if len(turn["tokens"]) >= 0.95 * longest]
         paths = Paths.find(self._folder / "disk", self._folder)
         Companion(paths.home, paths.models).close()
-        empty, last = paths.database.stat().st_size, None
+        empty = paths.database.stat().st_size
+        last: Turn | None = None
         with Companion(paths.home, paths.models) as luna:
             for turn in islice(cycle(full), _STORED_TURNS):
                 conversation, parent = (last.conversation, last.id) if last else (None, None)

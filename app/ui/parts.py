@@ -28,7 +28,7 @@ def component(render: Callable[..., ft.Control]) -> Component:
             log.exception("%s could not be shown", render.__name__)
             return ft.Text("This could not be shown.", color=ft.Colors.ERROR)
 
-    made: Component = ft.memo(ft.component(guarded))  # type: ignore[no-untyped-call]
+    made: Component = ft.memo(ft.component(guarded))
     return made
 
 

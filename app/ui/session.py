@@ -112,7 +112,7 @@ class Session:
         *,
         extra: ft.Control | None = None,
     ) -> Handler:
-        """Ask before `action`. If that fails, the dialog stays and says why. Returns the handler of `verb`."""
+        """Ask before `action`. If that fails, the dialog stays and says why. Returns `verb`'s handler."""
         complaint = ft.Container(visible=False)
 
         def close() -> None:

@@ -58,7 +58,7 @@ def _read_tagged(body: str, tools: Sequence[ToolSpec]) -> ToolCall:
     call = re.fullmatch(r"<function=([^>\n]+)>(.*)</function>", body, re.DOTALL)
     if not call:
         raise ValueError("it has no <function=name> block")
-    schemas = next((tool.parameters.get("properties", {}) for tool in tools if tool.name == call[1]), {})
+    schemas = {tool.name: tool.parameters.get("properties", {}) for tool in tools}.get(call[1], {})
     arguments: dict[str, Any] = {}
     for name, value in re.findall(r"<parameter=([^>\n]+)>\n?(.*?)\n?</parameter>", call[2], re.DOTALL):
         # Nothing is quoted in this format, so only the schema can tell "12" from 12.

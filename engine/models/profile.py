@@ -37,7 +37,7 @@ class Profile:
 SETTINGS = {setting.name: setting for setting in fields(Profile)}
 
 
-def _checked(name: str, value: Any) -> float | None:
+def _checked(name: str, value: Any) -> Any:
     if name not in SETTINGS:
         raise InputError(f"There is no model setting {name!r}. Choose from: {', '.join(SETTINGS)}.")
     limits, automatic = SETTINGS[name].metadata, SETTINGS[name].default is None

@@ -31,8 +31,8 @@ def started(*arguments, **options):
 
 def test_ask_prints_every_field_of_a_turn(installed, run):
     (turn,) = run("ask", "Tell me a story.", "--no-second-look", *SHORT).records
-    fields = """id conversation time user reply model mood kind tokens confidence risk hedged rounds tools flags
-        facts sources usage timing"""
+    fields = """id conversation time user reply model mood kind tokens confidence risk hedged rounds tools
+        flags facts sources usage timing"""
     assert set(fields.split()) <= set(turn)
     assert {"text", "p", "alternatives"} <= set(turn["tokens"][0])
     assert set(turn["usage"]) >= {"prompt_tokens", "prompt_tokens_read", "reply_tokens"}

@@ -10,7 +10,7 @@ from app.ui.parts import component, gutter, icon_button, muted, stack
 def Composer(chat: Chat, draft: Draft, replying: bool, width: float) -> ft.Control:
     session = chat.session
     keyboard = not (session.page.platform and session.page.platform.is_mobile())
-    latest = ft.use_ref(None)
+    latest: ft.MutableRef[ft.TextField] = ft.use_ref(None)
 
     async def focus() -> None:
         if latest.current and (keyboard or draft.editing):

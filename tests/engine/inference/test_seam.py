@@ -126,7 +126,7 @@ def test_the_cache_changes_no_probability(model):
 
 
 def test_several_answers_leave_the_chat_its_cache(model):
-    request = replace(later(3), answers=3, sampling=Sampling(1.5, seed=3))
+    request = replace(later(3), answers=3, sampling=Sampling(5, top_p=1, min_p=0, seed=3))
     events = list(model.generate(request, threading.Event()))
     assert sorted(event.answer for event in events if isinstance(event, End)) == [0, 1, 2]
     said = [[e.token.text for e in events if isinstance(e, Said) and e.answer == n] for n in range(3)]
