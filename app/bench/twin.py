@@ -16,7 +16,8 @@ CONTROL_TOKENS = ("<|im_start|>", "<|im_end|>")
 MARKUP_TOKENS = ("<think>", "</think>", "<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>")
 TEMPLATE = (
     "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n"
-    "{% endfor %}<|im_start|>assistant\n<think>\n{% if not enable_thinking %}{{ '\\n' }}</think>\n\n{% endif %}"
+    "{% endfor %}<|im_start|>assistant\n<think>\n"
+    "{% if not enable_thinking %}{{ '\\n' }}</think>\n\n{% endif %}"
 )
 """Like Qwen3.5's, it opens a thinking block that is gone once the reply is history."""
 _HEAD = 32

@@ -44,7 +44,6 @@ def markdown(session: Session, text: str, on_tap: Handler | None = None) -> ft.C
         await session.on(_offer, session, str(event.data))()
 
     body, code = style(16, height=1.5), style(14, family="monospace", height=1.4)
-    body.color = code.color = ft.Colors.ON_SURFACE
     panel = ft.BoxDecoration(bgcolor=ft.Colors.SURFACE_CONTAINER_HIGH, border_radius=10)
     return ft.Markdown(
         without_images(text),

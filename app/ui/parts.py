@@ -58,6 +58,11 @@ def muted(text: str, size: float = 13, *, centred: bool = False) -> ft.Text:
     )
 
 
+def selectable(text: str, size: float = 14, color: ft.ColorValue | None = None) -> ft.Control:
+    """Text's own `selectable` hides it from screen readers."""
+    return ft.SelectionArea(ft.Text(text, size=size, color=color))
+
+
 def one_line(text: str, size: float, color: ft.ColorValue | None = None) -> ft.Text:
     return ft.Text(text, size=size, color=color, max_lines=1, overflow=ft.TextOverflow.ELLIPSIS)
 
@@ -107,7 +112,7 @@ def problem(text: str) -> ft.Control:
 def empty_state(picture: ft.Control, title: str, about: str, *more: ft.Control) -> ft.Control:
     words = [ft.Text(title, size=22, text_align=ft.TextAlign.CENTER), muted(about, 15, centred=True)]
     column = stack([picture, *words, *more], 14, centred=True)
-    column.scroll, column.width = ft.ScrollMode.AUTO, 460
+    column.scroll, column.width, column.alignment = ft.ScrollMode.AUTO, 460, ft.MainAxisAlignment.CENTER
     return ft.Container(column, alignment=ft.Alignment.CENTER, padding=24, expand=True)
 
 

@@ -16,6 +16,7 @@ from engine import Companion, LunaError
 log = logging.getLogger(__name__)
 RAIL_WIDTH = 84
 _PHONE_BELOW = 700
+_SHORT_DIALOG = 6
 _BUSY_TICK, _IDLE_TICK = 0.08, 1.5
 
 
@@ -135,12 +136,12 @@ class Session:
         handler = self.on(confirm)
         button = ft.FilledButton(verb, on_click=handler)
         body = stack(controls, 14)
-        body.scroll = ft.ScrollMode.AUTO
+        if long := len(body.controls) > _SHORT_DIALOG:  # it fills the screen, and a complaint stays in view
+            body.scroll, body.expand = ft.ScrollMode.AUTO, True
         dialog = ft.AlertDialog(
             title=ft.Text(title),
-            content=ft.Container(
-                stack([complaint, ft.Container(body, expand=True, expand_loose=True)]), width=420
-            ),
+            content=ft.Container(stack([complaint, body], 12), width=420),
+            scrollable=not long,
             actions=[*([extra] if extra else []), ft.TextButton("Cancel", on_click=close), button],
             inset_padding=16,
         )

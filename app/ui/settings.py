@@ -4,7 +4,7 @@ import asyncio
 
 import flet as ft
 
-from app.ui.parts import card, component, heading, muted, page_of
+from app.ui.parts import card, component, heading, muted, page_of, selectable
 from app.ui.session import Layout, Session
 from app.ui.theme import MODES
 from engine import __version__
@@ -41,7 +41,7 @@ def SettingsScreen(session: Session, layout: Layout) -> ft.Control:
             heading("Appearance"),
             card(themes),
             heading("Your data"),
-            card(ft.Text(str(luna.paths.home), selectable=True), muted(_PRIVACY, 14)),
+            card(selectable(str(luna.paths.home)), muted(_PRIVACY, 14)),
             heading("About"),
             card(ft.Text(f"Luna {__version__}"), muted("She runs her models with llama.cpp.", 14)),
         ],

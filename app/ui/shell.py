@@ -82,7 +82,7 @@ def Shell(session: Session, layout: Layout, chat: Chat, models: Models) -> ft.Co
     frame: ft.Control
     if layout.phone:
         bar = ft.NavigationBar(
-            [ft.NavigationBarDestination(**place) for place in places], height=68, **shared
+            [ft.NavigationBarDestination(**place, tooltip="") for place in places], height=68, **shared
         )
         frame = ft.Column([body, bar], spacing=0)
     else:

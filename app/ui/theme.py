@@ -19,7 +19,8 @@ BAND_COLOURS = {
 
 
 def style(size: float | None = None, *, family: str = "Roboto", height: float | None = None) -> ft.TextStyle:
-    return ft.TextStyle(size, height, font_family=family, font_family_fallback=_FALLBACK)
+    ink = ft.Colors.ON_SURFACE  # without one, a theme's text is black in the dark too
+    return ft.TextStyle(size, height, color=ink, font_family=family, font_family_fallback=_FALLBACK)
 
 
 def band_style(band: Band, *, selected: bool = False) -> ft.TextStyle:

@@ -61,9 +61,8 @@ def Welcome(models: Models, shelf: Shelf) -> ft.Control:
             ),
         ]
     body = ft.Container(stack(controls, 14), width=480, padding=24)
-    return ft.Container(
-        ft.Column([body], scroll=ft.ScrollMode.AUTO, tight=True), alignment=ft.Alignment.CENTER, expand=True
-    )
+    column = ft.Column([body], scroll=ft.ScrollMode.AUTO, alignment=ft.MainAxisAlignment.CENTER)
+    return ft.Container(column, alignment=ft.Alignment.CENTER, expand=True)
 
 
 def _greeting(button: ft.Control) -> list[ft.Control | None]:

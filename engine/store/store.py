@@ -11,7 +11,7 @@ from engine.errors import InputError
 from engine.store.change import Change, fold, standing
 from engine.store.connection import BUSY_SECONDS, connect, schema_version, sqlite_errors
 from engine.store.migrations import APPLICATION_ID, MIGRATIONS
-from engine.store.tables import KINDS, ChangeRow, DerivationRow, ErasedRow, LocalRow
+from engine.store.tables import KINDS, ChangeRow, DerivationRow, ErasedRow, LocalRow, Table
 
 _SCRUB_PENDING = "scrub_pending"
 
@@ -103,7 +103,8 @@ class Store:
     def rebuild(self) -> None:
         """Make the tables again from the changes alone."""
         with self.transaction():
-            for table in (*KINDS.values(), DerivationRow, ErasedRow):
+            derived: list[type[Table]] = [*KINDS.values(), DerivationRow, ErasedRow]
+            for table in derived:
                 table.delete().execute(self._db)
             for change in self.log():
                 self._project(change)

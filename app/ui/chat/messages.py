@@ -4,7 +4,7 @@ import flet as ft
 
 from app.ui.chat.state import PAGE, Chat, Item, Live, Thread
 from app.ui.markdown import markdown
-from app.ui.parts import Handler, component, gutter, icon_button, muted, present, problem, stack
+from app.ui.parts import Handler, component, gutter, icon_button, muted, present, problem, selectable, stack
 from app.ui.theme import BAND_COLOURS, MUTED
 from engine.review.confidence import band, percent
 
@@ -42,7 +42,7 @@ def Said(chat: Chat, item: Item, indent: float) -> ft.Control:
     cut = len(message.text) > _LONG_MESSAGE and not whole
     text = f"{message.text[: _LONG_MESSAGE // 2]}…" if cut else message.text
     bubble = ft.Container(
-        ft.Text(text, size=16, selectable=True, color=ft.Colors.ON_PRIMARY_CONTAINER),
+        selectable(text, 16, ft.Colors.ON_PRIMARY_CONTAINER),
         bgcolor=ft.Colors.PRIMARY_CONTAINER,
         border_radius=ft.BorderRadius(20, 20, 20, 6),
         padding=ft.Padding.symmetric(vertical=10, horizontal=16),
@@ -109,7 +109,7 @@ def Thoughts(text: str, going_on: bool) -> ft.Control:
         height=48,
     )
     body = ft.Container(
-        ft.Text(text, color=MUTED, selectable=True),
+        selectable(text, color=MUTED),
         border=ft.Border.only(left=ft.BorderSide(2, ft.Colors.OUTLINE_VARIANT)),
         padding=ft.Padding.only(left=12),
         margin=ft.Margin.only(left=8, bottom=10),
@@ -130,12 +130,14 @@ def ring(p: float, size: float) -> ft.Control:
 
 
 def _mark(confidence: float, on_click: Handler) -> ft.Control:
-    return ft.TextButton(
-        ft.Row([ring(confidence, 14), muted(f"{percent(confidence)} sure")], spacing=8, tight=True),
+    label = f"{percent(confidence)} sure"
+    button = ft.TextButton(
+        ft.Row([ring(confidence, 14), muted(label)], spacing=8, tight=True),
         on_click=on_click,
         style=ft.ButtonStyle(padding=ft.Padding.only(left=2, right=10)),
         height=48,
     )
+    return ft.Semantics(content=button, label=label, button=True, exclude_semantics=True, on_tap=on_click)
 
 
 def _versions(chat: Chat, item: Item) -> ft.Control | None:

@@ -52,6 +52,8 @@ class Listing(ft.Observable):
 class Draft(ft.Observable):
     editing: str | None = None
     """The message that sending will replace."""
+    shown: int = 0
+    """Raised to put the text into the box again."""
     # Not observed: the box already shows what is typed, and an echo could overtake the next key.
     _texts: dict[str | None, str] = field(default_factory=dict)
 
@@ -81,7 +83,7 @@ class Chat:
         self.listing.covering = False
         self.draft.editing = None
         await self.refresh()
-        self.draft.notify()
+        self.draft.shown += 1
         self._luna.prepare(self.id)
 
     async def send(self, text: str | None = None) -> None:
@@ -95,7 +97,7 @@ class Chat:
         if said.strip() and await self._start(begin) and text is None:
             self.draft.typed(conversation, self.draft.text(conversation).removeprefix(said))
             self.draft.editing = None
-            self.draft.notify()
+            self.draft.shown += 1
 
     async def retry(self, message: str) -> None:
         await self._start(lambda: self._luna.retry(message))
