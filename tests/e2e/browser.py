@@ -102,11 +102,9 @@ class App:
         self.page.keyboard.insert_text(text)
         self.press("Send")
 
-    def tap_words(self, text, across=0.02):
-        """A link inside selectable text has no element of its own, so this taps its paragraph."""
+    def tap(self, text):
         self.settle()
-        box = self.words(text).last.bounding_box()
-        self.page.mouse.click(box["x"] + max(box["width"] * across, 6), box["y"] + box["height"] / 2)
+        self.words(text).last.click()
 
     def scroll_up_to(self, locator):
         """Only rows near the viewport exist."""

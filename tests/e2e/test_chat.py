@@ -22,9 +22,7 @@ def brew(minutes=3):
     return "ready"  # at last
 ```
 
-![chart](https://example.invalid/chart.png) [the guide](https://example.invalid/guide)
-
-[a file](file:///etc/hostname)"""
+![chart](https://example.invalid/chart.png)"""
 
 
 def turns():
@@ -131,7 +129,7 @@ def test_stop_edit_and_a_kill_lose_nothing(installed, open_app):
 @pytest.mark.parametrize("size", [PHONE, DESKTOP])
 def test_markdown_loads_nothing_and_opens_only_web_links(installed, open_app, size):
     with Companion() as luna:
-        keep(luna, "Make tea 🍵", RICH, thinking="They would like some tea.")
+        last = keep(luna, "Make tea 🍵", RICH, thinking="They would like some tea.")
     app = open_app(size)
     app.does_not_see("They would like some tea.")
     app.press("Show thinking")
@@ -142,11 +140,14 @@ def test_markdown_loads_nothing_and_opens_only_web_links(installed, open_app, si
     app.sees("Copied")
     assert app.page.evaluate("navigator.clipboard.readText()") == RICH
 
-    app.tap_words("a file")
-    app.sees("only web and email links")
-    app.tap_words("the guide", across=0.95)
+    with Companion() as luna:
+        last = keep(luna, "Where from?", "[a file](file:///notes.txt)", last)
+        keep(luna, "Where else?", "[the guide](https://example.invalid/guide)", last)
+    app.tap("the guide")
     app.sees("https://example.invalid/guide")
     app.press("Cancel")
+    app.tap("a file")
+    app.sees("only web and email links")
 
 
 def test_conversations_page_and_go_to_the_bin_and_follow_the_command_line(installed, open_app, run):

@@ -137,7 +137,9 @@ def _mark(confidence: float, on_click: Handler) -> ft.Control:
         style=ft.ButtonStyle(padding=ft.Padding.only(left=2, right=10)),
         height=48,
     )
-    return ft.Semantics(content=button, label=label, button=True, exclude_semantics=True, on_tap=on_click)
+    return ft.Semantics(
+        content=button, label=label, button=True, container=True, exclude_semantics=True, on_tap=on_click
+    )
 
 
 def _versions(chat: Chat, item: Item) -> ft.Control | None:
