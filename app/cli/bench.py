@@ -18,7 +18,7 @@ def bench(
         list[str] | None,
         typer.Option(metavar="|".join(PARTS), help="Run this part alone. It can be repeated."),
     ] = None,
-    rounds: Annotated[int, typer.Option(min=1, max=100, help="Timed replies from each contender.")] = 9,
+    rounds: Annotated[int, typer.Option(min=1, max=100, help="Timed replies from each contender.")] = 15,
     turns: Annotated[int, typer.Option(min=2, max=1000, help="The length of the chats.")] = 50,
     as_json: AsJson = False,
 ) -> None:
