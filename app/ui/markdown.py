@@ -45,9 +45,8 @@ def markdown(session: Session, text: str, on_tap: Handler | None = None) -> ft.C
 
     body, code = style(16, height=1.5), style(14, family="monospace", height=1.4)
     panel = ft.BoxDecoration(bgcolor=ft.Colors.SURFACE_CONTAINER_HIGH, border_radius=10)
-    return ft.Markdown(
+    shown = ft.Markdown(
         without_images(text),
-        selectable=True,
         soft_line_break=True,
         extension_set=ft.MarkdownExtensionSet.GITHUB_FLAVORED,
         md_style_sheet=ft.MarkdownStyleSheet(
@@ -69,5 +68,9 @@ def markdown(session: Session, text: str, on_tap: Handler | None = None) -> ft.C
             comment=ft.TextStyle(color=ft.Colors.OUTLINE),
         ),
         on_tap_link=follow,
-        on_tap_text=on_tap,
+    )
+    # Markdown's own `on_tap_text` never fires in the web client. An inner detector wins the tap.
+    area = ft.Container(shown, bgcolor=ft.Colors.TRANSPARENT)
+    return ft.SelectionArea(
+        ft.GestureDetector(area, on_tap=on_tap, exclude_from_semantics=True) if on_tap else shown
     )

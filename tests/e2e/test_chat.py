@@ -56,6 +56,11 @@ def test_chat_see_how_sure_she_was_and_find_it_after_a_restart(installed, open_a
 
     app.press(SURE)
     app.sees("How sure she was")
+    app.press("Close")
+    app.does_not_see("How sure she was")
+    mark = app.button(SURE).bounding_box()
+    app.page.mouse.click(mark["x"] + 40, mark["y"] - 40)  # on the reply's own words
+    app.sees("How sure she was")
     app.sees("Guessing")
     app.picture("sheet")
     doubt = min((token for token in first.tokens if token.text.strip()), key=lambda token: token.p)
