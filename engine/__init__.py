@@ -23,14 +23,16 @@ from engine.errors import (
     NoModelError,
     StoreError,
 )
-from engine.turn.reply import Reply
+from engine.tools.approvals import Approval
+from engine.turn.reply import Event, Reply
 from engine.types import (
+    Action,
     Alternative,
     Conversation,
-    Event,
     Finished,
     Loading,
     Message,
+    Step,
     Text,
     Thinking,
     Token,
@@ -40,18 +42,22 @@ from engine.version import __version__
 
 if TYPE_CHECKING:
     from engine.companion import Companion
-    from engine.turn.loop import Options
+    from engine.memory.reminders import Reminder
+    from engine.turn.work import Options
 else:
 
     def __getattr__(name: str) -> object:
         # These bring in SQLite and numpy, which `luna --help` should not wait for.
-        if module := {"Companion": "engine.companion", "Options": "engine.turn.loop"}.get(name):
-            return getattr(import_module(module), name)
+        homes = {"Companion": "companion", "Options": "turn.work", "Reminder": "memory.reminders"}
+        if name in homes:
+            return getattr(import_module(f"engine.{homes[name]}"), name)
         raise AttributeError(f"module 'engine' has no attribute {name!r}")
 
 
 __all__ = [
+    "Action",
     "Alternative",
+    "Approval",
     "CancelledError",
     "Companion",
     "Conversation",
@@ -69,7 +75,9 @@ __all__ = [
     "NewerFormatError",
     "NoModelError",
     "Options",
+    "Reminder",
     "Reply",
+    "Step",
     "StoreError",
     "Text",
     "Thinking",

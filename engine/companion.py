@@ -1,30 +1,41 @@
 """The Companion: wires the parts together and starts turns."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
 from engine.clock import Clock, default_clock
-from engine.errors import DiskFullError, InputError, LunaError, MessageTooLongError
+from engine.commands.bank import Bank
+from engine.commands.route import Route
+from engine.commands.router import Router
+from engine.errors import DiskFullError, InputError, MessageTooLongError, NoModelError
 from engine.inference.loader import Loader
 from engine.inference.saved import delete_saved
+from engine.memory.actions import Actions
 from engine.memory.conversations import Conversations, plain_text
 from engine.memory.history import History
+from engine.memory.reminders import Reminders
 from engine.models.library import Library
 from engine.paths import Paths
+from engine.search.embeddings import Embeddings
 from engine.settings import Settings
 from engine.store.store import Store
-from engine.turn.loop import Options, Start, TurnLoop
+from engine.tools.toolbox import Toolbox
+from engine.turn.loop import TurnLoop
 from engine.turn.reply import Reply
+from engine.turn.rounds import Rounds, Start
+from engine.turn.running import Running
 from engine.turn.slot import Load, ModelSlot
+from engine.turn.speaker import Speaker
 from engine.turn.window import Window
+from engine.turn.work import Options, Work
 from engine.turn.worker import Worker
 from engine.types import Alternative, Message, Token, Turn
 
-log = logging.getLogger(__name__)
 MAX_MESSAGE = 200_000
 """Characters in one message."""
 _SAVE_CACHE_AFTER = 20.0  # seconds of quiet: the cache is large, and a phone's storage wears
@@ -52,13 +63,29 @@ class Companion:
         self.models = Library(self.paths, self.settings)
         self._store = store = Store(self.paths.database, self.clock)
         self.conversations = Conversations(store, self.clock, self._erased)
-        self.history = History(store, self.conversations)
+        self.reminders = Reminders(store, self.clock)
+        self.tools = Toolbox(self.paths, self.settings, self.clock, self.reminders)
+        self.actions = Actions(
+            store, self.clock, {"reminder": self.tools.reminders.undo, "file": self.tools.files.undo}
+        )
+        self.history = History(store, self.conversations, self.actions)
         load = load or Loader(self.models, self.clock, self.paths.prompt_cache, lambda: store.erasures)
+        self._embeddings = Embeddings(self.models)
+        self._router = Router(self.tools, self.actions, Bank(self._embeddings, self.paths.router_cache))
         self._slot = ModelSlot(load)
         self._window = Window(store, self.conversations)
-        self._loop = TurnLoop(self.models, self._slot, self._window, self.history, self._drop_saved_caches)
-        self._replies: list[Reply] = []
+        self._running = Running()
         self._worker = Worker()
+        self._speaker = speaker = Speaker(self.models, self._worker, self._slot, self._window, self.tools)
+        self._loop = TurnLoop(
+            self._router,
+            speaker,
+            Rounds(speaker, self.tools),
+            self.conversations,
+            self.history,
+            self.clock,
+            self._drop_saved_caches,
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -68,7 +95,9 @@ class Companion:
 
     def close(self) -> None:
         """Stop any reply, keeping what she had written, and save the prompt cache."""
+        self._running.close()
         self._worker.close(lambda _: self._slot.unload())
+        self._embeddings.close()
         self._store.close()
 
     def send(self, text: str, conversation: str | None = None, options: Options = _USUAL) -> Reply:
@@ -77,7 +106,7 @@ class Companion:
         if conversation:
             self.conversations.get(conversation)
         question = self._save(text, options, conversation, lambda: self._leaf(conversation))
-        return self._start(question, options, Start(), sent)
+        return self._start(question, options, sent, self._loop.run)
 
     def edit(self, message: str, text: str, options: Options = _USUAL) -> Reply:
         """Send `text` in place of one of the user's messages. The old branch stays."""
@@ -85,11 +114,12 @@ class Companion:
         if old.role != "user":
             raise InputError("Only your own messages can be edited.")
         question = self._save(text, options, old.conversation, lambda: old.parent)
-        return self._start(question, options, Start(), sent)
+        return self._start(question, options, sent, self._instead_of(old))
 
     def retry(self, message: str, options: Options = _USUAL) -> Reply:
         """Answer again, given the user's message or her reply to it. The old reply stays."""
-        return self._start(self._question(message), options, Start(), time.perf_counter())
+        question = self._question(message)
+        return self._start(question, options, time.perf_counter(), self._instead_of(question))
 
     def continue_from(self, reply: str, token: int, alternative: int, options: Options = _USUAL) -> Reply:
         """Write a reply again with one of a token's runners-up in its place. The old reply stays."""
@@ -105,17 +135,28 @@ class Companion:
         picked = [Token(pick.text, pick.p, tuple(others), picked=True)] if pick.text else []
         thinking = turn.rounds[-1].thinking if turn.rounds else ""
         start = Start((*turn.tokens[:token], *picked), thinking, complete=not pick.text)
-        return self._start(self._question(reply), options, start, time.perf_counter())
+        return self._start(
+            self._question(reply),
+            options,
+            time.perf_counter(),
+            lambda work: self._loop.carry_on(work, turn, start),
+        )
+
+    def route(self, text: str, now: datetime | None = None) -> Route:
+        """How a message that began a conversation would be handled. It changes nothing."""
+        return self._router.route(_checked(text), now or self.clock())
 
     def replying(self, conversation: str) -> Reply | None:
         """The reply that this process is writing in a conversation, if there is one."""
-        return next((reply for reply in self._replies[:] if reply.message.conversation == conversation), None)
+        return self._running.find(conversation)
 
     def prepare(self, conversation: str | None = None, options: Options = _USUAL) -> None:
         """In the background, load the model and read a conversation, ready for its next message."""
 
         def warm(stop: threading.Event) -> None:
-            self._loop.warm(conversation, self._leaf(conversation), options, stop)
+            self._router.bank.vectors()
+            if not stop.is_set():
+                self._speaker.warm(conversation, self._leaf(conversation), options, stop)
 
         self._worker.interrupt_idle()
         self._worker.when_idle("warm", warm)
@@ -123,6 +164,7 @@ class Companion:
 
     def settle(self) -> None:
         """Wait for replies, and for the reading that follows them."""
+        self._running.settle()
         self._worker.settle()
 
     def unload(self) -> None:
@@ -136,13 +178,14 @@ class Companion:
     def _save(
         self, text: str, options: Options, conversation: str | None, parent: Callable[[], str | None]
     ) -> Message:
-        if len(text) > MAX_MESSAGE:
-            raise MessageTooLongError(
-                f"That message is too long: {len(text):,} characters, and the limit is {MAX_MESSAGE:,}."
-            )
-        if not (text := plain_text(text)):
-            raise InputError("The message is empty.")
-        options.applied_to(self.models.profile(self.models.for_chat(options.model)))  # refuse bad ones now
+        text = _checked(text)
+        try:
+            options.applied_to(
+                self.models.profile(self.models.for_chat(options.model))
+            )  # refuse bad ones now
+        except NoModelError:
+            if options.model or not self._loop.route(text, parent()).act:  # a command needs no model
+                raise
 
         def add() -> Message:
             with self._store.transaction():
@@ -162,29 +205,32 @@ class Companion:
             raise InputError("She wrote that unprompted, so there is no message to answer again.")
         return found
 
-    def _start(self, question: Message, options: Options, start: Start, sent: float) -> Reply:
+    def _start(
+        self, question: Message, options: Options, sent: float, answer: Callable[[Work], Turn]
+    ) -> Reply:
         reply = Reply(question)
 
-        def work(stop: threading.Event) -> None:
-            try:
-                turn = self._loop.run(question, options, start, sent, reply._emit, stop)
+        def run() -> Turn:
+            self._worker.interrupt_idle()
+            turn = answer(Work(reply, options, sent, self.tools, self.actions))
+            if turn.model or self._slot.loaded:
                 self.prepare(question.conversation, options)
-                end(turn)
-            except LunaError as error:
-                end(error)
-            except Exception as error:
-                log.exception("A turn failed")
-                end(
-                    LunaError(f"Luna met a fault of her own ({type(error).__name__}). Your message is saved.")
-                )
+            return turn
 
-        def end(outcome: Turn | LunaError) -> None:
-            self._replies.remove(reply)
-            reply._end(outcome)
+        return self._running.start(reply, run)
 
-        self._replies.append(reply)
-        self._worker.submit(work, reply.stopping)
-        return reply
+    def _instead_of(self, question: Message) -> Callable[[Work], Turn]:
+        """A command that is sent again takes the place of the first, and does not add to it."""
+
+        def answer(work: Work) -> Turn:
+            if self._loop.route(work.question.text, work.question.parent).when:
+                for reply in self.conversations.replies(question.id):
+                    for action in self.actions.of(reply.id) if reply.by_code else ():
+                        with suppress(InputError):
+                            self.actions.undo(action.id)
+            return self._loop.run(work)
+
+        return answer
 
     def _drop_saved_caches(self) -> None:
         delete_saved(self.paths.prompt_cache)
@@ -201,3 +247,13 @@ class Companion:
     def _scrub(self) -> None:
         if not self._store.scrub():
             self._worker.when_idle("scrub", lambda _: self._scrub(), after=_SCRUB_AGAIN_AFTER)
+
+
+def _checked(text: str) -> str:
+    if len(text) > MAX_MESSAGE:
+        raise MessageTooLongError(
+            f"That message is too long: {len(text):,} characters, and the limit is {MAX_MESSAGE:,}."
+        )
+    if not (text := plain_text(text)):
+        raise InputError("The message is empty.")
+    return text

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from engine.errors import DiskFullError, StoreError
 
@@ -35,6 +36,18 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def typed_path(typed: str | Path) -> Path:
+    """A path as people paste it: in quotes, with ~, or as a file: address."""
+    text = str(typed).strip()
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
+        text = text[1:-1]
+    if text.startswith("file:"):
+        from urllib.request import url2pathname  # slow to import
+
+        text = url2pathname(urlsplit(text).path)
+    return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111 - these never raise
 
 
 def size_text(size: float) -> str:

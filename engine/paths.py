@@ -41,5 +41,13 @@ class Paths:
         return self.home / "cache" / "models"
 
     @property
+    def router_cache(self) -> Path:
+        return self.home / "cache" / "router"
+
+    @property
+    def file_backups(self) -> Path:
+        return self.home / "backups" / "files"
+
+    @property
     def log(self) -> Path:
         return self.home / "logs" / "luna.log"

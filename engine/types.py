@@ -6,6 +6,11 @@ from typing import Any, Literal
 Role = Literal["system", "user", "assistant", "tool"]
 Finish = Literal["complete", "length", "stopped", "unanswered"]
 """Why a reply ended: she finished, the tokens ran out, the user stopped her, or there is no reply."""
+Kind = Literal[
+    "reminder", "datetime", "memory", "project", "calculation", "reasoning", "self", "skill", "small_talk",
+    "code", "open",
+]  # fmt: skip
+"""What sort of message a turn answered."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +37,16 @@ class Token:
 
 @dataclass(frozen=True)
 class Round:
-    """One pass of the model: what she thought, and `then` "answer" or the name of the tool she called."""
+    """One pass of the model, and what came of it.
+
+    `then` is "answer", the name of the tool that she called, or "nudge" if she only announced a step.
+    """
 
     thinking: str
     then: str = "answer"
     thinking_closed: bool = True
+    said: str = ""
+    """What she wrote in a round that was not the answer."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,16 @@ class ToolUse:
     name: str
     arguments: dict[str, Any]
     result: str
+    status: Literal["done", "failed", "refused"] = "done"
+
+
+@dataclass(frozen=True)
+class Action:
+    """A change that she made, which `companion.actions.undo` takes back."""
+
+    id: str
+    text: str
+    undone: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,6 +102,11 @@ class Message:
     confidence: float | None = None
     finish: Finish | None = None
     rounds: tuple[Round, ...] = ()
+    by_code: bool = False
+    """A reply that code wrote: plain text, with no probabilities."""
+    tools: tuple[ToolUse, ...] = ()
+    context: dict[str, Any] = field(default_factory=dict)
+    """What a reply leaves for the next message, such as half a command."""
 
     @property
     def thinking(self) -> str:
@@ -107,6 +132,7 @@ class Turn:
     hedged: bool = False
     rounds: tuple[Round, ...] = ()
     tools: tuple[ToolUse, ...] = ()
+    actions: tuple[Action, ...] = ()
     flags: tuple[dict[str, str], ...] = ()
     facts: tuple[str, ...] = ()
     sources: tuple[dict[str, Any], ...] = ()
@@ -136,10 +162,14 @@ class Text:
 
 
 @dataclass(frozen=True)
+class Step:
+    """She is taking a step, usually a tool. Any text before this was not her answer, which starts afresh."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class Finished:
     """The last event: the turn as it was saved."""
 
     turn: Turn
-
-
-Event = Loading | Thinking | Text | Finished

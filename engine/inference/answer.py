@@ -3,10 +3,14 @@
 from collections import deque
 from typing import Any, Literal
 
+import numpy as np
+
+from engine.inference.call_grammar import call_grammar
+from engine.inference.formats import CallFormat
 from engine.inference.grammar import Grammar
 from engine.inference.prompt import Prompt, Prompter
 from engine.inference.sampler import Distribution, Logits, Sampler
-from engine.inference.seam import Request
+from engine.inference.seam import Called, Request
 from engine.inference.splitter import Characters, Piece, Splitter, State
 from engine.types import Alternative
 
@@ -39,6 +43,10 @@ class Answer:
         self._sampler = Sampler(request.sampling, index)
         self._grammar = Grammar(model, request.grammar) if request.grammar else None
         self._forced: deque[int] = deque()
+        self._model, self._calls = model, calls if request.tools else None
+        self._holding_call = False
+        if self._calls and (wanted := [tool for tool in request.tools if tool.name == request.must_call]):
+            self._grammar, self._holding_call = Grammar(model, call_grammar(self._calls, wanted)), True
 
     @property
     def thinking(self) -> bool:
@@ -47,6 +55,7 @@ class Answer:
     def close(self) -> None:
         if self._grammar:
             self._grammar.close()
+        self._grammar = None
 
     def step(self, logits: Logits) -> list[Piece]:
         """Choose `token`, or end."""
@@ -76,6 +85,10 @@ class Answer:
             self.token = self._grammar.choose(self._sampler, logits)
         else:
             self.token = self._sampler.choose(logits)
+            if not self._request.may_call and self._opens_call(self.token):
+                logits = logits.copy()
+                logits[self.token] = -np.inf
+                self.token = self._sampler.choose(logits)
         if self._ends(self.token):
             self.ended = "complete"
             return []
@@ -85,7 +98,24 @@ class Answer:
         others = raw.runners_up(self.token) if p < SURE else []
         alternatives = tuple(Alternative(self._shown(other), raw.p(other)) for other in others)
         token = self._characters.feed(self._piece(self.token), p, alternatives)
-        return list(self._splitter.feed(token)) if token else []
+        pieces = list(self._splitter.feed(token)) if token else []
+        if self._calls:
+            self._hold_call(self._calls, pieces)
+        return pieces
+
+    def _opens_call(self, token: int) -> bool:
+        return self._calls is not None and self._piece(token) == self._calls.opening.encode()
+
+    def _hold_call(self, calls: CallFormat, pieces: list[Piece]) -> None:
+        """Keep a grammar in force from a call's opening to its close."""
+        if self._holding_call and any(isinstance(piece, Called) for piece in pieces):
+            self.close()
+            self._holding_call = False
+        if not self._holding_call and not self._grammar and (written := self._splitter.call_so_far()):
+            self._grammar = Grammar(self._model, call_grammar(calls, self._request.tools))
+            self._holding_call = True
+            if not self._grammar.follow(self._vocabulary.continuation(written)):
+                self.close()  # it went wrong inside the token that opened it, so it will be sent back
 
     def _piece(self, token: int) -> bytes:
         piece = self._vocabulary.piece(token)

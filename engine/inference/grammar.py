@@ -1,6 +1,7 @@
 """Holding an answer to a GBNF grammar."""
 
 import ctypes
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,14 @@ class Grammar:
             token = sampler.choose(np.where(allowed, logits, np.float32(-np.inf)))
         lib.llama_sampler_accept(self._sampler, token)
         return token
+
+    def follow(self, tokens: Iterable[int]) -> bool:
+        """Move past what is already written. False if it breaks the grammar, which is then of no use."""
+        for token in tokens:
+            if not self._allowed(np.array([token]))[0]:  # llama.cpp would abort
+                return False
+            lib.llama_sampler_accept(self._sampler, token)
+        return True
 
     def _allowed(self, ids: Any) -> Any:
         candidates = np.zeros(len(ids), _CANDIDATE)

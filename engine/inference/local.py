@@ -48,7 +48,8 @@ class LocalModel:
     @property
     def abilities(self) -> Abilities:
         template = self._prompter.template
-        return Abilities(self.plan.context, template.thinks, template.calls is not None, True, SEQUENCES)
+        calls = template.calls is not None
+        return Abilities(self.plan.context, template.thinks, calls, True, SEQUENCES, self._runtime.parameters)
 
     def count(self, request: Request) -> int:
         return len(self._prompter.prompt(request).tokens)

@@ -41,7 +41,7 @@ def build_features() -> str:
     return str(lib.llama_print_system_info().decode().replace(" = 1", "").strip(" |\n"))
 
 
-def _failure(what: str) -> ModelError:
+def failure(what: str) -> ModelError:
     reason = _errors[0].split(": ", 1)[-1][:300] if _errors else "it gave no reason"
     return ModelError(f"llama.cpp could not {what}: {reason}.")
 
@@ -56,7 +56,7 @@ def open_model(path: Path, *, gpu_layers: int = 0, vocabulary_only: bool = False
         params.devices = ctypes.addressof(no_devices)
     model = lib.llama_model_load_from_file(os.fsencode(path), params)
     if not model:
-        raise _failure(f"load {path.name}")
+        raise failure(f"load {path.name}")
     return model
 
 
@@ -79,11 +79,12 @@ class Runtime:
         self._context = lib.llama_init_from_model(self.model, params)
         if not self._context:
             lib.llama_model_free(self.model)
-            raise _failure(f"make room for {plan.context:,} tokens of {path.name}")
+            raise failure(f"make room for {plan.context:,} tokens of {path.name}")
         self._memory = lib.llama_get_memory(self._context)
         self._batch = lib.llama_batch_init(self.batch_size, 0, 1)
         self._vocabulary_size = lib.llama_vocab_n_tokens(lib.llama_model_get_vocab(self.model))
         self._window = lib.llama_model_n_swa(self.model)
+        self.parameters: int = lib.llama_model_n_params(self.model)
         self.can_rewind = not (
             lib.llama_model_is_recurrent(self.model) or lib.llama_model_is_hybrid(self.model)
         )
@@ -107,7 +108,7 @@ class Runtime:
             batch.logits[index] = wanted
         _errors.clear()
         if lib.llama_decode(self._context, batch):
-            raise _failure("run the model")
+            raise failure("run the model")
 
     def logits(self, row: int = -1) -> NDArray[np.float32]:
         """A view of llama.cpp's buffer, good until the next decode."""

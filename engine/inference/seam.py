@@ -53,6 +53,10 @@ class Sampling:
 class Request:
     messages: tuple[ChatMessage, ...]
     tools: tuple[ToolSpec, ...] = ()
+    may_call: bool = True
+    """False leaves the tools in the prompt, for the cache's sake, but steers her away from them."""
+    must_call: str = ""
+    """The name of a tool that the answer has to be a call to."""
     stable: int = 0
     """How many of the messages will open the next request too."""
     cache_key: str | None = None
@@ -110,6 +114,8 @@ class Abilities:
     probabilities: bool
     answers: int
     """The most that one request may ask for."""
+    parameters: int | None = None
+    """The model's size, if it is known."""
 
 
 class ChatModel(Protocol):

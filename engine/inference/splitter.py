@@ -1,6 +1,7 @@
 """Sorting a stream of tokens into thinking, answer and tool calls, wherever the tags are cut."""
 
 import codecs
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
@@ -67,6 +68,15 @@ class Splitter:
             yield from self._advance()
             if self.state is before:
                 return
+
+    def call_so_far(self) -> str | None:
+        """The call being written, from its opening mark, once it is sure to be one."""
+        if self.state is not State.CALL or not self._calls:
+            return None
+        if self._calls.closing:
+            return self._calls.opening + self._text
+        named = re.match(r'\{"name"\s*:\s*"([^"]*)"', self._text)
+        return self._text if named and any(tool.name == named[1] for tool in self._tools) else None
 
     def close_thinking(self) -> None:
         """End the block for her. What is held is white space, or a closing tag that she had begun."""

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def available() -> bool:
 
 
 def run(header: Header, plan: Plan, stop: threading.Event) -> None:
-    """Returns if the model loaded and wrote a token. Raises CrashError, or the ModelError that it met."""
+    """Returns if the model loaded and ran. Raises CrashError, or the ModelError that it met."""
     root = str(Path(__file__).resolve().parents[2])
     command = [sys.executable, "-P", "-c", _CHILD, root, str(header.path), json.dumps(asdict(plan))]
     with subprocess.Popen(
@@ -60,13 +61,18 @@ def _wait(child: "subprocess.Popen[bytes]", stop: threading.Event) -> bytes:
 
 
 def main() -> None:
+    from engine.inference.embedder import Embedder
     from engine.inference.local import LocalModel
     from engine.inference.seam import ChatMessage, Request
 
     try:
-        model = LocalModel(read_header(Path(sys.argv[2])), Plan(**json.loads(sys.argv[3])), default_clock())
-        list(model.generate(Request((ChatMessage("user", "Hi"),), max_tokens=2), threading.Event()))
-        model.close()
+        header, plan = read_header(Path(sys.argv[2])), Plan(**json.loads(sys.argv[3]))
+        if header.role == "chat":
+            with closing(LocalModel(header, plan, default_clock())) as model:
+                list(model.generate(Request((ChatMessage("user", "Hi"),), max_tokens=2), threading.Event()))
+        else:
+            with closing(Embedder(header, plan.threads)) as embedder:
+                embedder.embed(["Hi"])
     except LunaError as error:
         print(json.dumps(str(error)))
         sys.exit(_REFUSED)

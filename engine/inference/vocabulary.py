@@ -101,3 +101,14 @@ class Vocabulary:
 
     def _text(self, token: int) -> str:
         return lib.llama_vocab_get_text(self._vocab, token).decode(errors="replace") if token >= 0 else ""
+
+
+def sentence_tokens(model: Any, text: str, most: int) -> list[int]:
+    """For an embedder: the text between its model's own start and end marks, cut to `most` tokens."""
+    data = text[: most * 8].encode(errors="replace")
+    buffer = (ctypes.c_int32 * (3 * len(data) + 8))()
+    count = lib.llama_tokenize(
+        lib.llama_model_get_vocab(model), data, len(data), buffer, len(buffer), True, False
+    )
+    tokens: list[int] = buffer[:count] or [0]
+    return tokens if len(tokens) <= most else tokens[: most - 1] + tokens[-1:]

@@ -11,7 +11,7 @@ from engine.errors import InputError
 from engine.store.change import new_id
 from engine.store.store import Store
 from engine.store.tables import ConversationRow, MessageRow
-from engine.types import Conversation, Message, Role, Round
+from engine.types import Conversation, Message, Role, Round, ToolUse
 
 MAX_TITLE = 120
 _AUTO_TITLE = 48
@@ -31,9 +31,12 @@ def plain_text(text: str) -> str:
 
 
 def _message(row: Any) -> Message:
-    rounds = tuple(record(Round, stored) for stored in row.rounds or ())
     return Message(
-        row.id, row.conversation, row.parent, row.role, row.text, row.time, row.confidence, row.finish, rounds
+        *(row.id, row.conversation, row.parent, row.role, row.text, row.time, row.confidence, row.finish),
+        rounds=tuple(record(Round, stored) for stored in row.rounds or ()),
+        by_code=row.finish is not None and row.model is None,
+        tools=tuple(record(ToolUse, stored) for stored in row.tools or ()),
+        context=row.context or {},
     )
 
 
@@ -94,6 +97,7 @@ class Conversations:
         conversation: str | None,
         parent: str | None,
         details: Mapping[str, Any] | None = None,
+        row: str | None = None,
     ) -> Message:
         """Save a message under `parent`. With no conversation, it starts one."""
         with self._store.transaction():
@@ -109,7 +113,7 @@ class Conversations:
                 "text": text,
                 "time": self._now(),
             }
-            row = new_id()
+            row = row or new_id()
             self._store.write("message", row, {**said, **(details or {})}, derived_from=[conversation])
             return self.message(row)
 
@@ -141,6 +145,11 @@ class Conversations:
         siblings = (MessageRow.parent >> message.parent) & (MessageRow.conversation == message.conversation)
         query = MessageRow.select(MessageRow.id, MessageRow.position).where(siblings).tuples()
         return [id_ for id_, _ in sorted(self._store.read(query), key=lambda row: (row[1], row[0]))]
+
+    def replies(self, message: str) -> list[Message]:
+        return [
+            _message(row) for row in self._store.read(MessageRow.select().where(MessageRow.parent == message))
+        ]
 
     def show(self, message: str) -> None:
         """Put the branch through `message` on show, as far as its newest message. The chat goes on there."""

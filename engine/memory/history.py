@@ -1,12 +1,13 @@
 """Turns: replies with the record of how they were made."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from peewee import Tuple, fn
 
 from engine.errors import InputError
+from engine.memory.actions import Actions
 from engine.memory.conversations import Conversations, record
 from engine.review.confidence import confidence, risk
 from engine.store import trace
@@ -17,7 +18,8 @@ from engine.types import Finish, Message, Round, Timing, Token, ToolUse, Turn, U
 
 
 class History:
-    def __init__(self, store: Store, conversations: Conversations) -> None:
+    def __init__(self, store: Store, conversations: Conversations, actions: Actions) -> None:
+        self._actions = actions
         self._store = store
         self._conversations = conversations
 
@@ -26,7 +28,7 @@ class History:
         question: Message,
         tokens: Sequence[Token],
         *,
-        model: str,
+        model: str | None,
         finish: Finish,
         rounds: Sequence[Round],
         usage: Usage,
@@ -34,11 +36,17 @@ class History:
         tools: Sequence[ToolUse] = (),
         mood: str = Turn.mood,
         kind: str = Turn.kind,
+        text: str | None = None,
+        context: Mapping[str, Any] | None = None,
+        row: str | None = None,
     ) -> Turn:
-        """Save a reply to `question`, and return it as it will always read back."""
+        """Save a reply to `question`, and return it as it will always read back.
+
+        `text` is what the user saw, if that is not just the tokens. With no `model`, code wrote it.
+        """
         packed = trace.pack(tokens)
         kept = trace.unpack(packed)
-        details = {
+        details: dict[str, Any] = {
             "finish": finish,
             "model": model,
             "mood": mood,
@@ -51,10 +59,17 @@ class History:
             "usage": asdict(usage),
             "timing": asdict(timing),
         }
-        text = "".join(token.text for token in tokens)
+        if context:
+            details["context"] = dict(context)
+        text = "".join(token.text for token in tokens) if text is None else text
         with self._store.transaction():
             reply = self._conversations.add(
-                "assistant", text, conversation=question.conversation, parent=question.id, details=details
+                "assistant",
+                text,
+                conversation=question.conversation,
+                parent=question.id,
+                details=details,
+                row=row,
             )
             if tokens:
                 fields = {"message": reply.id, "tokens": packed}
@@ -111,6 +126,7 @@ class History:
             hedged=bool(row.hedged),
             rounds=tuple(record(Round, stored) for stored in row.rounds or ()),
             tools=tuple(record(ToolUse, stored) for stored in row.tools or ()),
+            actions=self._actions.of(row.id),
             usage=record(Usage, row.usage),
             timing=record(Timing, row.timing),
         )

@@ -8,11 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from engine.errors import InputError, ModelError, NoModelError
-from engine.files import disk_errors
+from engine.files import disk_errors, typed_path
 from engine.models import fit
 from engine.models.catalogue import Entry, ModelRole, catalogue, recommend
 from engine.models.hardware import Hardware, detect
@@ -52,16 +50,6 @@ def chat_header(path: Path) -> Header:
     return header
 
 
-def _typed_path(typed: str | Path) -> Path:
-    """A path as people paste it: in quotes, with ~, or as a file: address."""
-    text = str(typed).strip()
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
-        text = text[1:-1]
-    if text.startswith("file:"):
-        text = url2pathname(urlsplit(text).path)
-    return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111 - these never raise
-
-
 class Library:
     def __init__(self, paths: Paths, settings: Settings, hardware: Callable[[], Hardware] = detect) -> None:
         self.folder = paths.models
@@ -95,7 +83,7 @@ class Library:
                 return model
         if text == "desktop" or text.startswith(("http://", "https://")):
             raise InputError("This version runs only models on this device. Give a name or a file's path.")
-        path = _typed_path(text)
+        path = typed_path(text)
         if text and (text.lower().endswith(".gguf") or os.sep in text or os.path.exists(path)):  # noqa: PTH110
             return next((model for model in models if model.path == path), self._own(path.stem, path))
         names = ", ".join(model.name for model in models if model.role == "chat")
@@ -103,6 +91,10 @@ class Library:
 
     def recommended(self) -> Model:
         return self._listed(recommend(catalogue(), self.hardware()))
+
+    def helper(self, role: ModelRole) -> Model:
+        """The embedder or the reranker, installed or not."""
+        return self._listed(next(entry for entry in catalogue() if entry.role == role))
 
     def current(self) -> Model | None:
         """The chosen chat model. With none chosen, the first sound one, a real one before the starter."""
@@ -172,7 +164,7 @@ class Library:
 
     def add(self, path: str | Path) -> Model:
         """List a chat model of the user's own. It is read where it is, never copied or changed."""
-        path = _typed_path(path)
+        path = typed_path(path)
         chat_header(path)
         models = self.all()
         if known := next((model for model in models if model.path == path), None):

@@ -37,4 +37,17 @@ MIGRATIONS: list[str] = [
     CREATE TABLE trace (id TEXT PRIMARY KEY, message TEXT);
     CREATE INDEX trace_message ON trace (message);
     """,
+    # 2
+    """
+    ALTER TABLE message ADD COLUMN context TEXT;
+    CREATE TABLE reminder (
+        id TEXT PRIMARY KEY, text TEXT, sort TEXT, created TEXT, start TEXT, repeat TEXT, seconds INTEGER,
+        snoozed TEXT, dismissed TEXT, closed TEXT, closed_at INTEGER
+    );
+    CREATE INDEX reminder_closed ON reminder (closed, closed_at);
+    CREATE TABLE action (
+        id TEXT PRIMARY KEY, message TEXT, position INTEGER, text TEXT, how TEXT, undo TEXT, undone TEXT
+    );
+    CREATE INDEX action_message ON action (message);
+    """,
 ]

@@ -80,6 +80,7 @@ class MessageRow(Table):
     tools = JsonField()
     usage = JsonField()
     timing = JsonField()
+    context = JsonField()
 
 
 class TraceRow(Table):
@@ -89,4 +90,34 @@ class TraceRow(Table):
     message = TextField()
 
 
-KINDS: dict[str, type[Table]] = {"conversation": ConversationRow, "message": MessageRow, "trace": TraceRow}
+class ReminderRow(Table):
+    id = TextField(primary_key=True)
+    text = TextField()
+    sort = TextField()
+    created = TextField()
+    start = TextField()
+    repeat = JsonField()
+    seconds = IntegerField()
+    snoozed = TextField()
+    dismissed = TextField()
+    closed = TextField()
+    closed_at = IntegerField()
+
+
+class ActionRow(Table):
+    id = TextField(primary_key=True)
+    message = TextField()
+    position = IntegerField()
+    text = TextField()
+    how = TextField()
+    undo = JsonField()
+    undone = TextField()
+
+
+KINDS: dict[str, type[Table]] = {
+    "conversation": ConversationRow,
+    "message": MessageRow,
+    "trace": TraceRow,
+    "reminder": ReminderRow,
+    "action": ActionRow,
+}

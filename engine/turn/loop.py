@@ -1,155 +1,111 @@
-"""One turn: fit the prompt, stream the model, record the reply, and get ready for the next."""
+"""One turn: route the message, let code or the model answer it, and record the reply."""
 
-import threading
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from contextlib import suppress
+from typing import cast
 
-from engine.errors import DiskFullError
-from engine.inference.seam import ChatMessage, End, Request, Said, Sampling, Thought
+from engine.clock import Clock
+from engine.commands.route import Outcome, Route
+from engine.commands.router import Router
+from engine.errors import DiskFullError, LunaError, ModelError, StoreError
+from engine.memory.conversations import Conversations
 from engine.memory.history import History
-from engine.models.library import Library, Model
-from engine.models.profile import Profile
-from engine.paths import ASSETS
-from engine.turn.slot import ModelSlot
-from engine.turn.window import Window
-from engine.types import Event, Loading, Message, Round, Text, Thinking, Timing, Token, Turn, Usage
+from engine.turn.rounds import Rounds, Start
+from engine.turn.speaker import Speaker, capable
+from engine.turn.work import Work
+from engine.types import Kind, Round, Turn
 
-
-@dataclass(frozen=True)
-class Options:
-    """What to do differently from the model's profile, for one turn."""
-
-    model: str | Path | None = None
-    seed: int | None = None
-    temperature: float | None = None
-    max_tokens: int | None = None
-
-    def applied_to(self, profile: Profile) -> Profile:
-        changes = {"temperature": self.temperature, "max_tokens": self.max_tokens}
-        return profile.changed({name: value for name, value in changes.items() if value is not None})
-
-
-@dataclass(frozen=True)
-class Start:
-    """The beginning of an earlier reply, for her to carry on from."""
-
-    tokens: tuple[Token, ...] = ()
-    thinking: str = ""
-    complete: bool = False
-    """The user picked the end of the reply, so there is nothing to add."""
-
-
-@dataclass
-class _Draft:
-    tokens: list[Token]
-    thinking: str
-    end: End = field(default_factory=lambda: End("complete", Usage()))
-    first: float | None = None
-    last: float = 0.0
-
-    def timing(self, sent: float) -> Timing:
-        total, written = round(time.perf_counter() - sent, 4), self.end.usage.reply_tokens
-        if self.first is None:
-            return Timing(total_s=total)
-        rate = round((written - 1) / (self.last - self.first), 2) if self.last > self.first else None
-        return Timing(round(self.first - sent, 4), rate, total)
+_DECLINED = (
+    "I can't work that one out reliably with this model, and I'd rather not guess. "
+    "Give it to me as a sum, or choose a larger model."
+)
 
 
 class TurnLoop:
-    """Runs on the worker's thread."""
+    """Each turn runs on a thread of its own, so a command never waits for the model, nor the model for a user."""
 
     def __init__(
         self,
-        library: Library,
-        slot: ModelSlot,
-        window: Window,
+        router: Router,
+        speaker: Speaker,
+        rounds: Rounds,
+        conversations: Conversations,
         history: History,
+        clock: Clock,
         make_room: Callable[[], None],
     ) -> None:
-        self._library = library
-        self._slot = slot
-        self._window = window
+        self._router = router
+        self._speaker = speaker
+        self._rounds = rounds
+        self._conversations = conversations
         self._history = history
+        self._clock = clock
         self._make_room = make_room
-        self._persona = (ASSETS / "personas" / "luna.md").read_text(encoding="utf-8").strip()
 
-    def run(
-        self,
-        question: Message,
-        options: Options,
-        start: Start,
-        sent: float,
-        emit: Callable[[Event], None],
-        stop: threading.Event,
-    ) -> Turn:
-        chosen, profile = self._choose(options)
-        draft = _Draft(list(start.tokens), start.thinking)
-        if start.thinking:
-            emit(Thinking(start.thinking))
-        for token in start.tokens:
-            emit(Text(token))
-        if not start.complete:
-            model = self._slot.get(chosen, profile, stop, lambda: emit(Loading(chosen.title)))
-            base = self._request(profile, options, question.conversation, start)
-            request = self._window.fit(model, base, question.parent, [ChatMessage("user", question.text)])
-            for event in model.generate(request, stop):
-                if isinstance(event, End):
-                    draft.end = event
-                    continue
-                draft.last = time.perf_counter()
-                draft.first = draft.first or draft.last
-                if isinstance(event, Thought):
-                    draft.thinking += event.text
-                    emit(Thinking(event.text))
-                elif isinstance(event, Said):
-                    draft.tokens.append(event.token)
-                    emit(Text(event.token))
-        details: dict[str, Any] = {
-            "model": chosen.name,
-            "finish": draft.end.reason,
-            "rounds": [Round(draft.thinking, "answer", draft.end.thinking_closed)],
-            "usage": draft.end.usage,
-            "timing": draft.timing(sent),
-        }
+    def route(self, text: str, parent: str | None) -> Route:
+        previous = self._conversations.message(parent) if parent else None
+        return self._router.route(
+            text, self._clock(), previous if previous and previous.role == "assistant" else None
+        )
+
+    def run(self, work: Work) -> Turn:
+        route = self.route(work.question.text, work.question.parent)
+        outcome = self._by_code(work, route)
+        if outcome and route.reworded and work.tools[-1].status == "done" and self._can_word(work):
+            work.rounds, outcome = [Round("", use.name) for use in work.tools], None
+        if outcome is None and route.kind == "reasoning" and not capable(self._speaker.abilities(work)):
+            outcome = Outcome(_DECLINED)
+        return self._record(work, route.kind, outcome or self._by_model(work, route.kind))
+
+    def carry_on(self, work: Work, earlier: Turn, start: Start) -> Turn:
+        """Write on from part of an earlier answer. Its tools are not run again."""
+        kind = cast(Kind, earlier.kind)
+        work.rounds, work.tools, work.model = list(earlier.rounds[:-1]), list(earlier.tools), earlier.model
+        return self._record(work, kind, self._by_model(work, kind, start))
+
+    @staticmethod
+    def _by_code(work: Work, route: Route) -> Outcome | None:
         try:
-            return self._history.record(question, draft.tokens, **details)
+            return route.act(work) if route.act else None
+        except StoreError:
+            raise
+        except LunaError as error:
+            return Outcome(str(error))
+
+    def _can_word(self, work: Work) -> bool:
+        with suppress(ModelError):
+            abilities = self._speaker.abilities(work)
+            return abilities.calls_tools and capable(abilities)
+        return False
+
+    def _by_model(self, work: Work, kind: Kind, start: Start | None = None) -> Outcome | None:
+        try:
+            words = self._rounds.run(work, kind, start)
+        except LunaError as error:
+            if not work.tools:
+                raise
+            words = f"I could not finish. {error}"  # the turn is kept, because its steps were taken
+        return Outcome(words) if words else None
+
+    def _record(self, work: Work, kind: Kind, outcome: Outcome | None) -> Turn:
+        def save() -> Turn:
+            return self._history.record(
+                work.question,
+                work.tokens,
+                row=work.id,
+                text=outcome.text if outcome else None,
+                context=outcome.context if outcome else None,
+                model=None if outcome else work.model,
+                kind=kind,
+                finish=work.finish,
+                rounds=work.rounds,
+                tools=work.tools,
+                usage=work.usage,
+                timing=work.timing(),
+            )
+
+        try:
+            return save()
         except DiskFullError:
             self._make_room()
-            return self._history.record(question, draft.tokens, **details)
-
-    def warm(
-        self, conversation: str | None, leaf: str | None, options: Options, stop: threading.Event
-    ) -> None:
-        """Load the model and read the conversation, so that the next message need not wait for either."""
-        chosen, profile = self._choose(options)
-        model = self._slot.get(chosen, profile, stop)
-        base = self._request(profile, options, conversation, Start())
-        model.warm(self._window.fit(model, base, leaf, []), stop)
-
-    def _choose(self, options: Options) -> tuple[Model, Profile]:
-        model = self._library.for_chat(options.model)
-        return model, options.applied_to(self._library.profile(model))
-
-    def _request(self, profile: Profile, options: Options, conversation: str | None, start: Start) -> Request:
-        return Request(
-            messages=(ChatMessage("system", self._persona),),
-            cache_key=conversation,
-            start="".join(token.text for token in start.tokens),
-            start_thinking=start.thinking,
-            sampling=Sampling(
-                profile.temperature,
-                profile.top_k,
-                profile.top_p,
-                profile.min_p,
-                profile.repeat_penalty,
-                profile.presence_penalty,
-                profile.frequency_penalty,
-                options.seed,
-            ),
-            max_tokens=profile.max_tokens,
-            # At least half of the tokens are left for the answer.
-            thinking_budget=min(profile.thinking_budget, profile.max_tokens // 2),
-        )
+            return save()

@@ -4,7 +4,10 @@ import threading
 from collections.abc import Iterator
 
 from engine.errors import LunaError
-from engine.types import Event, Finished, Message, Text, Thinking, Turn
+from engine.tools.approvals import Approval
+from engine.types import Finished, Loading, Message, Step, Text, Thinking, Turn
+
+Event = Loading | Thinking | Text | Step | Approval | Finished
 
 
 class Reply:
@@ -51,7 +54,21 @@ class Reply:
     @property
     def text(self) -> str:
         """The answer so far."""
-        return "".join(event.token.text for event in self.events[:] if isinstance(event, Text))
+        pieces = []
+        for event in reversed(self.events[:]):
+            if isinstance(event, Finished):
+                return event.turn.reply
+            if isinstance(event, Step):
+                break
+            if isinstance(event, Text):
+                pieces.append(event.token.text)
+        return "".join(reversed(pieces))
+
+    @property
+    def approval(self) -> Approval | None:
+        """The question that she is waiting on, if there is one."""
+        last = self.events[-1] if self.events else None
+        return last if isinstance(last, Approval) and last.choice is None else None
 
     @property
     def thinking(self) -> str:

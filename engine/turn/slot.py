@@ -17,6 +17,11 @@ class ModelSlot:
         self._loaded: ChatModel | None = None
         self._loaded_as: object = None
 
+    @property
+    def loaded(self) -> bool:
+        """Any thread may ask this."""
+        return self._loaded is not None
+
     def get(
         self,
         model: Model,

@@ -5,18 +5,21 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from engine.errors import LunaError
 
 log = logging.getLogger(__name__)
-Work = Callable[[threading.Event], None]
+T = TypeVar("T")
+Job = Callable[[threading.Event], None]
 """A job. It should return soon after its event is set."""
 
 
 @dataclass(eq=False)
 class _Job:
-    work: Work
+    work: Job
     stop: threading.Event = field(default_factory=threading.Event)
     not_before: float = 0.0
     idle: bool = False
@@ -34,7 +37,7 @@ class Worker:
         self._thread = threading.Thread(target=self._serve, name="luna-model", daemon=True)
         self._thread.start()
 
-    def submit(self, work: Work, stop: threading.Event | None = None) -> None:
+    def submit(self, work: Job, stop: threading.Event | None = None) -> None:
         with self._changed:
             if self._closed:
                 raise LunaError("Luna has been closed.")
@@ -43,7 +46,20 @@ class Worker:
                 self._running.stop.set()
             self._changed.notify_all()
 
-    def when_idle(self, name: str, work: Work, *, after: float = 0.0) -> None:
+    def call(self, work: Callable[[threading.Event], T], stop: threading.Event) -> T:
+        """Run a job in its turn, and return or raise what it does."""
+        outcome: Future[T] = Future()
+
+        def job(stop: threading.Event) -> None:
+            try:
+                outcome.set_result(work(stop))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        self.submit(job, stop)
+        return outcome.result()
+
+    def when_idle(self, name: str, work: Job, *, after: float = 0.0) -> None:
         """Replaces any waiting job of the same name. A job that is interrupted is not run again."""
         with self._changed:
             if not self._closed:
@@ -61,7 +77,7 @@ class Worker:
             while self._running or self._jobs or self._due():
                 self._changed.wait(0.2)  # with a timeout, so that Ctrl-C gets through on Windows
 
-    def close(self, last: Work) -> None:
+    def close(self, last: Job) -> None:
         """Stop every job, let each wind up, then run `last`."""
         with self._changed:
             if not self._closed:

@@ -1,0 +1,218 @@
+"""Commands about reminders that exist: list, cancel, snooze, dismiss and move."""
+
+import re
+from collections.abc import Sequence
+
+from engine.commands.route import Doer, Heard, Outcome, Route, saying
+from engine.language.time_phrases import Parts
+from engine.language.when import read_parts
+from engine.memory.reminders import Reminder
+from engine.tools.reminders import ReminderTools
+
+_NOUN = r"\b(reminder|alarm|timer)s?\b"
+_WANT = r"(?:i(?:'d| would)? (?:want|need|like) to )?"
+_CANCEL = rf"{_WANT}(?P<verb>cancel|delete|remove|clear|drop|scrap|disable|get rid of|stop|dismiss|silence|turn off|switch off|shut off|end)\b(?P<which>.*)"
+_NO_MORE = r"(?:stop reminding me|(?:don'?t|do not|no need to) remind me(?= (?:to|about) ))(?P<which>.*?)(?: any ?more)?"
+_MOVE = (
+    rf"{_WANT}(?:move|change|reschedule|push(?: back)?|shift|switch|postpone|delay|make|update)\b(?P<rest>.*)"
+)
+_CORRECTION = r"(?:(?:no|nope|sorry|oops|wait|actually|i meant?|i said|make (?:it|that)|(?:move|change) (?:it|that) to|rather|say)\b[,.]? ?)+"
+_LIST_WORDS = frozenset(
+    """what what's whats which when when's is are was were my the me i i've do did does have has had got any all a an
+    of on in for to about list lists show tell read give see view check display recite repeat name go through over
+    back out off up there current currently upcoming active pending next set made make created saved left time how
+    many much long longer more remaining running still you know need want like i'd would can could let hear
+    everything anything something things items it that those again right now reminder reminders alarm alarms timer
+    timers and or going coming open pull bring remind put added scheduled if""".split()  # noqa: SIM905
+)
+_LISTING = r"\b(?:my|any|all|list|show|i have|i've|i set|you set|left|are|is (?:the|there))\b|^\w+s$"
+_ELSEWHERE = r"\b(?:smoke|fire|car|burglar|house|security|false|app|code|function|from (?:my|the|this)|how)\b"
+
+
+class Keeping:
+    def __init__(self, tools: ReminderTools) -> None:
+        self._tools = tools
+
+    def read(self, heard: Heard) -> Route | None:
+        words = heard.words
+        if snooze := re.fullmatch(r"snooze\b(.*)|(?:remind me|ring) again (.+)|(\d+) more minutes", words):
+            return self._snooze(
+                heard,
+                f"{snooze[3]} minutes" if snooze[3] else (snooze[1] or snooze[2] or "").strip(),
+                sure=snooze[1] is not None,
+            )
+        if re.fullmatch(r"stop|done|dismiss|got it|did it|i did it", words) and (waiting := self._waiting()):
+            return self._choose("dismiss", waiting, None, every=True)
+        if (cancel := re.fullmatch(_CANCEL, words)) and not re.search(_ELSEWHERE, words):
+            found = self._meant(cancel["which"], heard)
+            if found is not None:
+                quieten = [
+                    each
+                    for each in found
+                    if each.waiting and re.match(r"stop|dis|sil|.* off", cancel["verb"])
+                ]
+                every = bool(re.search(r"\b(?:all|every|both|reminders|alarms|timers)\b", cancel["which"]))
+                return self._choose("dismiss" if quieten else "cancel", quieten or found, None, every=every)
+        if (cancel := re.fullmatch(_NO_MORE, words)) and (
+            found := self._tools.matching(cancel["which"], self._tools.store.open())
+        ):
+            return self._choose("cancel", found, None)
+        if move := re.fullmatch(_MOVE, words):
+            for cut in re.finditer(r" (?:to|for|until|till|by) ", move["rest"]):
+                parts = read_parts(move["rest"][cut.end() :])
+                if (
+                    parts
+                    and (found := self._meant(re.sub(r"\bfrom\b", "at", move["rest"][: cut.start()]), heard))
+                    is not None
+                ):
+                    return self._choose("snooze" if cut[0] == " by " else "move", found, parts)
+        return None
+
+    def follow_up(self, heard: Heard) -> Route | None:
+        """The answer to "which one?", or a correction to the one that she has just set."""
+        if choice := heard.context.get("choice"):
+            among = self._by_id(choice["among"])
+            if re.fullmatch(r"(?:all|both)(?: of them)?", heard.words) and choice["verb"] != "move":
+                return self._choose(choice["verb"], among, choice["parts"], every=True)
+            if re.fullmatch(r"no|none|neither|never ?mind|cancel|forget it", heard.words):
+                return saying("reminder", "All right, I've changed nothing.")
+            found = _numbered(heard.words, among) or self._tools.matching(heard.words, among)
+            return (
+                self._choose(choice["verb"], found, choice["parts"]) if len(found) == 1 < len(among) else None
+            )
+        if about := self._by_id([heard.context.get("about")]):
+            words = re.sub(rf"^{_CORRECTION}| instead$|,? not .*$", "", heard.words)
+            half = re.fullmatch(r"([ap])\.?m", words)
+            parts = {"half": f"{half[1]}m"} if half else read_parts(words)
+            if parts and (words != heard.words or parts.keys() & {"half", "period"}):
+                return self._choose("move", about, parts)
+        return None
+
+    def asked_for_list(self, heard: Heard) -> Route | None:
+        words = heard.words
+        plain_request = (
+            set(re.findall(r"[\w']+", re.sub(r"\b(?:today|tomorrow|tonight|this week)\b", "", words)))
+            <= _LIST_WORDS
+        )
+        if re.search(_NOUN, words) and (
+            (
+                plain_request
+                and re.search(_LISTING, words)
+                and not re.match(
+                    r"how (?:do|can|to)|what (?:is an?|are \w+s$)|i (?:set|have|had|made|like|got)\b|my \w+ (?:is|was)",
+                    words,
+                )
+            )
+            or re.match(
+                r"(?:(?:do|did|have) (?:i|you) (?:have|set|make|made|got)|is there) (?:an?|any|my|the) (?:reminder|alarm|timer)|(?:when|what time) is (?:my|the) (?:\w+ )?(?:reminder|alarm|timer)",
+                words,
+            )
+        ):
+            return self.listing(heard)
+        return None
+
+    def listing(self, heard: Heard) -> Route:
+        sorts = set(re.findall(_NOUN, heard.words))
+        sort = sorts.pop() if len(sorts) == 1 and sorts != {"reminder"} else None
+
+        def act(doer: Doer) -> Outcome:
+            found = [each for each in self._tools.store.open() if sort in (None, each.sort)]
+            lines = doer.use("list_reminders", {}, lambda: self._tools.lines(found))
+            context = {
+                "listed": [each.id for each in found[:20]],
+                "about": found[0].id if len(found) == 1 else None,
+            }
+            return Outcome(lines or f"You have no {sort or 'reminder'}s set.", context)
+
+        return Route("reminder", act=act)
+
+    def _snooze(self, heard: Heard, rest: str, *, sure: bool) -> Route | None:
+        cuts = [0, *(space.end() for space in re.finditer(" ", rest))]
+        cut = next(
+            (cut for cut in cuts if read_parts(re.sub(r"^(?:until|till) ", "", rest[cut:]))), len(rest)
+        )
+        parts, which = read_parts(re.sub(r"^(?:until|till) ", "", rest[cut:])), rest[:cut].strip()
+        if rest[cut:].removeprefix("for ").isdigit():
+            parts = read_parts(f"{rest[cut:]} minutes")
+        waiting = self._waiting()
+        if which in ("", "it", "that"):
+            found = waiting or self._by_id([heard.context.get("about")])
+            if not found:
+                return (
+                    saying("reminder", "Nothing is ringing, so there is nothing to snooze.") if sure else None
+                )
+            return self._choose("snooze", found, parts)
+        found = self._tools.matching(which, waiting) or self._tools.matching(which, self._tools.store.open())
+        return self._choose("snooze", found, parts) if sure and (found or re.search(_NOUN, which)) else None
+
+    def _meant(self, which: str, heard: Heard) -> list[Reminder] | None:
+        """None if the words are not about a reminder at all."""
+        which, listed = which.strip(), self._by_id(heard.context.get("listed", ()))
+        if which in ("it", "that", "this", "that 1"):
+            return self._by_id([heard.context.get("about")]) or self._waiting() or None
+        if listed and (
+            found := listed
+            if which in ("all", "them", "them all", "all of them", "both")
+            else _numbered(which, listed)
+        ):
+            return found
+        if not re.search(_NOUN, which):
+            return None
+        found = self._tools.matching(
+            re.sub(r"\b(?:all|every|both|1$)\b", "", which), self._tools.store.open()
+        )
+        about = [each for each in found if each.id == heard.context.get("about")]
+        return about if about and re.fullmatch(r"(?:that|this|the) \w+[^s]", which) else found
+
+    def _choose(
+        self, verb: str, found: Sequence[Reminder], parts: Parts | None, *, every: bool = False
+    ) -> Route:
+        tools = self._tools
+        if not found:
+            lines = tools.lines(others := tools.store.open())
+            if not lines:
+                return saying("reminder", f"You have nothing set, so there is nothing to {verb}.")
+            return saying(
+                "reminder",
+                f"I can't find that one. You have:\n{lines}",
+                {"listed": [each.id for each in others[:20]]},
+            )
+        if len(found) > 1 and not every:
+            choice = {"verb": verb, "among": [each.id for each in found], "parts": parts}
+            return saying("reminder", f"Which one should I {verb}?\n{tools.lines(found)}", {"choice": choice})
+
+        def change(doer: Doer) -> str:
+            if verb == "cancel":
+                return tools.cancel(doer, found)
+            if verb == "move":
+                return tools.move(doer, found[0], parts or {})
+            return "\n".join(
+                tools.dismiss(doer, each) if verb == "dismiss" else tools.snooze(doer, each, parts)
+                for each in found
+            )
+
+        def act(doer: Doer) -> Outcome:
+            arguments = {"which": ", ".join(each.id for each in found), "action": verb}
+            return Outcome(
+                doer.use("change_reminder", arguments, lambda: change(doer)), {"about": found[0].id}
+            )
+
+        return Route("reminder", act=act)
+
+    def _waiting(self) -> list[Reminder]:
+        return [each for each in self._tools.store.open() if each.waiting]
+
+    def _by_id(self, ids: Sequence[str | None]) -> list[Reminder]:
+        still = {each.id: each for each in self._tools.store.open()} if any(ids) else {}
+        found = [still[id_] for id_ in ids if id_ in still]
+        return found if len(found) == len(ids) else []  # otherwise a number would point at another
+
+
+def _numbered(words: str, among: Sequence[Reminder]) -> list[Reminder]:
+    place = re.fullmatch(
+        r"(?:the |number |no\.? |#|reminder )?(?:(\d\d?)(?:st|nd|rd|th)?|last)(?: 1| reminder| alarm| timer)?",
+        words,
+    )
+    if not place or not among or not 1 <= int(place[1] or 1) <= len(among):
+        return []
+    return [among[int(place[1] or 0) - 1]]

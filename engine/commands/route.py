@@ -1,0 +1,73 @@
+"""What the router's readers are given, and what they give back."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Protocol
+
+from engine.language.numbers import Plain
+from engine.tools.tool import Caller
+from engine.types import Kind, Message
+
+_OPENING = re.compile(
+    r"(?:(?:hey|hi|hello|ok|okay|oh|um+|so|and|also|now|well|luna|please|pls|kindly|just|quick|go ahead and"
+    r"|excuse me|(?:can|could|would|will) (?:you|u)|i(?:'d| would)? (?:like|need|want) you to)\b[,.! ]*)*"
+)
+_CLOSING = re.compile(r"(?:[,.!?]? (?:please|pls|for me|thanks|thank you|luna|will you|ok))*[.!? ]*$")
+
+
+@dataclass(frozen=True)
+class Heard:
+    plain: Plain
+    now: datetime
+    previous: Message | None = None
+    """Her reply just before."""
+    context: Mapping[str, Any] = field(default_factory=dict)
+    """What that reply left open, if it was recent."""
+
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        """Where the message lies between its courtesies."""
+        opening = _OPENING.match(self.plain.text)
+        start = opening.end() if opening else 0
+        closing = _CLOSING.search(self.plain.text, start)
+        return start, closing.start() if closing else len(self.plain.text)
+
+    @property
+    def words(self) -> str:
+        return self.plain.text[self.span[0] : self.span[1]]
+
+    def source(self, start: int, end: int) -> str:
+        """What the user wrote for a stretch of `words`."""
+        return self.plain.source(self.span[0] + start, self.span[0] + end)
+
+
+class Doer(Caller, Protocol):
+    def use(self, name: str, arguments: Mapping[str, Any], run: Callable[[], str]) -> str:
+        """Run a step and record it among the turn's tools. A LunaError from it becomes the reply."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    """Plain text, not Markdown."""
+    context: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Route:
+    kind: Kind = "open"
+    when: datetime | None = None
+    """The time that a reminder would be set for."""
+    act: Callable[[Doer], Outcome] | None = None
+    """How code answers. Without it, the model does."""
+    reworded: bool = False
+    """A capable model words what `act` found, in place of its outcome."""
+
+
+def saying(
+    kind: Kind, text: str, context: Mapping[str, Any] | None = None, when: datetime | None = None
+) -> Route:
+    return Route(kind, when, lambda _: Outcome(text, context or {}))

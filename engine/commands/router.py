@@ -1,0 +1,125 @@
+"""The router: rules first, then the bank of examples. It generates nothing, changes nothing, and may abstain."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import cast
+
+from engine.commands import sums, tarot
+from engine.commands.bank import Bank
+from engine.commands.dates import DateQuestions
+from engine.commands.keeping import Keeping
+from engine.commands.route import Doer, Heard, Outcome, Route, saying
+from engine.commands.setting import Setting, Wish
+from engine.language.numbers import plain
+from engine.memory.actions import Actions
+from engine.tools.toolbox import Toolbox
+from engine.types import Kind, Message
+
+LONGEST_COMMAND = 2000
+CONTEXT_LASTS = timedelta(minutes=30)
+_CODE = re.compile(
+    r"```|^\s*(?:def \w+\(|class \w+[(:]|import [\w.]+(?: as \w+)?;?$|from [\w.]+ import |#include\b|(?:const|let|var) \w+ ?=|function ?\w*\("
+    r"|SELECT .+ FROM |Traceback \(most|(?:sudo|git|npm|pip|docker) [a-z-]+ |</?[a-z]+[ >].*>)|[;{]\s*\n|\)\s*(?:=>|\{)|\w\.\w+\(.*\)"
+    r"|\b(?!sqrt|cbrt|log|ln|sin|cos|tan|abs|exp|min|max|mean|round|floor|ceil|factorial|a(?:sin|cos|tan))[a-zA-Z_]{3,}\((?!s\))[^)]*\)",
+    re.MULTILINE,
+)
+_LANGUAGES = r"(?:python|javascript|typescript|java|c\+\+|c#|rust|golang|kotlin|php|sql|bash|powershell|html|css|react|regex|cron|arduino|node\.?js)"
+_PROGRAMMING = re.compile(
+    rf"\b(?:in|using|with) {_LANGUAGES}(?![\w+#])(?! (?:island|time))|\b{_LANGUAGES} (?:code|script|function|program|class|query|error|timer|job|hook|app)"
+    r"|\b(?:write|fix|debug|refactor|implement|review) (?:me )?(?:an?|this|my|the|some) (?:\w+ )?(?:function|code|regex|unit test)\b"
+)
+_SEARCH = re.compile(
+    r"(?:search (?:the (?:web|internet)|online|on the (?:web|internet))|(?:do an? )?web search|look (?:it )?up online|look online|google(?! (?:is|has|was|maps|says)\b)):? (?:for |about )?(.+)"
+    r"|(?:search(?: for)?|look up) (.+) (?:online|on the (?:web|internet))"
+)
+_UNDO = r"(?:no,? |actually,? |wait,? )*(?:undo(?: that| it| this)?|take (?:that|it) back|revert that|scratch that|put it back)"
+_SKILLS = (tarot.read,)
+
+
+class Router:
+    def __init__(self, tools: Toolbox, actions: Actions, bank: Bank) -> None:
+        self.bank = bank
+        self._tools = tools
+        self._actions = actions
+        self._setting, self._keeping = Setting(tools.reminders), Keeping(tools.reminders)
+        self._readers: list[Callable[[Heard], Route | None]] = [
+            self._setting.complete,
+            self._keeping.follow_up,
+            self._undo,
+            self._keeping.read,
+            self._setting.read,
+            self._keeping.asked_for_list,
+            DateQuestions(tools.dates).read,
+            sums.carry_on,
+            sums.read_sum,
+            *_SKILLS,
+            sums.read_story,
+            self._search,
+            self._setting.name,
+            self._by_example,
+        ]
+
+    def route(self, text: str, now: datetime, previous: Message | None = None) -> Route:
+        """`previous` is her reply just before, whose question this message may answer."""
+        if _CODE.search(text[:LONGEST_COMMAND]) and not text.lower().startswith("remind me to "):
+            return Route("code")
+        if len(text) > LONGEST_COMMAND:
+            return Route()
+        recent = previous and now - datetime.fromisoformat(previous.time) <= CONTEXT_LASTS
+        heard = Heard(plain(text.strip()), now, previous, previous.context if previous and recent else {})
+        if _PROGRAMMING.search(heard.words) and not heard.words.startswith("remind me"):
+            return Route("code")
+        return next((route for read in self._readers if (route := read(heard))), Route())
+
+    def _undo(self, heard: Heard) -> Route | None:
+        if not re.fullmatch(_UNDO, heard.words):
+            return None
+        done = (
+            [each for each in self._actions.of(heard.previous.id) if not each.undone]
+            if heard.previous
+            else []
+        )
+        if not done:
+            return (
+                saying("open", "My last reply changed nothing, so there is nothing to undo.")
+                if "undo" in heard.words
+                else None
+            )
+
+        def act(doer: Doer) -> Outcome:
+            def undo() -> str:
+                return "\n".join(f"Undone. {self._actions.undo(each.id).text}" for each in reversed(done))
+
+            return Outcome(doer.use("undo", {}, undo))
+
+        return Route("reminder" if "about" in heard.context else "open", act=act)
+
+    def _search(self, heard: Heard) -> Route | None:
+        asked = _SEARCH.fullmatch(heard.words)
+        if not asked:
+            return None
+        query = heard.source(*asked.span(1 if asked[1] else 2))
+
+        def act(doer: Doer) -> Outcome:
+            found = doer.use("web_search", {"query": query}, lambda: self._tools.web.web_search(doer, query))
+            return Outcome(found)
+
+        return Route(act=act, reworded=True)
+
+    def _by_example(self, heard: Heard) -> Route | None:
+        """Nearness alone never changes anything: at most it shows the list, or asks."""
+        label = self.bank.label(heard.plain.original)
+        if label == "reminder_list":
+            return (
+                self._keeping.listing(heard)
+                if re.search(r"\b(?:remind|rememb|forg[eo]t|recall|alarm|timer)", heard.words)
+                else None
+            )
+        if label == "reminder_set":
+            return (
+                self._setting.settle(Wish(), heard)
+                if re.search(r"\bremind(?:er|ed|ing)\b", heard.words)
+                else None
+            )
+        return Route(cast(Kind, label)) if label else None

@@ -1,0 +1,90 @@
+"""Sums, and word problems."""
+
+import re
+
+from engine.commands.route import Doer, Heard, Outcome, Route
+from engine.errors import InputError
+from engine.language.arithmetic import NotASumError, calculate
+from engine.language.numbers import plain
+from engine.language.stories import solve
+
+_ASKING = r"(?:(?:tell me|do you know|i need to know|help me with) )?(?:what(?:'s|s| is| does| do you get for)|how much is|calculate|compute|work out|evaluate|solve|find|give me)?:? ?(?:the (?:value|result|answer) (?:of|to) )?"
+_SETTLED = r"(?: ?=| equals?(?: to)?| make| is| come to)?(?: what| ?\?)?"
+_OPERATION = r"(?:[\d)]|pi) ?(?:[-+*/×÷^%²³!(]|[a-z])|[a-z√] ?\(?[-\d]"
+_LOOKS_ELSE = (
+    r"\d+(?:-\d+)+|\d+/\d+/\d+|\d+/\d+|\(\d+\) ?[\d -]+|\+[\d ()-]+|\d+ ?[%!x]|\d+x\d+|\d+e\d+|0x\w+"
+)
+_QUESTION = r"\b(?:how (?:many|much|old|far|long|fast)|what (?:is|'s) (?:left|in|the total)|what's (?:left|in))\b[^.?!]*[.?! ]*$"
+_ADVICE = r"\b(?:should|recommend|best|safe|healthy|normal|usually|typically|average|calories|worth|afford|substitute|recipe|tax|interest)\b"
+_WORKED = r"\b(?:left|remain\w*|in total|total|altogether|in all|change|each|now|besides|older|younger|times as|per hour|mph|km/h)\b"
+
+
+def read_sum(heard: Heard) -> Route | None:
+    asked = re.fullmatch(rf"({_ASKING})(.+?){_SETTLED}", heard.words)
+    if not asked or not re.search(_OPERATION, sum_ := asked[2]):
+        return None
+    # With no question around them, these are dates, scores, sizes and phone numbers.
+    if re.fullmatch(_LOOKS_ELSE, sum_) and (
+        sum_ == heard.words or sum_ in ("24/7", "9/11") or sum_.count("/") + sum_.count("-") > 1
+    ):
+        return None
+    try:
+        calculate(sum_)
+    except NotASumError:
+        return None
+    except InputError:
+        pass  # it is a sum, and the reply will say why it has no answer
+
+    def act(doer: Doer) -> Outcome:
+        value = doer.use("calculate", {"expression": sum_}, lambda: calculate(sum_))
+        written = heard.source(*asked.span(2))
+        sign = "≈" if value.startswith("about") else "="
+        return Outcome(
+            f"{written} {sign} {value.removeprefix('about ')}", {"value": value.removeprefix("about ")}
+        )
+
+    return Route("calculation", act=act)
+
+
+def carry_on(heard: Heard) -> Route | None:
+    """ "Times 3", after a sum."""
+    step = re.fullmatch(
+        r"(?:what(?:'s| is) )?(?:that |it )?((?:[-+*/x×÷]|plus|minus|times|divided by|multiplied by) ?[\d.,]+|squared)",
+        heard.words,
+    )
+    if not step or "value" not in heard.context:
+        return None
+    value = heard.context["value"]
+    return read_sum(
+        Heard(plain(f"what is {f'({value})' if value.startswith('-') else value} {step[1]}"), heard.now)
+    )
+
+
+def read_story(heard: Heard) -> Route | None:
+    text, earlier = heard.source(0, len(heard.words)), heard.context.get("story", "")
+    solution = solve(text) or (solve(text, earlier) if earlier else None)
+    if solution:
+
+        def act(doer: Doer) -> Outcome:
+            doer.use("work_out", {}, lambda: "\n".join(solution.steps))
+            return Outcome(solution.answer, {"story": solution.told})
+
+        return Route("reasoning", act=act)
+    return Route("reasoning") if _is_word_problem(heard.words, earlier) else None
+
+
+def _is_word_problem(words: str, earlier: str) -> bool:
+    """Numbers are given, and the question is about those, not about the world."""
+    question = re.search(_QUESTION, words)
+    if not question or re.search(_ADVICE, words):
+        return False
+    told = f"{earlier} {words[: question.start()]}"
+    numbers = len(re.findall(r"\d[\d,.:]*|\b(?:half|twice|double|some)\b", f"{told} {question[0]}"))
+    if numbers < 2 or not re.search(r"\d", told):
+        return False
+    counted = re.match(
+        r"how many (?:more )?(?!are|is|do|does|did|will|were|remain|of|can)([a-z]{3,})", question[0]
+    )
+    if counted:
+        return counted[1].removesuffix("s")[:-1] in told or bool(re.search(_WORKED, question[0]))
+    return question[0].startswith(("how many", "what")) or bool(re.search(_WORKED, words))

@@ -1,0 +1,95 @@
+"""A skill: tarot, read from a table. The same question always draws the same cards."""
+
+import hashlib
+import re
+import tomllib
+from functools import cache
+from typing import Any
+
+from engine.commands.route import Doer, Heard, Outcome, Route
+from engine.language.numbers import plain
+from engine.paths import ASSETS
+
+_POSITIONS = ("Past", "Present", "Future")
+_TOPICS = {
+    "love": r"\b(?:love|relationship|partner|crush|dating|romance|romantic|marriage|marry|boyfriend|girlfriend|husband|wife|ex)\b",
+    "career": r"\b(?:career|job|work|boss|promotion|business|interview|money|study|studies|exam)\b",
+}
+_REQUEST = (
+    r"(?:^|[.?!,] )(?:(?:can|could|may) i (?:have|get)|i(?:'d| would)? (?:like|want|need|love)(?= an? )|let's (?:do|have)|draw|pull|pick|deal|do|give me|read)"
+    r"(?: (?:me|us|an?|my|the|some|another|\d|single|quick|daily|love|career|card|cards|from|\d-card))* tarot\b(?! (?:deck|book|app|history))"
+    r"|^(?:an? )?(?:(?:\d[ -]card|daily|love|career) )?tarot(?: cards?)?(?: (?:spread|reading|draw)\b(?! (?:is|are|was))|$|[:,]| (?:for|about|on) )"
+    r"|^(?:what do(?:es)?|ask) the (?:tarot|cards)(?: cards)?(?: say\b|[:,]| about| if| whether)"
+)
+
+
+@cache
+def deck() -> list[dict[str, Any]]:
+    cards = tomllib.loads((ASSETS / "skills" / "tarot.toml").read_text(encoding="utf-8"))
+    fields = ("keywords", "upright", "reversed", "love", "career", "advice")
+    return [{"name": name, **dict(zip(fields, lines, strict=True))} for name, lines in cards.items()]
+
+
+def draw(question: str, count: int) -> list[tuple[dict[str, Any], bool]]:
+    """Cards, and whether each is reversed. A hash does the shuffling, so that no Python version changes it."""
+    seed = " ".join(re.findall(r"\w+", question.lower()))
+    order = sorted(
+        (hashlib.sha256(f"{seed}\n{card['name']}".encode()).digest(), at) for at, card in enumerate(deck())
+    )
+    return [(deck()[at], digest[-1] % 2 == 1) for digest, at in order[:count]]
+
+
+def read(heard: Heard) -> Route | None:
+    words = heard.words
+    if not re.search(r"\btarot\b|\bcards?\b| of (?:wands|cups|swords|pentacles)", words):
+        return None
+    topic = next((name for name, pattern in _TOPICS.items() if re.search(pattern, words)), None)
+    if re.search(r"\b(?:means?|meaning|tell me about|signify|stand for)\b", words):
+        for card in deck():
+            name = plain(card["name"]).text.removeprefix("the ")
+            if re.search(rf"\b{name}\b", words) and (
+                "tarot" in words or " of " in name or f"the {name} card" in words
+            ):
+                return _answer({"card": card["name"]}, _meaning(card, "revers" in words, topic))
+    if not re.search(_REQUEST, words):
+        return None
+    single = re.search(
+        r"\b(?:an?|1|single|daily|another)(?: tarot card|[ -]card)\b(?!s| reading| spread)|\b1[ -]card", words
+    )
+    # A question with no subject of its own is about today.
+    dated = re.search(r"\b(?:today|daily|day)\b", words) or not re.search(
+        r"\b(?:for|about|on|will|should|if|whether)\b|:", words
+    )
+    drawn = draw(words + f" {heard.now.date()}" * bool(dated), 1 if single else 3)
+    parts = [
+        f"{'' if single else f'{position}: '}{_card(card, upside_down, topic)}"
+        for position, (card, upside_down) in zip(_POSITIONS, drawn, strict=False)
+    ]
+    closing = f"Advice: {drawn[-1][0]['advice']}\nThe cards are something to think with, not a forecast."
+    return _answer({"question": heard.source(0, len(words))}, "\n\n".join([*parts, closing]))
+
+
+def _card(card: dict[str, Any], upside_down: bool, topic: str | None) -> str:
+    name = f"{card['name']}{', reversed' * upside_down} ({card['keywords']})"
+    theme = (
+        f"\n{'Upright, in' if upside_down else 'In'} {'love' if topic == 'love' else 'work'}: {card[topic]}"
+        if topic
+        else ""
+    )
+    return f"{name}\n{card['reversed' if upside_down else 'upright']}{theme}"
+
+
+def _meaning(card: dict[str, Any], upside_down: bool, topic: str | None) -> str:
+    if upside_down or topic:
+        return f"{_card(card, upside_down, topic)}\nAdvice: {card['advice']}"
+    lines = (
+        f"{name.capitalize()}: {card[name]}" for name in ("upright", "reversed", "love", "career", "advice")
+    )
+    return "\n".join([f"{card['name']} ({card['keywords']})", *lines])
+
+
+def _answer(arguments: dict[str, str], text: str) -> Route:
+    def act(doer: Doer) -> Outcome:
+        return Outcome(doer.use("tarot", arguments, lambda: text))
+
+    return Route("skill", act=act)

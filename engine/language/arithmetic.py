@@ -1,0 +1,158 @@
+"""A calculator. It walks a parsed expression and knows only arithmetic, so nothing in the text can run."""
+
+import ast
+import math
+import operator
+import re
+import warnings
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from engine.errors import InputError
+from engine.language.numbers import figure, plain
+
+Number = Fraction | float
+MAX_LENGTH = 400
+MAX_DIGITS = 1000
+_N = r"(?:\d+(?:\.\d+)?|\.\d+|pi\b|\([^()]*\))"
+_SPOKEN = [
+    (r"(?<=\d),(?=\d{3}\b)|[$£€]", ""),
+    (r"\b(?:per ?cent)\b", "%"),
+    (rf"({_N}) ?% off(?: of)? ({_N})", r"(\2 * (1 - \1 / 100))"),
+    (rf"({_N}) ?% (?:of|tip on) ({_N})", r"(\1 / 100 * \2)"),
+    (rf"^({_N}) ?(\+|-|plus|minus) ?({_N}) ?%$", r"\1 * (1 \2 \3 / 100)"),
+    (r"(?<=[\d)]) ?%(?! ?[\d(])", " / 100"),
+    (rf"(?:the )?(?:square root of|sqrt(?: of)? |√) ?(-?{_N})", r"sqrt(\1)"),
+    (rf"(?:the )?cube root of (-?{_N})", r"cbrt(\1)"),
+    (rf"(?:the )?factorial of ({_N})|({_N})(?: factorial|!)", r"factorial(\1\2)"),
+    (rf"(?:the sum of|add(?: up)?) ({_N}(?:(?:,? and |, | to | plus ){_N})+)", lambda m: "(" + re.sub(",? and |, | to ", " + ", m[1]) + ")"),
+    (rf"(?:the )?(?:average|mean) of ({_N}(?:(?:,? and |, ){_N})+)", lambda m: f"mean({re.sub(',? and ', ', ', m[1])})"),
+    (rf"(?:the product of|multiply) ({_N}) (?:and|by|with) ({_N})", r"(\1 * \2)"),
+    (rf"(?:subtract|take) ({_N}) (?:away )?from ({_N})", r"(\2 - \1)"),
+    (rf"divide ({_N}) (?:by|into) ({_N})", r"(\1 / \2)"),
+    (r"\bhalf of\b", "1 / 2 *"),
+    (r"\b(?:a|1) (?:quarter|4th) of\b", "1 / 4 *"),
+    (r"\b(?:a|1) 3rd of\b", "1 / 3 *"),
+    (r"(?<=\d)(/\d+) of\b", r"\1 *"),
+    (r"\b(?:double|twice)\b", "2 *"),
+    (r"(?:raised )?to the power of|\^", "**"),
+    (r"to the (\d+)(?:st|nd|rd|th)(?: power)?", r"** \1"),
+    (r" ?(?:squared|²)", " ** 2"),
+    (r" ?(?:cubed|³)", " ** 3"),
+    (r"\b(?:times|multiplied by)\b|[×·]|(?<=[\d)]) ?x ?(?=[\d(.-])", " * "),
+    (r"\b(?:divided by|over)\b|÷", "/"),
+    (r"\bplus\b", "+"),
+    (r"\b(?:minus|negative|take away)\b", "-"),
+    (r"\bmod(?:ulo)?\b", "%"),
+    (r"(?<=\d) point (?=\d)", "."),
+    ("π", "pi"),
+    (r"\b(\d+(?:\.\d+)?) ?(?=\(|pi\b)|(\)) ?(?=[\d(])", r"\1\2 * "),
+    (r"(?<![\w.])0+(?=\d)", ""),
+]  # fmt: skip
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    exact = Fraction(base)
+    if abs(exponent) * math.log10(max(abs(exact.numerator), exact.denominator)) <= MAX_DIGITS:
+        return base**exponent
+    return float(base) ** float(exponent)
+
+
+def _factorial(value: Number) -> Number:
+    if value != int(value):
+        raise ValueError
+    if value > MAX_DIGITS:
+        raise OverflowError
+    return Fraction(math.factorial(int(value)))
+
+
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: _power,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(math, name) for name in ("sqrt", "cbrt", "exp", "log2", "log10", "floor", "ceil")},
+    **{name: getattr(math, name) for name in ("asin", "acos", "atan", "radians", "degrees")},
+    **{name: (lambda x, name=name: round(getattr(math, name)(x), 14)) for name in ("sin", "cos", "tan")},
+    "ln": math.log,
+    "log": lambda value, base=10: math.log(value, base),
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "mean": lambda *values: sum(values) / len(values),
+    "round": lambda value, places=0: round(value, max(min(int(places), 30), -30)),
+    "factorial": _factorial,
+}
+_CONSTANTS = {"pi": math.pi, "e": math.e}
+
+
+class NotASumError(InputError):
+    """The text is something other than arithmetic."""
+
+
+def calculate(text: str) -> str:
+    """The value of a sum in symbols or in English. It is exact, unless it begins with "about"."""
+    if len(text) > MAX_LENGTH:
+        raise NotASumError(f"A sum can have at most {MAX_LENGTH} characters.")
+    expression = plain(text).text.strip()
+    for pattern, replacement in _SPOKEN:
+        expression = re.sub(pattern, replacement, expression)  # type: ignore[call-overload]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(expression.strip(), mode="eval").body
+        _check(tree)
+        value = _value(tree)
+        shown = figure(value)
+    except (SyntaxError, TypeError, RecursionError, MemoryError):
+        raise NotASumError(
+            "That is not a sum. Use numbers, + - * / ** % and functions such as sqrt."
+        ) from None
+    except ZeroDivisionError:
+        raise InputError("That divides by zero, so it has no answer.") from None
+    except OverflowError:
+        raise InputError("That number is too big for me to work out.") from None
+    except ValueError:
+        raise InputError("That has no answer among the real numbers.") from None
+    return shown if Fraction(shown.replace(",", "")) == Fraction(str(value)) else f"about {shown}"
+
+
+def _check(tree: ast.expr) -> None:
+    """All of it, before any of it is worked out, so that "1/0 of my cake" is not a sum at all."""
+    allowed = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Load, *_OPERATORS)
+    for node in ast.walk(tree):
+        number = isinstance(node, ast.Constant) and type(node.value) in (int, float)
+        name = isinstance(node, ast.Name) and (node.id in _CONSTANTS or node.id in _FUNCTIONS)
+        if not (number or name or isinstance(node, allowed)):
+            raise SyntaxError
+
+
+def _value(node: ast.expr) -> Number:
+    match node:
+        case ast.Constant(value=int(number) | float(number)):
+            value = Fraction(repr(number)) if abs(number) != math.inf else number
+        case ast.Name(id=name) if name in _CONSTANTS:
+            value = _CONSTANTS[name]
+        case ast.UnaryOp(op=sign, operand=operand):
+            value = _OPERATORS[type(sign)](_value(operand))
+        case ast.BinOp(left=left, op=sign, right=right):
+            value = _OPERATORS[type(sign)](_value(left), _value(right))
+        case ast.Call(func=ast.Name(id=name), args=[_, *_] as arguments) if name in _FUNCTIONS:
+            value = _FUNCTIONS[name](*map(_value, arguments))
+        case _:
+            raise SyntaxError
+    if isinstance(value, complex):
+        raise ValueError
+    if isinstance(value, float):
+        if math.isinf(value):
+            raise OverflowError
+        return value
+    exact = Fraction(value)
+    return exact if max(abs(exact.numerator), exact.denominator) < 10**MAX_DIGITS else float(exact)

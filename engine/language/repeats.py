@@ -1,0 +1,92 @@
+"""How often something comes round."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from typing import Any, Literal
+
+from dateutil import rrule
+
+from engine.clock import after_seconds, zoned
+from engine.language.calendar import MONTHS, WEEKDAYS, clock_words, date_words
+from engine.language.numbers import listed, ordinal
+
+Unit = Literal["minute", "hour", "day", "week", "month", "year"]
+_ELAPSED = {"minute": 60, "hour": 3600}
+_FREQUENCIES: dict[str, Any] = {
+    "day": rrule.DAILY,
+    "week": rrule.WEEKLY,
+    "month": rrule.MONTHLY,
+    "year": rrule.YEARLY,
+}
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """Minutes and hours are elapsed time. Longer units keep to the wall clock, wherever the device is."""
+
+    unit: Unit
+    every: int = 1
+    hour: int = 0
+    minute: int = 0
+    weekdays: tuple[int, ...] = ()
+    """Monday is 0."""
+    nth: int | None = None
+    """Which such weekday of the month; -1 is the last."""
+    day: int | None = None
+    """Of the month. A month that is too short uses its last."""
+    month: int | None = None
+    until: str | None = None
+    """The last day, as an ISO date."""
+
+    @property
+    def elapsed(self) -> bool:
+        return self.unit in _ELAPSED
+
+    def around(self, first: datetime, now: datetime) -> tuple[datetime | None, datetime | None]:
+        """The latest time at or before `now`, and the next after it, in the series that starts at `first`."""
+        end = zoned(datetime.combine(date.fromisoformat(self.until), time.max), now) if self.until else None
+        upto = min(now, end) if end else now
+        if self.elapsed:
+            step = self.every * _ELAPSED[self.unit]
+            passed = max((upto.timestamp() - first.timestamp()) // step, -1)
+            last, coming = (after_seconds(first, step * count, now) for count in (passed, passed + 1))
+            return last if passed >= 0 else None, None if end and coming > end else coming
+        before = None
+        for wall in self._walls(first.date()):
+            # Finding an offset is slow, and only the days beside `upto` need one.
+            if (upto.date() - wall.date()).days > 1 or (
+                at := zoned(wall, now)
+            ).timestamp() <= upto.timestamp():
+                before = wall
+                continue
+            return before and zoned(before, now), None if end and at > end else at
+        return before and zoned(before, now), None
+
+    def words(self) -> str:
+        """Such as "every Monday at 14:00"."""
+        days = listed([WEEKDAYS[day] for day in self.weekdays])
+        each = "every " + (self.unit if self.every == 1 else f"{self.every} {self.unit}s")
+        if self.nth:
+            each = f"on the {'last' if self.nth < 0 else ordinal(self.nth)} {days} of {each}"
+        elif self.weekdays and self.every == 1:
+            each = "every weekday" if tuple(self.weekdays) == (0, 1, 2, 3, 4) else f"every {days}"
+        elif self.weekdays:
+            each += f" on {days}"
+        elif self.month:
+            each += f" on {self.day} {MONTHS[self.month - 1]}"
+        elif self.day:
+            each += f" on the {'last day' if self.day == 31 else ordinal(self.day)}"
+        at = "" if self.elapsed else f" at {clock_words(time(self.hour, self.minute))}"
+        return each + at + (f" until {date_words(date.fromisoformat(self.until))}" if self.until else "")
+
+    def _walls(self, start: date) -> rrule.rrule:
+        return rrule.rrule(
+            _FREQUENCIES[self.unit],
+            datetime.combine(start, time(self.hour, self.minute)),
+            self.every,
+            wkst=0,
+            byweekday=[rrule.weekday(day, self.nth) for day in self.weekdays] or None,
+            bymonth=self.month,
+            bymonthday=(self.day, -1) if self.day else None,
+            bysetpos=1 if self.day else None,
+        )

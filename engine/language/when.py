@@ -1,0 +1,254 @@
+"""From the parts of a time phrase to a moment, or to the question that would settle it."""
+
+import locale
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from typing import Literal
+
+from dateutil.relativedelta import relativedelta, weekday
+
+from engine.clock import after_seconds, zoned
+from engine.errors import InputError
+from engine.language.calendar import HOLIDAYS, MONTHS, WEEKDAYS, date_words, moment_words
+from engine.language.numbers import plain
+from engine.language.repeats import Repeat
+from engine.language.time_phrases import Parts, find_phrases
+from engine.language.zones import zones_of
+
+USUAL_HOUR = 9
+MOST_YEARS = 100
+DAY_PARTS = frozenset(
+    {"year", "month", "day", "pair", "holiday", "weekday", "nth", "last_day", "ahead", "days", "months"}
+    | {"week_shift", "month_shift", "year_shift"}
+)
+CLOCK_PARTS = frozenset({"hour", "minute", "second", "half", "lead", "period", "zone"})
+_PERIOD_HOURS = {"morning": USUAL_HOUR, "afternoon": 15, "evening": 18, "night": 20}
+Leaning = Literal["waking hours", "soonest", "morning"]
+"""What an hour with no am or pm most likely means."""
+
+
+class UnclearTimeError(InputError):
+    """The message is the question to ask. `kept` holds the parts that are still good."""
+
+    def __init__(self, question: str, kept: Parts | None = None) -> None:
+        super().__init__(question)
+        self.kept = kept or {}
+
+
+@dataclass(frozen=True)
+class When:
+    at: datetime
+    repeat: Repeat | None = None
+    hour_assumed: bool = False
+
+
+def read_parts(text: str) -> Parts | None:
+    """The parts of a text that is one time phrase and nothing else."""
+    words = plain(text).text.strip(" .!?")
+    phrases = find_phrases(words, expected=True)
+    if len(phrases) == 1 and not re.search(r"\w", words[: phrases[0].start] + words[phrases[0].end :]):
+        return phrases[0].parts
+    return None
+
+
+def read_when(text: str, now: datetime, leaning: Leaning = "waking hours") -> When:
+    if parts := read_parts(text):
+        return resolve(parts, now, leaning)
+    raise UnclearTimeError(f"I can't read “{text[:80]}” as a time. Try “tomorrow at 9am” or “in 20 minutes”.")
+
+
+def resolve(parts: Parts, now: datetime, leaning: Leaning = "waking hours") -> When:
+    """The next moment that fits."""
+    if "unclear" in parts:
+        raise UnclearTimeError(f"I need something more exact than “{parts['unclear']}”. When should it be?")
+    if parts.get("clash"):
+        raise UnclearTimeError("I see more than one time there, and I set one at a time. Which should it be?")
+    if parts.get("anchored") and not parts.keys() & {"hour", *DAY_PARTS} - {"days", "months"}:
+        raise UnclearTimeError("I don't know when that is. What day and time should it be?")
+    try:
+        when = _repeating(parts, now, leaning) if "repeat" in parts else _once(parts, now, leaning)
+    except (ValueError, OverflowError, OSError):
+        raise UnclearTimeError("There is no such day or time. When should it be?") from None
+    if when.at.year > now.year + MOST_YEARS:
+        raise UnclearTimeError(f"That is more than {MOST_YEARS} years away. When should it be?")
+    if when.at.timestamp() <= now.timestamp():
+        if when.hour_assumed and when.at.date() == now.date():
+            raise UnclearTimeError("What time today?", parts)
+        raise UnclearTimeError(
+            f"That would be {moment_words(when.at, now)}, which has passed. When should it be?"
+        )
+    return when
+
+
+def _once(parts: Parts, now: datetime, leaning: Leaning) -> When:
+    seconds, dated = parts.get("seconds", 0), bool(parts.keys() & DAY_PARTS)
+    if "seconds" in parts and not parts.get("anchored"):
+        if "hour" in parts or (parts.keys() & DAY_PARTS - {"days", "months"} and parts.get("ahead") != 0):
+            return resolve({"clash": True}, now)
+        wall = datetime.combine(day_of(parts, now.date()), now.time())
+        return When(after_seconds(zoned(wall, now) if dated else now, seconds, now))
+    there = now.astimezone(zones_of(parts["zone"])[0]) if "zone" in parts else now
+    if "zone" in parts and len({now.astimezone(zone).utcoffset() for zone in zones_of(parts["zone"])}) > 1:
+        raise UnclearTimeError("That place has several time zones. When should it be, in your own time?")
+    clocks = _clocks(parts, leaning, today=not dated or day_of(parts, there.date()) == there.date())
+    # A phrase that fits today, when today's time has gone, means the next day that it fits.
+    for start in (there.date() - timedelta(not dated), there.date(), there.date() + timedelta(1)):
+        fixed = parts.keys() & {"ahead", "days", "months", "week_shift", "month_shift", "year_shift"}
+        midnight = datetime.combine(day_of(parts, there.date() if fixed else start), time())
+        times = [after_seconds(zoned(midnight + clock, there), seconds, now) for clock in clocks]
+        if coming := [at for at in times if at.timestamp() > now.timestamp()]:
+            return When(coming[0], hour_assumed="hour" not in parts)
+    return When(times[-1], hour_assumed="hour" not in parts)
+
+
+def _clocks(parts: Parts, leaning: Leaning, *, today: bool) -> list[timedelta]:
+    """The times of day that the phrase could mean, likeliest first. The small hours of a night are past 24."""
+    period, half = parts.get("period"), parts.get("half")
+    if "hour" not in parts:
+        return [timedelta(hours=_PERIOD_HOURS.get(period or "", USUAL_HOUR))]
+    hour, minute = parts["hour"], parts.get("minute", 0)
+    if hour > 24 or minute > 59 or parts.get("second", 0) > 59 or (half == "am" and hour > 12):
+        raise ValueError("no such time")
+    if half == "exact":
+        hours = [hour]
+    elif period == "night" and half != "pm" and hour % 12 < 5:
+        hours = [hour % 12 + 24]
+    elif half or period:
+        hours = [hour % 12 + 12 * (half == "pm" if half else period != "morning")]
+    elif hour == 12:
+        hours = [12]
+    elif leaning == "morning":
+        hours = [hour]
+    elif leaning == "soonest" and today:
+        hours = [hour, hour + 12]
+    elif hour < (4 if leaning == "soonest" else 7):
+        hours = [hour + 12]
+    else:
+        hours = [hour, hour + 12] if today else [hour]
+    return [
+        timedelta(hours=h, minutes=minute + parts.get("lead", 0), seconds=parts.get("second", 0))
+        for h in hours
+    ]
+
+
+def time_of_day(parts: Parts) -> timedelta:
+    return _clocks(parts, "waking hours", today=False)[0]
+
+
+def day_of(parts: Parts, today: date, *, past: bool = False) -> date:
+    """The day that a phrase names: the next that fits, or with `past` the last. Raises ValueError if none does."""
+    if "pair" in parts:
+        day = _either_order(parts, today, past)
+    elif parts.keys() & {"holiday", "day", "nth", "last_day"}:
+        day = _dated(parts, today, past)
+    elif "ahead" in parts:
+        day = today + timedelta(parts["ahead"])
+    elif "weekday" in parts:
+        day = _on_weekday(parts, today, past)
+        if parts.get("days", 1) % 7 == 0 and not parts.get("anchored"):  # "Friday in two weeks"
+            day = today + timedelta(parts["weekday"] - today.weekday())
+    elif parts.keys() & {"week_shift", "month_shift", "year_shift"}:
+        raise UnclearTimeError("Which day?", parts)
+    else:
+        day = today
+    if "weekday" in parts and day.weekday() != parts["weekday"]:
+        raise UnclearTimeError(
+            f"That date is {date_words(day)}, not a {WEEKDAYS[parts['weekday']]}. Which day did you mean?",
+            {name: parts[name] for name in parts.keys() & CLOCK_PARTS},
+        )
+    months, fraction = divmod(parts.get("months", 0), 1)
+    return day + relativedelta(months=int(months), days=int(parts.get("days", 0) + 30 * fraction))
+
+
+def _on_weekday(parts: Parts, today: date, past: bool) -> date:
+    ahead, shift = parts["weekday"] - today.weekday(), parts.get("week_shift")
+    if shift == -1 or (past and shift is None):
+        return today - timedelta(-ahead % 7 or 7)
+    return today + timedelta(ahead + 7 * shift if shift else ahead % 7)
+
+
+def _dated(parts: Parts, today: date, past: bool) -> date:
+    yearly = bool(parts.keys() & {"month", "holiday"})
+    start = today + relativedelta(day=1, months=parts.get("month_shift", 0), years=parts.get("year_shift", 0))
+    start += relativedelta(year=parts.get("year"), month=parts.get("month"))
+    fixed = parts.keys() & {"year", "month_shift", "year_shift"}
+    for step in range(1 if fixed else 9):  # 29 February can be eight years off
+        first = start + relativedelta(months=step * (12 if yearly else 1) * (-1 if past else 1))
+        with suppress(ValueError):
+            day = _in_month(parts, first)
+            if fixed or (day <= today if past else day >= today):
+                return day
+    if "month" in parts and "day" in parts:
+        raise UnclearTimeError(
+            f"There is no {parts['day']} {MONTHS[parts['month'] - 1]} then. Which day did you mean?"
+        )
+    raise ValueError("no such day")
+
+
+def _in_month(parts: Parts, first: date) -> date:
+    if "holiday" in parts:
+        return next(on for name, on in HOLIDAYS.items() if re.fullmatch(name, parts["holiday"]))(first.year)
+    if "nth" in parts:
+        return first + relativedelta(
+            day=31 if parts["nth"] < 0 else 1, weekday=weekday(parts["weekday"], parts["nth"])
+        )
+    return first + relativedelta(day=31) if "last_day" in parts else first.replace(day=parts["day"])
+
+
+def _either_order(parts: Parts, today: date, past: bool) -> date:
+    """3/4 follows the device's region, unless only the other order exists or falls on the weekday named."""
+    region = locale.getlocale()[0] or "C"
+    month_first = region == "C" or region.endswith(("_US", "_United States", "_PH"))
+    days = []
+    for month, day in (parts["pair"], parts["pair"][::-1])[:: 1 if month_first else -1]:
+        with suppress(UnclearTimeError):
+            days += [_dated(parts | {"month": month, "day": day}, today, past)] if 1 <= month <= 12 else []
+    if not days:
+        raise ValueError("no such day")
+    return next((day for day in days if day.weekday() == parts.get("weekday")), days[0])
+
+
+def _repeating(parts: Parts, now: datetime, leaning: Leaning) -> When:
+    unit, every = parts["repeat"], parts.get("every", 1)
+    if unit == "second" or not every:
+        raise UnclearTimeError("Once a minute is as often as I can repeat. How often should it be?")
+    rest = {
+        name: value for name, value in parts.items() if name not in ("repeat", "every", "weekdays", "until")
+    }
+    until = None
+    if limit := parts.get("until"):
+        if not limit.keys() & DAY_PARTS or limit.keys() & {"hour", "seconds"}:
+            raise UnclearTimeError("I can repeat until a day, but not until an hour. When should it be?")
+        until = (day_of(limit, now.date()) - timedelta(bool(limit.get("bare")))).isoformat()
+    if unit in ("minute", "hour"):
+        first = (
+            _once(rest, now, leaning).at
+            if rest
+            else after_seconds(now, every * (60 if unit == "minute" else 3600), now)
+        )
+        return When(first, Repeat(unit, every, until=until))
+    start, clock = day_of(rest, now.date()), _clocks(rest, leaning, today=False)[0]
+    wall = datetime.combine(start, time()) + clock
+    if "zone" in rest:
+        wall = after_seconds(wall.replace(tzinfo=zones_of(rest["zone"])[0]), 0, now).replace(tzinfo=None)
+    weekdays = parts.get("weekdays") or ([start.weekday()] if unit == "week" or "nth" in parts else [])
+    by_date = unit in ("month", "year") and "nth" not in parts
+    repeat = Repeat(
+        unit,
+        every,
+        wall.hour,
+        wall.minute,
+        tuple(sorted((day + (wall.date() - start).days) % 7 for day in weekdays)),
+        parts.get("nth"),
+        (31 if "last_day" in parts else parts.get("day", start.day)) if by_date else None,
+        start.month if unit == "year" else None,
+        until,
+    )
+    # The count of weeks or months runs from the first time that it rings.
+    each = Repeat(**{**vars(repeat), "every": 1})
+    coming = each.around(zoned(wall - timedelta(not rest.keys() & DAY_PARTS), now), now)[1]
+    if coming is None:
+        raise UnclearTimeError("That would end before it began. When should it be?")
+    return When(coming, repeat, hour_assumed="hour" not in parts)

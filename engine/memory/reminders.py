@@ -1,0 +1,229 @@
+"""Reminders, alarms and timers.
+
+A row says when it is for, and up to when the user has dealt with it. What is due follows from that and the
+clock, so nothing has to run for a reminder to fall due. That it has rung is this device's own note.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from engine.clock import Clock, after_seconds
+from engine.errors import InputError
+from engine.language.calendar import length_words, moment_words
+from engine.language.repeats import Repeat
+from engine.language.when import When, read_when
+from engine.memory.conversations import plain_text, record
+from engine.store.change import new_id
+from engine.store.store import Store
+from engine.store.tables import ReminderRow
+
+Sort = Literal["reminder", "alarm", "timer"]
+Status = Literal["pending", "ringing", "missed", "done", "cancelled"]
+MAX_TEXT = 500
+MAX_OPEN = 500
+SNOOZE = 600
+_LATE = 60  # seconds, after which a first ring counts as missed
+
+
+@dataclass(frozen=True)
+class Reminder:
+    id: str
+    text: str
+    """What it is for. An alarm or a timer with no label has its own name here."""
+    due: str
+    """Local ISO time: when it next rings, or when it fell due if it is ringing, missed or over."""
+    sort: Sort = "reminder"
+    status: Status = "pending"
+    repeat: str | None = None
+    """In words."""
+    labelled: bool = True
+
+    @property
+    def at(self) -> datetime:
+        return datetime.fromisoformat(self.due)
+
+    @property
+    def waiting(self) -> bool:
+        """It has fallen due, and the user has not yet dealt with it."""
+        return self.status in ("ringing", "missed")
+
+    def when(self, now: datetime) -> str:
+        return self.repeat or moment_words(self.at, now)
+
+
+def _iso(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds")
+
+
+def _timing(when: When) -> dict[str, Any]:
+    repeat = asdict(when.repeat) if when.repeat else None
+    return {"start": _iso(when.at), "repeat": repeat, "snoozed": None, "dismissed": None, "closed": None}
+
+
+class Reminders:
+    def __init__(self, store: Store, clock: Clock) -> None:
+        self._store = store
+        self._clock = clock
+
+    def add(self, text: str, when: str | datetime | When, sort: Sort = "reminder") -> Reminder:
+        """`when` may be in words. Adding what is already there returns that one."""
+        now, timing = self._clock(), self._read(when, sort)
+        text = self._checked(text, sort)
+        seconds = round(timing.at.timestamp() - now.timestamp()) if sort == "timer" else None
+        fields = {"text": text, "sort": sort, "seconds": seconds, **_timing(timing)}
+        with self._store.transaction():
+            rows = self._open_rows()
+            for row in rows:
+                repeat = row.repeat and record(Repeat, row.repeat).words()
+                same = (row.text.lower(), row.sort, repeat) == (
+                    text.lower(),
+                    sort,
+                    timing.repeat and timing.repeat.words(),
+                )
+                if same and (found := self._reminder(row, now)).due == fields["start"]:
+                    return found
+            if len(rows) >= MAX_OPEN:
+                raise InputError(
+                    f"There are already {MAX_OPEN} reminders, which is the limit. Cancel some first."
+                )
+            return self._write(new_id(), {**fields, "created": _iso(now)})
+
+    def open(self) -> list[Reminder]:
+        """Those that are waiting or still to come, soonest first."""
+        now = self._clock()
+        found = (self._reminder(row, now) for row in self._open_rows())
+        return sorted((each for each in found if each.status != "done"), key=lambda each: each.at)
+
+    def past(self, limit: int = 50) -> list[Reminder]:
+        """Those that are done or cancelled, latest first."""
+        query = (
+            ReminderRow.select()
+            .where(ReminderRow.closed.is_null(False))
+            .order_by(ReminderRow.closed_at.desc())
+        )
+        now = self._clock()
+        return [self._reminder(row, now) for row in self._store.read(query.limit(limit))]
+
+    def get(self, reminder: str) -> Reminder:
+        """By its id, or by enough of the start of it."""
+        return self._reminder(self._row(reminder), self._clock())
+
+    def change(
+        self, reminder: str, *, text: str | None = None, when: str | datetime | When | None = None
+    ) -> Reminder:
+        row = self._row(reminder)
+        fields = {} if when is None else _timing(self._read(when, row.sort)) | {"seconds": None}
+        return self._write(row.id, fields | ({} if text is None else {"text": self._checked(text, row.sort)}))
+
+    def snooze(self, reminder: str, seconds: float = SNOOZE) -> Reminder:
+        """Put off one ring: from now if it is due, else from when it would have rung. Repeats keep their time."""
+        if not 1 <= seconds <= 366 * 86400:
+            raise InputError("A snooze can last from a second to a year.")
+        now, found = self._clock(), self._still_open(reminder)
+        later = after_seconds(max(now, found.at), seconds, now)
+        return self._write(found.id, {"snoozed": _iso(later), "dismissed": _iso(max(now, found.at))})
+
+    def dismiss(self, reminder: str) -> Reminder:
+        """Mark it done. One that repeats moves on to its next time."""
+        now, found = self._clock(), self._still_open(reminder)
+        with self._store.transaction():
+            after = self._write(found.id, {"snoozed": None, "dismissed": _iso(max(now, found.at))})
+            return self._close(found.id, "done") if after.status == "done" else after
+
+    def cancel(self, reminder: str) -> Reminder:
+        return self._close(self._still_open(reminder).id, "cancelled")
+
+    def erase(self, reminder: str) -> None:
+        """Remove its text from the disk. This cannot be undone."""
+        row = self._row(reminder).id
+        self._store.set_local(f"rung:{row}", None)
+        self._store.erase("reminder", row)
+
+    def state(self, reminder: str) -> dict[str, Any]:
+        """The fields that `restore` puts back."""
+        row = self._row(reminder)
+        return {
+            name: getattr(row, name)
+            for name in ("text", "seconds", "start", "repeat", "snoozed", "dismissed", "closed")
+        }
+
+    def restore(self, reminder: str, state: Mapping[str, Any]) -> Reminder:
+        return self._write(self._row(reminder).id, {**state, "closed_at": round(self._clock().timestamp())})
+
+    def ring(self) -> list[Reminder]:
+        """Those that have fallen due since they last rang here. Each is returned once, to one process."""
+        fresh = [each for each in self.open() if each.waiting and self._rung(each.id, each.at) is None]
+        rung = []
+        for each in fresh:
+            with self._store.transaction():
+                if self._rung(each.id, each.at) is None:
+                    self._store.set_local(f"rung:{each.id}", [each.at.timestamp(), each.status])
+                    rung.append(each)
+        return rung
+
+    def _rung(self, reminder: str, due: datetime) -> Status | None:
+        when, status = self._store.local(f"rung:{reminder}") or (None, None)
+        return status if when == due.timestamp() else None
+
+    def _reminder(self, row: Any, now: datetime) -> Reminder:
+        start, snoozed, dismissed = (
+            text and after_seconds(datetime.fromisoformat(text), 0, now)
+            for text in (row.start, row.snoozed, row.dismissed)
+        )
+        repeat = record(Repeat, row.repeat) if row.repeat else None
+        times = [start]
+        if repeat:
+            first = datetime.fromisoformat(row.start)
+            times = [at for at in repeat.around(first, max(now, dismissed or now)) if at]
+        live = [at for at in times if not dismissed or at.timestamp() > dismissed.timestamp()]
+        live = sorted(live + [snoozed] * bool(snoozed), key=datetime.timestamp)
+        gone = [at for at in live if at.timestamp() <= now.timestamp()]
+        due = gone[-1] if gone else live[0] if live else times[-1] if times else start
+        status: Status = row.closed or ("pending" if live else "done")
+        if gone and not row.closed:
+            status = self._rung(row.id, due) or (
+                "missed" if now.timestamp() - due.timestamp() > _LATE else "ringing"
+            )
+        name = f"Timer for {length_words(row.seconds)}" if row.seconds else row.sort.capitalize()
+        return Reminder(
+            row.id, row.text or name, _iso(due), row.sort, status, repeat and repeat.words(), bool(row.text)
+        )
+
+    def _read(self, when: str | datetime | When, sort: Sort) -> When:
+        if isinstance(when, When):
+            return when
+        words = when if isinstance(when, str) else when.isoformat()
+        return read_when(words, self._clock(), "soonest" if sort == "alarm" else "waking hours")
+
+    @staticmethod
+    def _checked(text: str, sort: Sort) -> str:
+        text = " ".join(plain_text(text).split())
+        if len(text) > MAX_TEXT or (sort == "reminder" and not text):
+            raise InputError(f"A reminder needs 1 to {MAX_TEXT} characters to say what it is for.")
+        return text
+
+    def _open_rows(self) -> list[Any]:
+        query = ReminderRow.select().where(ReminderRow.closed.is_null() & ReminderRow.created.is_null(False))
+        return self._store.read(query)
+
+    def _row(self, reminder: str) -> Any:
+        rows = self._store.read(ReminderRow.select().where(ReminderRow.id.startswith(reminder)).limit(2))
+        if len(rows) != 1 or not reminder:
+            raise InputError(
+                f"There is {'more than one' if rows else 'no'} reminder with the id {reminder!r}."
+            )
+        return rows[0]
+
+    def _still_open(self, reminder: str) -> Reminder:
+        if (found := self.get(reminder)).status in ("done", "cancelled"):
+            raise InputError(f"“{found.text}” is already {found.status}.")
+        return found
+
+    def _close(self, reminder: str, how: Status) -> Reminder:
+        return self.restore(reminder, {"closed": how})
+
+    def _write(self, reminder: str, fields: Mapping[str, Any]) -> Reminder:
+        self._store.write("reminder", reminder, fields)
+        return self.get(reminder)

@@ -1,0 +1,1 @@
+"""Typed functions that commands and the model both call, and the approvals that guard them."""

@@ -1,0 +1,239 @@
+"""Setting and changing reminders on the user's behalf: each change is said back, and can be undone."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from difflib import SequenceMatcher
+from typing import Annotated, Any, Literal
+
+from engine.clock import Clock
+from engine.errors import InputError
+from engine.language.calendar import clock_words, length_words, moment_words
+from engine.language.numbers import plain
+from engine.language.time_phrases import Parts, find_phrases
+from engine.language.when import DAY_PARTS, UnclearTimeError, When, day_of, read_parts, read_when, resolve
+from engine.memory.reminders import SNOOZE, Reminder, Reminders, Sort
+from engine.tools.tool import Caller
+
+_MOST_LISTED = 20
+_SMALL_WORDS = frozenset("the a an my me to for about of that this one at on i set in".split())  # noqa: SIM905
+
+
+class ReminderTools:
+    def __init__(self, reminders: Reminders, clock: Clock) -> None:
+        self.store = reminders
+        self._clock = clock
+
+    def set_reminder(
+        self,
+        caller: Caller,
+        text: Annotated[str, "what it is for"],
+        when: Annotated[
+            str, "in English, such as 'tomorrow at 9am', 'in 20 minutes' or 'every Monday at 18:00'"
+        ],
+        sort: Sort = "reminder",
+    ) -> str:
+        """Set a reminder, alarm or timer that the user asked for. Tell them the time that it returns."""
+        try:
+            return self.set(caller, text, read_when(when, self._clock()), sort)
+        except UnclearTimeError as error:
+            raise InputError(f"Nothing was set. Ask the user: {error}") from error
+
+    def list_reminders(self, _: Caller) -> str:
+        """The user's reminders, alarms and timers."""
+        return self.lines(self.store.open()) or "There are none."
+
+    def change_reminder(
+        self,
+        caller: Caller,
+        which: Annotated[str, "words from the reminder, or its time"],
+        action: Literal["cancel", "snooze", "move"],
+        when: Annotated[str, "the new time, or how long to snooze"] = "",
+    ) -> str:
+        """Cancel, snooze or move a reminder, alarm or timer."""
+        found = self.matching(which, self.store.open())
+        if len(found) != 1:
+            raise InputError(
+                f"That fits {len(found)} reminders. Ask the user which of these:\n{self.list_reminders(caller)}"
+            )
+        parts = read_parts(when)
+        if action == "cancel":
+            return self.cancel(caller, found)
+        if parts is None and (when or action == "move"):
+            raise InputError("`when` must be a time, such as 'tomorrow at 9am' or '10 minutes'.")
+        return (
+            self.move(caller, found[0], parts)
+            if parts and action == "move"
+            else self.snooze(caller, found[0], parts)
+        )
+
+    def set(self, caller: Caller, text: str, when: When, sort: Sort) -> str:
+        before = {each.id for each in self.store.open()}
+        made = self.store.add(text, when, sort)
+        said = self._when_words(made, when)
+        if made.id in before:
+            return f"You already have that {sort}: {said}."
+        caller.did(
+            f"{sort.capitalize()} set: {self.line(made)}",
+            "reminder",
+            {made.id: {"closed": "cancelled"}},
+            [made.id],
+        )
+        assumed = f" You gave no time, so I chose {clock_words(when.at)}." * when.hour_assumed
+        if sort == "reminder":
+            return f"I'll remind you {said}: {made.text}.{assumed}"
+        label = f" ({made.text})" * made.labelled
+        return f"Your {sort}{label} will ring {said}.{assumed}"
+
+    def cancel(self, caller: Caller, reminders: Sequence[Reminder]) -> str:
+        if len(reminders) == 1:
+            self._change(caller, reminders[0], "cancelled", self.store.cancel)
+            return f"Cancelled: {self.line(reminders[0])}."
+        undo = {self.store.cancel(each.id).id: {"closed": None} for each in reminders}
+        caller.did(f"{len(undo)} reminders cancelled", "reminder", undo)
+        return f"Cancelled:\n{self.lines(reminders)}"
+
+    def undo(self, states: Mapping[str, Mapping[str, Any]]) -> None:
+        for reminder, state in states.items():
+            self.store.restore(reminder, state)
+
+    def dismiss(self, caller: Caller, reminder: Reminder) -> str:
+        after = self._change(caller, reminder, "done", self.store.dismiss)
+        again = f" It next rings {moment_words(after.at, self._clock())}." * (after.status == "pending")
+        return f"Done: {reminder.text}.{again}"
+
+    def snooze(self, caller: Caller, reminder: Reminder, parts: Parts | None) -> str:
+        now = self._clock()
+        seconds = resolve(parts, now).at.timestamp() - now.timestamp() if parts else SNOOZE
+        if parts and not parts.get("bare"):  # a time to ring at, and not a length
+            seconds -= max(reminder.at.timestamp() - now.timestamp(), 0)
+        after = self._change(caller, reminder, "snoozed", lambda id_: self.store.snooze(id_, seconds))
+        return f"Snoozed: {after.text}. It will ring {moment_words(after.at, now)}."
+
+    def move(self, caller: Caller, reminder: Reminder, parts: Parts) -> str:
+        """What the new time leaves unsaid, such as the day, stays as it was."""
+        now, at, kept = self._clock(), reminder.at, self.store.state(reminder.id)["repeat"]
+        parts = dict(parts)
+        if "seconds" not in parts:
+            if not parts.keys() & {"hour", "period"}:
+                parts = {
+                    "hour": at.hour % 12 if "half" in parts else at.hour,
+                    "minute": at.minute,
+                    "half": "exact",
+                } | parts
+            elif "hour" in parts and not parts.keys() & {"half", "period"}:  # the nearer of am and pm
+                parts["half"] = (
+                    "am"
+                    if abs(parts["hour"] % 12 - at.hour) <= abs(parts["hour"] % 12 + 12 - at.hour)
+                    else "pm"
+                )
+            if kept and not parts.keys() & {"repeat", *DAY_PARTS}:
+                same = {
+                    name: kept[name]
+                    for name in ("every", "weekdays", "day", "month", "nth")
+                    if kept.get(name)
+                }
+                parts |= (
+                    same
+                    | {"repeat": kept["unit"]}
+                    | ({"weekday": kept["weekdays"][0]} if kept.get("nth") else {})
+                )
+                parts |= {"until": read_parts(kept["until"])} if kept.get("until") else {}
+            elif at.date() > now.date() and not parts.keys() & {"repeat", *DAY_PARTS}:
+                parts |= {"year": at.year, "month": at.month, "day": at.day}
+        when = resolve(parts, now)
+        after = self._change(caller, reminder, "moved", lambda id_: self.store.change(id_, when=when))
+        return f"Moved: {after.text}. It will ring {self._when_words(after, when)}."
+
+    def line(self, reminder: Reminder) -> str:
+        return f"{reminder.text}, {reminder.when(self._clock()).removeprefix('on ')}"
+
+    def lines(self, reminders: Sequence[Reminder]) -> str:
+        now, lines = self._clock(), []
+        for number, each in enumerate(reminders[:_MOST_LISTED], 1):
+            left = f" ({length_words(each.at.timestamp() - now.timestamp())} left)"
+            note = f" ({each.status})" if each.waiting else left * (each.sort == "timer")
+            lines.append(f"{number}. {self.line(each)}{note}")
+        more = len(reminders) - _MOST_LISTED
+        return "\n".join(lines + [f"…and {more} more."] * (more > 0))
+
+    def matching(self, description: str, among: Sequence[Reminder]) -> list[Reminder]:
+        """Those that fit a loose description best: by its time if it names one, then by its words."""
+        words, found = plain(description).text, list(among)
+        for phrase in reversed(find_phrases(words) or [*find_phrases(words, expected=True)]):
+            if timed := [each for each in found if self._fits(each, phrase.parts)]:
+                found, words = timed, words[: phrase.start] + words[phrase.end :]
+        if sort := re.search(r"\b(reminder|alarm|timer)s?\b", words):
+            found = [each for each in found if each.sort == sort[1]]
+            words = words.replace(sort[0], "")
+        if not (wanted := set(re.findall(r"\w+", words)) - _SMALL_WORDS):
+            return found
+        scores = [sum(_alike(word, each.text) for word in wanted) for each in found]
+        best = max(scores, default=0)
+        return [
+            each
+            for each, score in zip(found, scores, strict=True)
+            if score == best and 2 * best > len(wanted)
+        ]
+
+    def _fits(self, reminder: Reminder, parts: Parts) -> bool:
+        at = reminder.at
+        if parts.get("bare") and reminder.sort == "timer":
+            return bool(self.store.state(reminder.id)["seconds"] == parts.get("seconds"))
+        try:
+            on_day = not parts.keys() & DAY_PARTS or day_of(parts, self._clock().date()) == at.date()
+        except (InputError, ValueError, OverflowError):
+            return False
+        half = {"morning": "am"}.get(parts["period"], "pm") if "period" in parts else parts.get("half")
+        clock = "hour" not in parts or (parts["hour"] % 12, parts.get("minute", 0)) == (
+            at.hour % 12,
+            at.minute,
+        )
+        in_half = {"am": at.hour < 12, "pm": at.hour >= 12, "exact": at.hour == parts.get("hour")}.get(
+            half or "", True
+        )
+        return (
+            on_day
+            and clock
+            and in_half
+            and "seconds" not in parts
+            and ("repeat" not in parts or bool(reminder.repeat))
+        )
+
+    def _when_words(self, reminder: Reminder, when: When) -> str:
+        now: datetime = self._clock()
+        ahead, first = when.at.timestamp() - now.timestamp(), moment_words(when.at, now)
+        if reminder.repeat:
+            return f"{reminder.repeat}, starting {first.removeprefix('on ')}"
+        if ahead < 3 * 3600 or reminder.sort == "timer":
+            length = length_words(
+                ahead if ahead < 600 or reminder.sort == "timer" else round(ahead / 60) * 60
+            )
+            return f"in {length}, {first.removeprefix('today ')}"
+        return first
+
+    def _change(
+        self, caller: Caller, reminder: Reminder, done: str, change: Callable[[str], Reminder]
+    ) -> Reminder:
+        before = self.store.state(reminder.id)
+        after = change(reminder.id)
+        shown = (
+            f"{after.text}, {moment_words(after.at, self._clock())}"
+            if done == "snoozed"
+            else self.line(after)
+        )
+        caller.did(
+            f"{reminder.sort.capitalize()} {done}: {shown}", "reminder", {reminder.id: before}, [reminder.id]
+        )
+        return after
+
+
+def _alike(word: str, text: str) -> bool:
+    return any(
+        other == word
+        or (
+            min(len(other), len(word)) > 3
+            and (other[:4] == word[:4] and SequenceMatcher(None, word, other).ratio() > 0.7)
+        )
+        for other in re.findall(r"\w+", plain(text).text)
+    )

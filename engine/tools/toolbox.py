@@ -1,0 +1,63 @@
+"""The tools on offer, and what the user has allowed them. Both belong to this device."""
+
+from collections.abc import Callable, Sequence
+
+from engine.clock import Clock
+from engine.memory.reminders import Reminders
+from engine.paths import Paths
+from engine.settings import Settings
+from engine.tools.dates import Dates
+from engine.tools.files import Files
+from engine.tools.reminders import ReminderTools
+from engine.tools.sums import calculate
+from engine.tools.tool import Tool, tool
+from engine.tools.web import Web
+
+_ALWAYS = "always_allowed"
+
+
+class Toolbox:
+    def __init__(self, paths: Paths, settings: Settings, clock: Clock, reminders: Reminders) -> None:
+        self.dates = Dates(clock)
+        self.reminders = ReminderTools(reminders, clock)
+        self.web = Web(settings)
+        self.files = Files(paths, settings)
+        self._settings = settings
+        self._sources: list[Callable[[], Sequence[Tool]]] = []
+        notes = self.reminders
+        self._standing = [
+            tool(each)
+            for each in (
+                self.dates.get_datetime,
+                calculate,
+                notes.set_reminder,
+                notes.list_reminders,
+                notes.change_reminder,
+            )
+        ]
+
+    def provide(self, source: Callable[[], Sequence[Tool]]) -> None:
+        """Offer more tools. `source` is asked at each turn, so it must be quick."""
+        self._sources.append(source)
+
+    def offered(self) -> dict[str, Tool]:
+        """The list opens every prompt, so it changes only when a setting does."""
+        tools = list(self._standing)
+        if self.web.engine:
+            tools.append(tool(self.web.web_search))
+        if self.files.folders():
+            tools += self.files.tools()
+        named: dict[str, Tool] = {}
+        for each in [*tools, *(each for source in self._sources for each in source())]:
+            named.setdefault(each.spec.name, each)
+        return named
+
+    def always_allowed(self) -> dict[str, str]:
+        """Each scope that needs no approval, and what it allows."""
+        return dict(self._settings.get(_ALWAYS, {}))
+
+    def allow_always(self, scope: str, what: str) -> None:
+        self._settings.set_entry(_ALWAYS, scope, what)
+
+    def ask_again(self, scope: str) -> None:
+        self._settings.set_entry(_ALWAYS, scope, None)

@@ -1,0 +1,68 @@
+"""The replies that are being written, each on its own thread."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from engine.errors import LunaError
+from engine.turn.reply import Reply
+from engine.types import Turn
+
+log = logging.getLogger(__name__)
+
+
+class Running:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._replies: list[Reply] = []
+        self._closed = False
+
+    def start(self, reply: Reply, run: Callable[[], Turn]) -> Reply:
+        """Turns of one conversation run in order, and a new one answers no to what an earlier one is asking."""
+        with self._lock:
+            if self._closed:
+                raise LunaError("Luna has been closed.")
+            earlier = [
+                each for each in self._replies if each.message.conversation == reply.message.conversation
+            ]
+            self._replies.append(reply)
+
+        def work() -> None:
+            outcome: Turn | LunaError
+            for each in earlier:
+                while not each._ended.wait(0.05):
+                    if approval := each.approval:
+                        approval.answer("no")
+            try:
+                outcome = run()
+            except LunaError as error:
+                outcome = error
+            except Exception as error:
+                log.exception("A turn failed")
+                outcome = LunaError(
+                    f"Luna met a fault of her own ({type(error).__name__}). Your message is saved."
+                )
+            with self._lock:
+                self._replies.remove(reply)
+                reply._end(outcome)
+
+        threading.Thread(target=work, name="luna-turn", daemon=True).start()
+        return reply
+
+    def find(self, conversation: str) -> Reply | None:
+        with self._lock:
+            return next(
+                (reply for reply in self._replies if reply.message.conversation == conversation), None
+            )
+
+    def settle(self) -> None:
+        while reply := next(iter(self._replies[:]), None):
+            reply._ended.wait(0.5)  # with a timeout, so that Ctrl-C gets through on Windows
+
+    def close(self) -> None:
+        """Stop every reply, and wait until each is saved."""
+        with self._lock:
+            self._closed = True
+            for reply in self._replies:
+                reply.stop()
+        self.settle()

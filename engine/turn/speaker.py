@@ -1,0 +1,143 @@
+"""One pass of the chat model, run on the thread that owns it."""
+
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from engine.inference.seam import (
+    Abilities,
+    Called,
+    ChatMessage,
+    ChatModel,
+    End,
+    Request,
+    Said,
+    Sampling,
+    Thought,
+    ToolCall,
+)
+from engine.models.library import Library, Model
+from engine.models.profile import Profile
+from engine.paths import ASSETS
+from engine.tools.toolbox import Toolbox
+from engine.turn.slot import ModelSlot
+from engine.turn.window import Window
+from engine.turn.work import Options, Work
+from engine.turn.worker import Worker
+from engine.types import Loading, Text, Thinking, Token, Usage
+
+CAPABLE = 1_000_000_000
+"""Parameters. A smaller model is not trusted to work a problem in steps, or to word search results."""
+_MOST_FOR_TOOLS = 0.5  # of the context
+
+
+def capable(abilities: Abilities) -> bool:
+    return abilities.parameters is None or abilities.parameters >= CAPABLE
+
+
+@dataclass
+class Pass:
+    tokens: list[Token] = field(default_factory=list)
+    thinking: str = ""
+    calls: list[ToolCall] = field(default_factory=list)
+    end: End = field(default_factory=lambda: End("complete", Usage()))
+    tools: tuple[str, ...] = ()
+    """Those that she was shown."""
+
+    @property
+    def text(self) -> str:
+        return "".join(token.text for token in self.tokens)
+
+
+class Speaker:
+    def __init__(
+        self, library: Library, worker: Worker, slot: ModelSlot, window: Window, tools: Toolbox
+    ) -> None:
+        self._library = library
+        self._worker = worker
+        self._slot = slot
+        self._window = window
+        self._tools = tools
+        self._persona = (ASSETS / "personas" / "luna.md").read_text(encoding="utf-8").strip()
+
+    def abilities(self, work: Work) -> Abilities:
+        return self._worker.call(lambda _: self._load(work)[0].abilities, work.stop)
+
+    def write(self, work: Work, tail: Sequence[ChatMessage], **changes: Any) -> Pass:
+        """Stream her answer to the history and then `tail`. `changes` are fields of the Request."""
+
+        def job(stop: threading.Event) -> Pass:
+            model, chosen, profile = self._load(work)
+            work.model = chosen.name
+            base = replace(self._request(model, profile, work.options, work.question.conversation), **changes)
+            request = self._window.fit(model, base, work.question.parent, tail)
+            written, first, last = Pass(tools=tuple(tool.name for tool in request.tools)), 0.0, 0.0
+            for event in model.generate(request, stop):
+                if isinstance(event, End):
+                    written.end = event
+                    continue
+                last = time.perf_counter()
+                first = first or last
+                if isinstance(event, Thought):
+                    written.thinking += event.text
+                    work.emit(Thinking(event.text))
+                elif isinstance(event, Said):
+                    written.tokens.append(event.token)
+                    work.emit(Text(event.token))
+                elif isinstance(event, Called):
+                    written.calls.append(event.call)
+            work.wrote(first, first if written.calls else last, written.end.usage)
+            return written
+
+        return self._worker.call(job, work.stop)
+
+    def warm(
+        self, conversation: str | None, leaf: str | None, options: Options, stop: threading.Event
+    ) -> None:
+        """On the worker: load the model and read the conversation, so that the next message need not wait."""
+        chosen, profile = self._choose(options)
+        model = self._slot.get(chosen, profile, stop)
+        model.warm(
+            self._window.fit(model, self._request(model, profile, options, conversation), leaf, []), stop
+        )
+
+    def _load(self, work: Work) -> tuple[ChatModel, Model, Profile]:
+        chosen, profile = self._choose(work.options)
+        return (
+            self._slot.get(chosen, profile, work.stop, lambda: work.emit(Loading(chosen.title))),
+            chosen,
+            profile,
+        )
+
+    def _choose(self, options: Options) -> tuple[Model, Profile]:
+        model = self._library.for_chat(options.model)
+        return model, options.applied_to(self._library.profile(model))
+
+    def _request(
+        self, model: ChatModel, profile: Profile, options: Options, conversation: str | None
+    ) -> Request:
+        request = Request(
+            messages=(ChatMessage("system", self._persona),),
+            tools=tuple(tool.spec for tool in self._tools.offered().values())
+            if model.abilities.calls_tools
+            else (),
+            cache_key=conversation,
+            sampling=Sampling(
+                profile.temperature,
+                profile.top_k,
+                profile.top_p,
+                profile.min_p,
+                profile.repeat_penalty,
+                profile.presence_penalty,
+                profile.frequency_penalty,
+                options.seed,
+            ),
+            max_tokens=profile.max_tokens,
+            # At least half of the tokens are left for the answer.
+            thinking_budget=min(profile.thinking_budget, profile.max_tokens // 2),
+        )
+        while request.tools and model.count(request) > model.abilities.context * _MOST_FOR_TOOLS:
+            request = replace(request, tools=request.tools[:-1])
+        return request

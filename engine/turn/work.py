@@ -1,0 +1,131 @@
+"""One turn's record as it is made, and what its tools may ask of it."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from engine.errors import LunaError
+from engine.memory.actions import Actions
+from engine.memory.conversations import plain_text
+from engine.models.profile import Profile
+from engine.store.change import new_id
+from engine.tools.approvals import Approval
+from engine.tools.tool import RefusedError
+from engine.tools.toolbox import Toolbox
+from engine.turn.reply import Reply
+from engine.types import Finish, Round, Step, Timing, Token, ToolUse, Usage
+
+log = logging.getLogger(__name__)
+MAX_RESULT = 4000
+"""Characters kept of one tool's result."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """What to do differently from the model's profile, for one turn."""
+
+    model: str | Path | None = None
+    seed: int | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    can_ask: bool = False
+    """Somebody is reading the events, and will answer an Approval. Otherwise the answer is no."""
+
+    def applied_to(self, profile: Profile) -> Profile:
+        changes = {"temperature": self.temperature, "max_tokens": self.max_tokens}
+        return profile.changed({name: value for name, value in changes.items() if value is not None})
+
+
+class Work:
+    def __init__(self, reply: Reply, options: Options, sent: float, tools: Toolbox, actions: Actions) -> None:
+        self.id = new_id()
+        """Her reply's, once it is saved."""
+        self.question = reply.message
+        self.options = options
+        self.emit = reply._emit
+        self.model: str | None = None
+        self.tokens: list[Token] = []
+        self.rounds: list[Round] = []
+        self.tools: list[ToolUse] = []
+        self.finish: Finish = "complete"
+        self.usage = Usage()
+        self._reply = reply
+        self._toolbox = tools
+        self._actions = actions
+        self._sent = sent
+        self._first: float | None = None
+        self._writing = 0.0
+        self._gaps = 0
+
+    @property
+    def stop(self) -> threading.Event:
+        return self._reply.stopping
+
+    def use(self, name: str, arguments: Mapping[str, Any], run: Callable[[], str]) -> str:
+        def keep(result: str, status: Literal["done", "failed", "refused"]) -> None:
+            cut = result if len(result) <= MAX_RESULT else f"{result[:MAX_RESULT]}\n[The rest is left out.]"
+            self.tools.append(ToolUse(name, _storable(dict(arguments)), plain_text(cut), status))
+
+        self.emit(Step(name))
+        try:
+            result = run()
+        except RefusedError as error:
+            keep(str(error), "refused")
+            raise
+        except LunaError as error:
+            keep(f"Error: {error}", "failed")
+            raise
+        except Exception as error:  # a fault in one tool should not cost the turn
+            log.exception("A tool failed")
+            keep(f"Error: the tool met a fault ({type(error).__name__}).", "failed")
+            raise LunaError(
+                f"That step met a fault ({type(error).__name__}). The details are in Luna's log."
+            ) from error
+        keep(result, "done")
+        return result
+
+    def allow(self, scope: str, title: str, detail: str, always: str) -> None:
+        if scope in self._toolbox.always_allowed():
+            return
+        if not self.options.can_ask:
+            raise RefusedError("That needs approval, and nobody was there to ask, so it was not done.")
+        approval = Approval(title, detail, always)
+        self.emit(approval)
+        choice = approval._wait(self.stop)
+        if choice == "no":
+            raise RefusedError("That was not allowed, so it was not done.")
+        if choice == "always":
+            self._toolbox.allow_always(scope, always)
+
+    def did(self, text: str, how: str, undo: Any, about: Iterable[str] = ()) -> None:
+        self._actions.add(self.question, self.id, text, how, undo, about)
+
+    def wrote(self, first: float, last: float, usage: Usage) -> None:
+        """Add one pass of the model. The prompt's figures are those of the first."""
+        before = self.usage if self._first else usage
+        self.usage = Usage(
+            before.prompt_tokens, before.prompt_tokens_read, self.usage.reply_tokens + usage.reply_tokens
+        )
+        self._first = self._first or first
+        self._writing += last - first
+        self._gaps += max(usage.reply_tokens - 1, 0)
+
+    def timing(self) -> Timing:
+        first = round(self._first - self._sent, 4) if self._first else None
+        rate = round(self._gaps / self._writing, 2) if self._writing else None
+        return Timing(first, rate, round(time.perf_counter() - self._sent, 4))
+
+
+def _storable(value: Any) -> Any:
+    """A model's JSON can hold what the store and strict JSON cannot: huge numbers, lone surrogates."""
+    if isinstance(value, dict):
+        return {_storable(key): _storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable(item) for item in value]
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    return str(value) if isinstance(value, int | float) and not abs(value) < 2**63 else value
