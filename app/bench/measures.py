@@ -52,6 +52,7 @@ class Result:
 class Bench:
     def __init__(self, library: Library, model: Model, on_note: Callable[[str], None]) -> None:
         self._model = model
+        self._models = library.folder  # with the embedder, which every message costs
         self._note = on_note
         self._hardware = library.hardware()
         profile = library.profile(model).changed({"context": _CONTEXT, "thinking_budget": 0})
@@ -222,7 +223,7 @@ class Bench:
         return bool(needed < self._hardware.available)
 
     def _luna(self, home: str, path: Path, changes: dict[str, Any]) -> Contender:
-        folders = {"home": str(self._folder / home), "models": str(self._folder / "models")}
+        folders = {"home": str(self._folder / home), "models": str(self._models)}
         return Contender("luna", **folders, model=str(path), profile=self._profile | changes)
 
     def _plain(self, path: Path, changes: dict[str, Any], *, logprobs: bool = False) -> Contender:

@@ -1,13 +1,15 @@
 """`luna ask`: turns for scripts."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import engine
 from app.cli import replies
-from app.cli.lines import items
+from app.cli.lines import each_item
 from app.cli.terminal import AsJson, emit, warn
+from app.cli.tools import with_plugins
 from engine import InputError, Reply
 from engine.models.profile import Profile
 
@@ -25,7 +27,9 @@ MaxTokens = Annotated[int | None, typer.Option(help="The most tokens in a reply,
 def checked_options(
     model: str | None, seed: int | None, temperature: float | None, max_tokens: int | None
 ) -> "Options":
-    options = engine.Options(model, seed, temperature, max_tokens)
+    options = engine.Options(
+        model, seed, temperature, max_tokens, can_ask=bool(sys.stdin and sys.stdin.isatty())
+    )
     try:
         options.applied_to(Profile())
     except InputError as error:
@@ -55,28 +59,20 @@ def ask(
     if not retry and not (text or "").strip():
         raise typer.BadParameter("The message is empty. Give one in quotes, or - to read standard input.")
     options = checked_options(model, seed, temperature, max_tokens)
-    with engine.Companion() as luna:
+    with with_plugins() as (luna, _):
         latest = None if new else luna.conversations.latest()
         conversation = latest.id if latest else None
         if text is None:
             _show(luna, retry_last(luna, conversation, options), as_json, settle=True)
             return
-        refused = False
-        for number, item in enumerate(items(text), 1):
-            try:
-                reply = luna.send(item, conversation, options)
-                conversation = None if new else reply.message.conversation
-                _show(luna, reply, as_json, settle=text != "-" or not new)
-            except InputError as error:
-                if text != "-":
-                    raise
-                # One bad line does not cost the rest their replies, or their place in the output.
-                refused = True
-                warn(f"Message {number}: {error}")
-                if as_json:
-                    emit({"error": str(error)})
-        if refused:
-            raise typer.Exit(1)
+
+        def send(item: str) -> None:
+            nonlocal conversation
+            reply = luna.send(item, conversation, options)
+            conversation = None if new else reply.message.conversation
+            _show(luna, reply, as_json, settle=text != "-" or not new)
+
+        each_item(text, send, as_json)
 
 
 def retry_last(luna: "Companion", conversation: str | None, options: "Options") -> Reply:

@@ -1,16 +1,16 @@
 """`luna chat`: a conversation in the terminal."""
 
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import engine
 from app.cli import replies
 from app.cli.ask import MaxTokens, ModelChoice, Seed, Temperature, checked_options, retry_last
 from app.cli.lines import items
 from app.cli.terminal import AsJson, console, emit, printable, say, warn
+from app.cli.tools import with_plugins
 from engine import LunaError, Reply
 
 if TYPE_CHECKING:
@@ -32,11 +32,14 @@ def chat(
     """Talk in the terminal, with each token coloured by how sure she was."""
     options = checked_options(model, seed, temperature, max_tokens)
     typing = sys.stdin.isatty() and not as_json
-    with engine.Companion() as luna:
+    with with_plugins() as (luna, _), ExitStack() as cleanup:
         chosen = luna.models.for_chat(model)
         latest = None if new else luna.conversations.latest()
         talk = _Talk(luna, options, latest.id if latest else None, as_json, typing)
         if typing:
+            from app.device.bell import Bell
+
+            cleanup.callback(Bell(luna, _ring).close)
             say(f"Luna, on {chosen.title}." + (f" Carrying on “{latest.title}”." if latest else ""))
             say(_HELP)
             replies.show_legend()
@@ -47,6 +50,11 @@ def chat(
             talk.take(line)
         if talk.failed and not typing:
             raise typer.Exit(1)
+
+
+def _ring(title: str, text: str) -> None:
+    console().bell()
+    say(f"\n{title}: {text}")
 
 
 def _typed() -> "Iterator[str]":

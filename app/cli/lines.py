@@ -3,8 +3,13 @@
 import codecs
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import cast
+
+import typer
+
+from app.cli.terminal import emit, warn
+from engine import InputError
 
 MAX_LINE = 1_000_000
 """Characters kept of one line. That is past every command's own limit, so a longer line is refused there."""
@@ -31,6 +36,23 @@ def items(argument: str) -> Iterator[str]:
         yield argument
     elif sys.stdin:
         yield from read_lines(cast(io.BufferedReader, sys.stdin.buffer))
+
+
+def each_item(argument: str, handle: Callable[[str], None], as_json: bool) -> None:
+    """One bad line does not cost the rest their results, or their place in the output."""
+    refused = False
+    for number, item in enumerate(items(argument), 1):
+        try:
+            handle(item)
+        except InputError as error:
+            if argument != "-":
+                raise
+            refused = True
+            warn(f"Message {number}: {error}")
+            if as_json:
+                emit({"error": str(error)})
+    if refused:
+        raise typer.Exit(1)
 
 
 def read_lines(source: io.BufferedReader) -> Iterator[str]:

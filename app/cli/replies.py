@@ -1,7 +1,9 @@
 """Showing a reply in the terminal as it streams, coloured by confidence."""
 
-from app.cli.terminal import console, printable
-from engine import Finished, Loading, Reply, Text, Thinking, Turn
+import sys
+
+from app.cli.terminal import console, printable, warn
+from engine import Approval, Finished, Loading, Reply, Step, Text, Thinking, Turn
 from engine.review.confidence import Band, band, percent
 
 # Each band differs by more than colour.
@@ -19,6 +21,9 @@ def show_legend() -> None:
 def finish(reply: Reply) -> Turn:
     """Wait for the turn. Ctrl-C stops her, and what she had written is kept."""
     try:
+        for event in reply if sys.stdin and sys.stdin.isatty() else ():
+            if isinstance(event, Approval):
+                _ask(event)
         return reply.wait()
     finally:
         reply.stop()
@@ -38,20 +43,42 @@ def stream(reply: Reply) -> Turn:
                 case Text(token):
                     written = True
                     out.print(printable(token.text), style=_STYLES[band(token.p)], end="")
-                case Finished(turn) if not written:
+                case Step() if written:
+                    written = False
+                    out.print()
+                case Approval():
+                    _ask(event)
+                case Finished(turn):
+                    shown = "".join(token.text for token in turn.tokens) * written
+                    out.print(printable(turn.reply.removeprefix(shown)), end="")
                     written = True
-                    out.print(printable(turn.reply), end="")
     finally:
         reply.stop()
         if written:
             out.print()
-    return reply.wait()
+    turn = reply.wait()
+    for use in turn.tools if turn.model else ():
+        aside.print(printable(f"{use.name}: {use.status}"), style="dim")
+    for action in turn.actions:
+        aside.print(printable(f"{action.text}. Say “undo” to take that back."), style="dim")
+    return turn
+
+
+def _ask(approval: Approval) -> None:
+    warn(f"{approval.title}\n{approval.detail}\n[o]nce, [a]lways ({approval.always}), or [N]o?")
+    typed = sys.stdin.readline().strip().lower()
+    if approval.choice:
+        warn("That came too late, so the answer was no.")
+    approval.answer(
+        "once" if typed in ("o", "once", "y", "yes") else "always" if typed in ("a", "always") else "no"
+    )
 
 
 def summary(turn: Turn) -> str:
     """One line on how a reply was made."""
     parts = [
         f"{percent(turn.confidence)} sure" if turn.confidence is not None else "",
+        "written by code" if turn.model is None and turn.reply else "",
         f"{turn.timing.tokens_per_s:.0f} tokens/s" if turn.timing.tokens_per_s else "",
         _ENDINGS.get(turn.finish, ""),
     ]

@@ -10,7 +10,8 @@ from engine.commands.bank import Bank
 from engine.commands.dates import DateQuestions
 from engine.commands.keeping import Keeping
 from engine.commands.route import Doer, Heard, Outcome, Route, saying
-from engine.commands.setting import Setting, Wish
+from engine.commands.setting import Setting
+from engine.commands.wishes import Wish
 from engine.language.numbers import plain
 from engine.memory.actions import Actions
 from engine.tools.toolbox import Toolbox
@@ -113,7 +114,7 @@ class Router:
         if label == "reminder_list":
             return (
                 self._keeping.listing(heard)
-                if re.search(r"\b(?:remind|rememb|forg[eo]t|recall|alarm|timer)", heard.words)
+                if re.search(r"\b(?:remind|rememb|forg[eo]t|recall|in mind|alarm|timer)", heard.words)
                 else None
             )
         if label == "reminder_set":

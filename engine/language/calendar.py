@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date, datetime, time
 
 from dateutil.easter import easter
-from dateutil.relativedelta import TH, relativedelta
+from dateutil.relativedelta import FR, MO, TH, relativedelta
 
 from engine.language.numbers import counted, listed
 
@@ -20,10 +20,16 @@ HOLIDAYS: dict[str, Callable[[int], date]] = {
     r"new year'?s'? eve": lambda year: date(year, 12, 31),
     r"new year(?:'?s)?(?: day)?": lambda year: date(year, 1, 1),
     r"valentine'?s(?: day)?": lambda year: date(year, 2, 14),
-    r"(?:st\.?|saint) patrick'?s day": lambda year: date(year, 3, 17),
+    r"(?:st\.?|saint) patrick(?:'?s)?(?: day)?": lambda year: date(year, 3, 17),
     r"good friday": lambda year: easter(year) - relativedelta(days=2),
     r"easter monday": lambda year: easter(year) + relativedelta(days=1),
     r"easter(?: sunday| day)?": easter,
+    r"april fool'?s'?(?: day)?": lambda year: date(year, 4, 1),
+    r"earth day": lambda year: date(year, 4, 22),
+    r"memorial day": lambda year: date(year, 5, 31) + relativedelta(weekday=MO(-1)),
+    r"juneteenth": lambda year: date(year, 6, 19),
+    r"labor day": lambda year: date(year, 9, 1) + relativedelta(weekday=MO(1)),
+    r"black friday": lambda year: date(year, 11, 2) + relativedelta(weekday=FR(4)),
     r"hallowe'?en": lambda year: date(year, 10, 31),
     r"thanksgiving(?: day)?": lambda year: date(year, 11, 1) + relativedelta(weekday=TH(4)),
 }

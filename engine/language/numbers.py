@@ -86,7 +86,7 @@ def ordinal(number: int) -> str:
 def figure(value: Fraction | float, *, grouped: bool = True) -> str:
     """Whole numbers in full, others to twelve significant digits."""
     comma = "," * grouped
-    if value == int(value) and abs(value) < (10**40 if isinstance(value, Fraction) else 10**15):
+    if value == int(value) and abs(int(value)) < (10**40 if isinstance(value, Fraction) else 10**15):
         return f"{int(value):{comma}}"
     exact = Fraction(value)
     rounded = Decimal(f"{Decimal(exact.numerator) / exact.denominator:.12g}").normalize()

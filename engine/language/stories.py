@@ -122,6 +122,8 @@ class _World:
                 raise _Lost
             self._set(own, self._count(m, None))
             return
+        source: Pile | None
+        target: Pile | None
         if act == "gains" or (act == "takes" and m["more"] and m["item"] is None and not self.moved):
             source, target = (
                 (theirs if theirs in self.piles and m["way"] in ("from", "out of") else None),

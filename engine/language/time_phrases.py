@@ -30,6 +30,7 @@ _STRETCH = rf"(?:{_COUNT}[ -]?(?:more )?{_UNIT}(?: and a half)?|\d{{1,4}}[smhd](
 LENGTH = rf"{_STRETCH}(?:(?:,? and |,? ?){_STRETCH})*"
 _ENDS = rf"(?= ?(?:$|{TAKEN}|[,;!?)]|\.(?!\d))| (?:to|that|about|of|and|so|on|in|please|for|or|i|called|named|sharp)\b)"
 _FILLER = r"(?:at|on|in|the|of|for|by|around|about|starting|beginning|from|exactly|sharp|this|early|@|-|,)"
+_LEAD = r"(?:\b(?:starting|beginning|from|at|on|for|by|around|the|this|coming)\b ?|@ ?){0,3}$"
 
 _RULES: list[tuple[re.Pattern[str], Reader, bool]] = []
 
@@ -193,7 +194,12 @@ def _from_now(m: re.Match[str]) -> Parts:
     return _length(m[1] or m[2])
 
 
-@_rule(rf"(?:({LENGTH})|the (day|week|night)) (ago|(?:before|after|from)(?= (?!the [a-z]|my |you |i )))")
+@_rule(r"(?:in |within )?(\d{1,3}) (?:business|working|work) days?(?: from (?:now|today)| later)?")
+def _working_days(m: re.Match[str]) -> Parts:
+    return _given(working_days=m[1])
+
+
+@_rule(rf"(?:({LENGTH})|(?:the )?(day|week|night)) (ago|(?:before|after|from)(?= (?!the [a-z]|my |you |i )))")
 def _from_then(m: re.Match[str]) -> Parts:
     length = _length(
         m[1] or ("1 week" if m[2] == "week" else "1 day"), -1 if m[3] in ("ago", "before") else 1
@@ -201,7 +207,12 @@ def _from_then(m: re.Match[str]) -> Parts:
     return length | _given(anchored=m[3] != "ago" or None, period="night" if m[2] == "night" else None)
 
 
-@_rule(rf"({_MONTH})[ -]?(?:the )?{_NTH}{_YEAR}")
+@_rule(rf"(\d{{4}}),?[ /-]({_MONTH})[ /-](\d\d?)(?:st|nd|rd|th)?(?! ?[ap]\.?m\b|:)")
+def _year_first(m: re.Match[str]) -> Parts | None:
+    return _given(year=m[1], month=_month(m[2]), day=m[3]) if m[1].startswith("20") else None
+
+
+@_rule(rf"({_MONTH})(?:, |[ /-])?(?:the )?{_NTH}{_YEAR}")
 def _month_first(m: re.Match[str]) -> Parts | None:
     if re.search(r"(?<![\d:.])\d\d?(?:st|nd|rd|th)? (?:of )?$", m.string[: m.start()]) and not re.search(
         r"\bat \d\d? $", m.string[: m.start()]
@@ -210,7 +221,7 @@ def _month_first(m: re.Match[str]) -> Parts | None:
     return _given(month=_month(m[1]), day=m[2], year=m[3])
 
 
-@_rule(rf"(\d\d?)(?:st|nd|rd|th)?[ -]?(?:day )?(?:of )?({_MONTH}){_YEAR}")
+@_rule(rf"(\d\d?)(?:st|nd|rd|th)?[ /-]?(?:day )?(?:of )?({_MONTH}){_YEAR}")
 def _day_first(m: re.Match[str]) -> Parts:
     return _given(day=m[1], month=_month(m[2]), year=m[3])
 
@@ -239,22 +250,31 @@ def _with_minutes(m: re.Match[str]) -> Parts:
     return _clock(m[1] or m[5], m[2], m[4], m[3])
 
 
-@_rule(r"(?:12 )?(noon|midday|midnight)|(lunch ?time)")
+_BARE_HOUR = r"(?:half (\d\d?)|(\d\d?)(?:(?:[. ]| oh? (?=\d\b)|(?=\d\d\b))(\d\d?))?)"
+
+
+@_rule(rf"{_BARE_HOUR}(?=,? (?:tonight|(?:in the|at|this|tomorrow|(?:on )?{_DAY}) {_PERIOD}))")
+def _bare_hour(m: re.Match[str]) -> Parts | None:
+    hour, minute = m[1] or m[2], "30" if m[1] else m[3]
+    return _clock(hour, minute, None) if int(hour) <= 24 and int(minute or 0) < 60 else None
+
+
+@_rule(r"(?:12 )?(noon|mid[ -]?day|mid[ -]?night)(?:ish)?|(lunch ?time)")
 def _noon(m: re.Match[str]) -> Parts:
-    return _clock("12", None, "a") | {"period": "night"} if m[1] == "midnight" else _clock("12", None, "p")
+    return _clock("12", None, "a") | {"period": "night"} if "night" in m[0] else _clock("12", None, "p")
 
 
 @_rule(
-    rf"({'|'.join(HOLIDAYS)}){_YEAR}(?:{_ENDS}|(?= (?:at|this|next|last|is|falls?|morning|evening|night|\d)))"
+    rf"(?:next )?({'|'.join(HOLIDAYS)}){_YEAR}(?:{_ENDS}|(?= (?:at|this|next|last|is|falls?|morning|evening|night|\d)))"
 )
 def _holiday(m: re.Match[str]) -> Parts:
     return _given(holiday=m[1], year=m[2])
 
 
-@_rule(rf"(today|tonight|tonite|tomm?orr?ow|tmrw?|yesterday|last night)(?: {_PERIOD})?")
+@_rule(rf"(today|tonight|tonite|tomm?orr?ow|tmrw?|(?:the )?(?:next|following) day|yesterday|last night)(?: {_PERIOD})?")
 def _near_day(m: re.Match[str]) -> Parts:
-    ahead = -1 if m[1][0] in "yl" else 1 if m[1][:3] in ("tom", "tmr") else 0
-    return _given(ahead=ahead, period=m[2] or ("night" if "ni" in m[1] else None))
+    ahead = -1 if m[1][0] in "yl" else 0 if m[1][:3] in ("tod", "ton") else 1
+    return _given(ahead=ahead, period=m[2] or ("night" if re.search("night|nite", m[1]) else None))
 
 
 @_rule(
@@ -285,20 +305,13 @@ def _period(m: re.Match[str]) -> Parts:
 
 
 @_rule(
-    rf"(?:(?<=the )|(?<=on )|(?<={TAKEN} ))(\d\d?)(?:st|nd|rd|th)(?: day)?(?: of the month)?(?:{_ENDS}|(?= (?:at|@|around|by|from|\d)))"
+    rf"(?:(?<=the )|(?<=on )|(?<={TAKEN} )|(?<={TAKEN}, )|(?=\w+ of {TAKEN}))(\d\d?)(?:st|nd|rd|th)(?: day)?(?: of the month)?(?:{_ENDS}|(?= (?:at|@|around|by|from|\d)))"
 )
 def _day_of_month(m: re.Match[str]) -> Parts:
     return _given(day=m[1])
 
 
-_BARE_HOUR = r"(?:half (\d\d?)|(\d\d?)(?:(?:[. ]| oh? (?=\d\b)|(?=\d\d\b))(\d\d?))?)"
-
-
-def _bare_hour(m: re.Match[str]) -> Parts | None:
-    hour, minute = m[1] or m[2], "30" if m[1] else m[3]
-    return _clock(hour, minute, None) if int(hour) <= 24 and int(minute or 0) < 60 else None
-
-
+_rule(rf"(?<=\bon )(\d\d?)(?= ?$| at | to | {TAKEN})")(_day_of_month)
 _rule(rf"(?:(?<=\bat )|(?<=@ )|(?<=@)|(?<=\bby )|(?<=around )|(?<={TAKEN} )){_BARE_HOUR}{_ENDS}")(_bare_hour)
 _rule(rf"{_BARE_HOUR}(?= {TAKEN})", expected=True)(_bare_hour)
 _rule(rf"({LENGTH})", expected=True)(lambda m: _length(m[1]) | {"bare": True})
@@ -331,33 +344,27 @@ def find_phrases(text: str, *, expected: bool = False) -> list[Phrase]:
                 left = left[: match.start()] + TAKEN * len(match[0]) + left[match.end() :]
     phrases: list[Phrase] = []
     for phrase in sorted(found, key=lambda phrase: phrase.start):
-        last = phrases[-1] if phrases else None
-        gap = text[last.end if last else 0 : phrase.start]
-        if (
-            last
-            and "until" in last.parts
-            and re.fullmatch(",? (the |of )?", gap)
-            and "hour" not in phrase.parts
-        ):
-            phrases[-1] = Phrase(
-                last.start, phrase.end, last.parts | {"until": last.parts["until"] | phrase.parts}
-            )
-        elif (last and "repeat" in last.parts and re.fullmatch(r",? (until|till?|through) (the )?", gap)) or (
-            last and "repeat" in last.parts and phrase.parts.get("bare")
-        ):
-            phrases[-1] = Phrase(last.start, phrase.end, last.parts | {"until": phrase.parts})
-        elif last and re.fullmatch(rf"(?: ?{_FILLER})* ?", gap):
-            phrases[-1] = Phrase(last.start, phrase.end, combined(last.parts, phrase.parts))
-        elif last and re.fullmatch(rf",? (and|or)(?: {_FILLER})* ", gap):
-            phrases[-1] = Phrase(last.start, phrase.end, combined(last.parts, phrase.parts) | {"clash": True})
+        gap = text[phrases[-1].end if phrases else 0 : phrase.start]
+        if phrases and (parts := _joined(phrases[-1].parts, gap, phrase.parts)):
+            phrases[-1] = Phrase(phrases[-1].start, phrase.end, parts)
         else:
-            lead = re.search(r"(?:\b(?:starting|beginning|from|at|on|for|by|around|the)\b ?|@ ?){0,3}$", gap)
-            phrases.append(Phrase(phrase.start - (len(lead[0]) if lead else 0), phrase.end, phrase.parts))
-    if phrases and "repeat" in (last := phrases[-1]).parts:
-        if lasting := re.match(rf",? for (?:the next )?({LENGTH})", text[last.end :]):
-            phrases[-1] = Phrase(
-                last.start,
-                last.end + lasting.end(),
-                last.parts | {"until": _length(lasting[1]) | {"bare": True}},
-            )
+            lead = re.search(_LEAD, gap[-40:])
+            phrases.append(Phrase(phrase.start - len(lead[0] if lead else ""), phrase.end, phrase.parts))
+    last = phrases[-1] if phrases and "repeat" in phrases[-1].parts else None
+    if last and (lasting := re.match(rf",? for (?:the next )?({LENGTH})", text[last.end :])):
+        until = _length(lasting[1]) | {"bare": True}
+        phrases[-1] = Phrase(last.start, last.end + lasting.end(), last.parts | {"until": until})
     return phrases
+
+
+def _joined(first: Parts, gap: str, second: Parts) -> Parts | None:
+    """Two neighbours as one phrase, if the words between them allow it."""
+    if "until" in first and "hour" not in second and re.fullmatch(",? (the |of )?", gap):
+        return first | {"until": first["until"] | second}
+    if "repeat" in first and (second.get("bare") or re.fullmatch(r",? (until|till?|through) (the )?", gap)):
+        return first | {"until": second}
+    if re.fullmatch(rf"(?: ?{_FILLER})* ?", gap):
+        return combined(first, second)
+    if re.fullmatch(rf",? (and|or)(?: {_FILLER})* ", gap):
+        return combined(first, second) | {"clash": True}
+    return None

@@ -21,7 +21,7 @@ USUAL_HOUR = 9
 MOST_YEARS = 100
 DAY_PARTS = frozenset(
     {"year", "month", "day", "pair", "holiday", "weekday", "nth", "last_day", "ahead", "days", "months"}
-    | {"week_shift", "month_shift", "year_shift"}
+    | {"week_shift", "month_shift", "year_shift", "working_days"}
 )
 CLOCK_PARTS = frozenset({"hour", "minute", "second", "half", "lead", "period", "zone"})
 _PERIOD_HOURS = {"morning": USUAL_HOUR, "afternoon": 15, "evening": 18, "night": 20}
@@ -93,10 +93,12 @@ def _once(parts: Parts, now: datetime, leaning: Leaning) -> When:
     if "zone" in parts and len({now.astimezone(zone).utcoffset() for zone in zones_of(parts["zone"])}) > 1:
         raise UnclearTimeError("That place has several time zones. When should it be, in your own time?")
     clocks = _clocks(parts, leaning, today=not dated or day_of(parts, there.date()) == there.date())
-    # A phrase that fits today, when today's time has gone, means the next day that it fits.
-    for start in (there.date() - timedelta(not dated), there.date(), there.date() + timedelta(1)):
-        fixed = parts.keys() & {"ahead", "days", "months", "week_shift", "month_shift", "year_shift"}
-        midnight = datetime.combine(day_of(parts, there.date() if fixed else start), time())
+    # A phrase that fits today, when today's time has gone, means the next day that it fits. And in the small
+    # hours, "tonight" may be the night that began yesterday.
+    counted = parts.keys() & {"ahead", "days", "months", "working_days", "week_shift", "month_shift", "year_shift"}
+    tonight = parts.keys() & DAY_PARTS == {"ahead"} and parts["ahead"] == 0
+    for shift in [-1] * (tonight or not dated) + [0] + [1] * (not counted):
+        midnight = datetime.combine(day_of(parts, there.date() + timedelta(shift)), time())
         times = [after_seconds(zoned(midnight + clock, there), seconds, now) for clock in clocks]
         if coming := [at for at in times if at.timestamp() > now.timestamp()]:
             return When(coming[0], hour_assumed="hour" not in parts)
@@ -158,6 +160,8 @@ def day_of(parts: Parts, today: date, *, past: bool = False) -> date:
             f"That date is {date_words(day)}, not a {WEEKDAYS[parts['weekday']]}. Which day did you mean?",
             {name: parts[name] for name in parts.keys() & CLOCK_PARTS},
         )
+    for _ in range(parts.get("working_days", 0)):
+        day += timedelta({4: 3, 5: 2}.get(day.weekday(), 1))
     months, fraction = divmod(parts.get("months", 0), 1)
     return day + relativedelta(months=int(months), days=int(parts.get("days", 0) + 30 * fraction))
 
@@ -178,8 +182,11 @@ def _dated(parts: Parts, today: date, past: bool) -> date:
         first = start + relativedelta(months=step * (12 if yearly else 1) * (-1 if past else 1))
         with suppress(ValueError):
             day = _in_month(parts, first)
+            # "Friday the 13th" is the next 13th that is a Friday, if one is near. Otherwise it is a slip.
             if fixed or (day <= today if past else day >= today):
-                return day
+                near = [] if yearly or fixed or "day" not in parts else [day + relativedelta(months=n) for n in (1, 2)]
+                fitting = (each for each in [day, *near] if (each.weekday(), each.day) == (parts.get("weekday"), day.day))
+                return next(fitting, day)
     if "month" in parts and "day" in parts:
         raise UnclearTimeError(
             f"There is no {parts['day']} {MONTHS[parts['month'] - 1]} then. Which day did you mean?"

@@ -188,7 +188,7 @@ class Reminders:
             )
         name = f"Timer for {length_words(row.seconds)}" if row.seconds else row.sort.capitalize()
         return Reminder(
-            row.id, row.text or name, _iso(due), row.sort, status, repeat and repeat.words(), bool(row.text)
+            row.id, row.text or name, _iso(due), row.sort, status, repeat.words() if repeat else None, bool(row.text)
         )
 
     def _read(self, when: str | datetime | When, sort: Sort) -> When:

@@ -182,11 +182,11 @@ class Files:
     def _write(file: Path, data: bytes) -> None:
         if file.exists() and not os.access(file, os.W_OK):
             raise InputError(f"{file} is read-only.")
-        with disk_errors(f"write {file}"), replacing(file) as scratch:
-            with scratch.open("xb") as out:  # never through a link that somebody left at that name
-                if file.exists():
-                    shutil.copymode(file, scratch)
-                out.write(data)
+        # "x", so as never to write through a link that somebody left at the scratch file's name.
+        with disk_errors(f"write {file}"), replacing(file) as scratch, scratch.open("xb") as out:
+            if file.exists():
+                shutil.copymode(file, scratch)
+            out.write(data)
 
 
 def _replaced(text: str, old: str, new: str, *, exists: bool) -> str:

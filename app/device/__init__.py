@@ -1,0 +1,1 @@
+"""What differs by platform, and is handed to the engine from outside."""

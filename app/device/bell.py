@@ -1,0 +1,64 @@
+"""Ringing reminders while Luna is open."""
+
+import logging
+import threading
+import warnings
+from collections.abc import Callable
+
+from engine import Companion, LunaError, Reminder
+from engine.language.calendar import moment_words
+
+log = logging.getLogger(__name__)
+# The wall clock is read each time, so a change of zone or a sleep of the device cannot make it late.
+_TICK = 0.5
+_LOOK_AGAIN = 60
+
+
+def notify(title: str, message: str) -> None:
+    """The system's own notification. The app shows the reminder too, so a failure is only logged."""
+    # plyer passes these to notify-send as arguments, or to gdbus inside quotes, and a body can be markup.
+    inert = str.maketrans({"'": "’", "\\": "∖", "<": "‹", ">": "›"})
+    title, message = (text.translate(inert).lstrip("- ") or "Luna" for text in (title, message))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            from plyer import notification
+
+            notification.notify(title=title[:60], message=message[:250], app_name="Luna")
+    except Exception as error:  # each platform's back end fails in its own way
+        log.warning("No system notification could be shown (%s).", type(error).__name__)
+
+
+class Bell:
+    def __init__(self, luna: Companion, on_ring: Callable[[str, str], None] = lambda *_: None) -> None:
+        self._luna = luna
+        self._on_ring = on_ring
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._watch, name="luna-bell", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stop.set()
+        self._thread.join()
+
+    def _watch(self) -> None:
+        luna, revision, soonest = self._luna, None, 0.0
+        while True:
+            try:
+                now = luna.clock().timestamp()
+                if now >= soonest or revision != luna.conversations.revision:
+                    revision, soonest = luna.conversations.revision, now + _LOOK_AGAIN
+                    coming = [each.at.timestamp() for each in luna.reminders.open() if not each.waiting]
+                    soonest = min([soonest, *coming])
+                    for reminder in luna.reminders.ring():
+                        self._ring(reminder)
+            except LunaError as error:
+                log.warning("Reminders could not be checked: %s", error)
+            if self._stop.wait(_TICK):
+                return
+
+    def _ring(self, reminder: Reminder) -> None:
+        title = reminder.sort.capitalize()
+        if reminder.status == "missed":
+            title = f"Missed {reminder.sort}, due {moment_words(reminder.at, self._luna.clock())}"
+        self._on_ring(title, reminder.text)
+        threading.Thread(target=notify, args=(title, reminder.text), daemon=True).start()  # it can block
