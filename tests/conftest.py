@@ -3,7 +3,10 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -106,12 +109,67 @@ def _open_twins():
 def scripted(twin, _open_twins):
     """scripted(family, *replies): that family's twin, made to write the replies."""
 
-    def made(family, *replies, letters=False):
+    def made(family, *replies, **options):
         if family not in _open_twins:
             _open_twins[family] = ScriptedModel(twin(family))
-        return _open_twins[family].will_write(*replies, letters=letters)
+        return _open_twins[family].will_write(*replies, **options)
 
     return made
+
+
+class Clock:
+    """Wednesday 10 March 2027, 10:00, in New York: four days before the clocks go forward."""
+
+    def __init__(self):
+        self.now = datetime(2027, 3, 10, 10, tzinfo=ZoneInfo("America/New_York"))
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, **length):
+        self.now = (self.now.astimezone(UTC) + timedelta(**length)).astimezone(self.now.tzinfo)
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+class Talk:
+    """One conversation: talk(text) is the finished turn."""
+
+    def __init__(self, luna):
+        self.luna, self.conversation = luna, None
+
+    def send(self, text, **options):
+        reply = self.luna.send(text, self.conversation, Options(**options))
+        self.conversation = reply.message.conversation
+        return reply
+
+    def __call__(self, text, **options):
+        return self.send(text, **options).wait()
+
+
+@pytest.fixture
+def talk(installed, clock):
+    """With the starter model."""
+    with Companion(clock=clock) as companion:
+        companion.models.tune(companion.models.find(STARTER), {"max_tokens": 8})
+        yield Talk(companion)
+
+
+@pytest.fixture
+def talk_to(installed, scripted, clock):
+    """talk_to(family, *replies): a conversation with the scripted model, which is its `model`."""
+    with ExitStack() as cleanup:
+
+        def opened(family, *replies, **options):
+            model = scripted(family, *replies, **options)
+            talk = Talk(cleanup.enter_context(Companion(clock=clock, load=lambda *_: model.lent())))
+            talk.model = model
+            return talk
+
+        yield opened
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """The one scripted model. All is real (template, tokens, cache, decode loop) but what it prefers to say."""
 
+import json
 from collections import deque
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -20,11 +22,17 @@ class ScriptedModel(LocalModel):
         self._runtime.logits = lambda row=-1: self._steered(real_logits(row))
         self._end = lib.llama_vocab_eos(lib.llama_model_get_vocab(self._runtime.model))
 
-    def will_write(self, *replies, letters=False):
+    def will_write(self, *replies, letters=False, parameters=2 * 10**9):
         """With `letters`, it writes a character at a time, so that every tag is split."""
+        self._runtime.parameters = parameters
         self._replies, self._letters, self._next = deque(replies), letters, deque()
         self.requests = []
         return self
+
+    def lent(self):
+        """For a Companion, which would otherwise close it."""
+        shared = ("abilities", "generate", "warm", "count", "persist", "forget")
+        return SimpleNamespace(**{name: getattr(self, name) for name in shared}, close=lambda: None)
 
     def prompt(self, request):
         return self._prompter.prompt(request).tokens
@@ -48,3 +56,23 @@ class ScriptedModel(LocalModel):
         steered = np.array(logits)
         steered[self._next[0] if self._next else self._end] = logits.max() + 30
         return steered
+
+
+def call(family, name, **arguments):
+    """A tool call as that family writes it."""
+    if family == "qwen3.5":
+        values = "".join(f"<parameter={key}>\n{value}\n</parameter>\n" for key, value in arguments.items())
+        return f"Hm.\n</think>\n\n<tool_call>\n<function={name}>\n{values}</function>\n</tool_call>"
+    if family == "gemma4":
+        values = (
+            f'{key}:<|"|>{value}<|"|>' if isinstance(value, str) else f"{key}:{value}"
+            for key, value in arguments.items()
+        )
+        return f"<|tool_call>call:{name}{{{','.join(values)}}}<tool_call|>"
+    if family == "llama3.2":
+        return json.dumps({"name": name, "parameters": arguments})
+    return f"<tool_call>\n{json.dumps({'name': name, 'arguments': arguments})}\n</tool_call>"
+
+
+def answer(family, text):
+    return f"Hm.\n</think>\n\n{text}" if family == "qwen3.5" else text

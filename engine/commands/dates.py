@@ -13,30 +13,35 @@ from engine.language.zones import zones_of
 from engine.tools.dates import Dates
 
 # A question made only of these words, a time phrase and a place can be about nothing else.
-_VOCABULARY = """what what's whats which is it it's was will would be the time date day month year week number of
-    current currently exact exactly today today's todays tomorrow's yesterday's now right at moment present local
-    clock do does you have got know tell me give show say says read i i'd i'm need want like to wonder wondering
-    am are we we're in on fall falls land going gonna here there over again check let find out get can could may
-    please and full calendar actual correct happen this hour if remind precise display how late for information"""
+_VOCABULARY = """what what's whats which is it it's was will would be the time date day month year week number
+    of current currently exact exactly today today's todays tomorrow's yesterday's now right at moment present
+    local clock do does you have got know tell me give show say says read i i'd i'm need want like to wonder
+    wondering am are we we're in on fall falls land going gonna here there over again check let find out get
+    can could may please and full calendar actual correct happen this hour if remind precise display how late
+    for information"""
 _WORDS = frozenset(_VOCABULARY.split())
 _ASKS = (
-    r"\b(?:what|which) (?:\w+ )?(?:time|date|day|month|year|week|hour)\b.*\b(?:is|it|it's|was|be|we|we're|falls?|land|have|got)\b"
+    r"\b(?:what|which) (?:\w+ )?(?:time|date|day|month|year|week|hour)\b.*\b(?:is|it|it's|was|be|we|we're"
+    r"|falls?|land|have|got)\b"
     r"|\b(?:the|current|local|exact|today'?s|tomorrow's|yesterday's) (?:time|date)\b"
     r"|\b(?:the|current) (?:day|month|year|week number)(?: of the \w+)?(?: today| now)?$|\bclock (?:say|read)"
-    r"|^(?:time|date)(?: now| today| check| in| on| of| for)?$|\bwhat(?:'s|s| is) today$|\bhow late (?:is it|it is)"
+    r"|^(?:time|date)(?: now| today| check| in| on| of| for)?$|\bwhat(?:'s|s| is) today$|\bhow late "
+    r"(?:is it|it is)"
 )
 _NOT_ASKS = r"\b(?:i|we) (?:have|got|need the day)\b|\bhow (?!late)|\b(?:time|date) (?:to|of (?:it|this))\b"
 _NOT_NOW = r"\b(?:was|will|would|falls?|land|this)\b|is it on$"
 _TELL = r"(?:(?:do you know|tell me|let me know|i (?:need|want) to know|i wonder|work out|calculate) )?"
 _GAP = (
-    rf"{_TELL}(?:how many (?:more )?(?P<unit>day|week|month|year|hour|minute|sleep)s|how (?:long|much time|much longer)|days)"
+    rf"{_TELL}(?:how many (?:more )?(?P<unit>day|week|month|year|hour|minute|sleep)s|how "
+    r"(?:long|much time|much longer)|days)"
     r"(?: (?:is|are|it|there|left|remain|to go|has|have|been|passed|do i have))* "
     r"(?:(?:until|till?|to|before) (?P<until>.+)|(?:since|ago was) (?P<since>.+)"
     r"|(?:between|from) (?P<first>.+?) (?:and|to|until) (?P<second>.+))"
 )
 _CONVERSIONS = (
     r"(?:(?:what(?:'s| is| time is)|convert) )?(?P<when>.+) (?:in|to) (?P<place>\D+)",
-    r"(?:if|when) it(?:'s| is) (?P<when>.+?),? what(?: time is it|'s the time| time will it be) (?:in )?(?P<place>.+)",
+    r"(?:if|when) it(?:'s| is) (?P<when>.+?),? what(?: time is it|'s the time| time will it be) "
+    r"(?:in )?(?P<place>.+)",
 )
 _PLACE = r"\b(?=(in|for|at) (.+?)(?:,? (?:right now|now|currently|today|at the moment|is it|it is))* *$)"
 _NOT_A_PLACE = r"(?:an?|my|your|this|that|his|her|their|our|which|here|there|\d+)\b"
@@ -56,7 +61,9 @@ class DateQuestions:
         if not asked or not all(_one_time(each) for each in asked.groups()[1:] if each):
             return None
         when, until = asked["since"] or asked["first"] or "", asked["until"] or asked["second"] or ""
-        return _answer({"when": when, "until": until}, lambda: self._gap_words(when, until, asked["unit"] or "day"))
+        return _answer(
+            {"when": when, "until": until}, lambda: self._gap_words(when, until, asked["unit"] or "day")
+        )
 
     def _gap_words(self, when: str, until: str, unit: str) -> str:
         dates = self._dates
@@ -66,7 +73,10 @@ class DateQuestions:
             end = dates.moment(f"tomorrow at {until}")
         gap = dates.gap(start, end, timed=timed, unit=unit)
         if size := {"hour": 3600, "minute": 60}.get(unit):
-            ends = [at.replace(hour=0, minute=0, second=0) if said and not timed else at for at, said in ((start, when), (end, until))]
+            ends = [
+                at.replace(hour=0, minute=0, second=0) if said and not timed else at
+                for at, said in ((start, when), (end, until))
+            ]
             gap = f"{figure(round(abs(ends[1].timestamp() - ends[0].timestamp()) / size, 1))} {unit}s"
         first, last = (date_words(at) + f" at {clock_words(at)}" * timed for at in (start, end))
         if when and until:
@@ -78,7 +88,9 @@ class DateQuestions:
 
     def _converted(self, heard: Heard) -> Route | None:
         """As in "what is 3pm in London in Tokyo?"."""
-        asked = next(filter(None, (re.fullmatch(pattern, heard.words) for pattern in reversed(_CONVERSIONS))), None)
+        asked = next(
+            filter(None, (re.fullmatch(pattern, heard.words) for pattern in reversed(_CONVERSIONS))), None
+        )
         if not asked or not (asked["place"] in _HERE or zones_of(asked["place"])):
             return None
         when = re.sub(r" in ([a-z ]+)$", r" \1 time", re.sub(f" (?:{'|'.join(_HERE)})$", "", asked["when"]))
@@ -89,7 +101,10 @@ class DateQuestions:
 
     def _which_day(self, heard: Heard) -> Route | None:
         """As in "when is Easter?", "what is 90 days from now?" and "is it Friday?"."""
-        if re.fullmatch(rf"is (?:it|today) (?:an? )?(?:{'|'.join(WEEKDAYS).lower()}|the \d+\w\w)(?: today| or \w+day)?", heard.words):
+        if re.fullmatch(
+            rf"is (?:it|today) (?:an? )?(?:{'|'.join(WEEKDAYS).lower()}|the \d+\w\w)(?: today| or \w+day)?",
+            heard.words,
+        ):
             return self._told(heard, "date", "", "")
         asked = re.fullmatch(rf"{_TELL}(when|what)(?:'s| is| was| will be) (.+)", heard.words)
         parts = _one_time(asked[2]) if asked else {}
@@ -111,10 +126,18 @@ class DateQuestions:
         if not set(words.split()) <= _WORDS or not re.search(_ASKS, words) or re.search(_NOT_ASKS, words):
             return None
         asked = re.findall(r"\b(time|clock|hour|late|date|day|week|month|year)\b", words) or ["date"]
-        about = "time" if {"time", "clock", "hour", "late"} & set(asked) else "date" if "date" in asked else asked[0]
+        about = (
+            "time"
+            if {"time", "clock", "hour", "late"} & set(asked)
+            else "date"
+            if "date" in asked
+            else asked[0]
+        )
         if when and (not _one_time(when) or (about == "time") != ("seconds" in _one_time(when))):
             return None  # "what time is it on Friday?" asks about something planned
-        if not when and re.search(_NOT_NOW, re.sub(r"would (?:like|you)|will you|this moment|is this$|was wonder", "", words)):
+        if not when and re.search(
+            _NOT_NOW, re.sub(r"would (?:like|you)|will you|this moment|is this$|was wonder", "", words)
+        ):
             return None  # and "what day was it?" about something already mentioned
         return self._told(heard, about, when, place)
 
@@ -122,10 +145,20 @@ class DateQuestions:
         def words() -> str:
             places = self._at(when, place, past=" was " in heard.words)
             at = places[0][1]
-            tense = "It's" if not when else "That was" if at.date() < heard.now.date() or (about == "time" and at < heard.now) else "That is"
+            tense = (
+                "It's"
+                if not when
+                else "That was"
+                if at.date() < heard.now.date() or (about == "time" and at < heard.now)
+                else "That is"
+            )
             if about == "time" or len(places) > 1:
                 return f"{tense} {_there(places)}."
-            named = {"year": str(at.year), "month": f"{MONTHS[at.month - 1]} {at.year}", "week": f"week {at.isocalendar().week}"}
+            named = {
+                "year": str(at.year),
+                "month": f"{MONTHS[at.month - 1]} {at.year}",
+                "week": f"week {at.isocalendar().week}",
+            }
             return f"{tense} {named.get(about, date_words(at))}{f' in {place}' * bool(place)}."
 
         return _answer({"when": when, "place": place}, words)
@@ -163,12 +196,17 @@ def _named(place: str) -> str:
 
 def _there(places: list[tuple[str, datetime]]) -> str:
     same_day = len({at.date() for _, at in places}) == 1
-    each = [clock_words(at) + f" in {name}" * bool(name) + f" ({date_words(at, year=False)})" * (not same_day) for name, at in places]
+    each = [
+        clock_words(at) + f" in {name}" * bool(name) + f" ({date_words(at, year=False)})" * (not same_day)
+        for name, at in places
+    ]
     return listed(each) + f", on {date_words(places[0][1])}" * same_day
 
 
 def _answer(arguments: dict[str, str], words: Callable[[], str]) -> Route:
     def act(doer: Doer) -> Outcome:
-        return Outcome(doer.use("get_datetime", {name: value for name, value in arguments.items() if value}, words))
+        return Outcome(
+            doer.use("get_datetime", {name: value for name, value in arguments.items() if value}, words)
+        )
 
     return Route("datetime", act=act)

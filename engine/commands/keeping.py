@@ -11,20 +11,29 @@ from engine.tools.reminders import ReminderTools
 
 _NOUN = r"\b(reminder|alarm|timer)s?\b"
 _WANT = r"(?:i(?:'d| would)? (?:want|need|like) to )?"
-_CANCEL = rf"{_WANT}(?P<verb>cancel|delete|remove|clear|drop|scrap|disable|get rid of|stop|dismiss|silence|turn off|switch off|shut off|end)\b(?P<which>.*)"
-_NO_MORE = r"(?:stop reminding me|(?:don'?t|do not|no need to) remind me(?= (?:to|about) ))(?P<which>.*?)(?: any ?more)?"
+_CANCEL = (
+    rf"{_WANT}(?P<verb>cancel|delete|remove|clear|drop|scrap|disable|get rid of|stop|dismiss|silence|turn "
+    r"off|switch off|shut off|end)\b(?P<which>.*)"
+)
+_NO_MORE = (
+    r"(?:stop reminding me|(?:don'?t|do not|no need to) remind me(?= (?:to|about) ))(?P<which>.*?)"
+    r"(?: any ?more)?"
+)
 _MOVE = (
     rf"{_WANT}(?:move|change|reschedule|push(?: back)?|shift|switch|postpone|delay|make|update)\b(?P<rest>.*)"
 )
-_CORRECTION = r"(?:(?:no|nope|sorry|oops|wait|actually|i meant?|i said|make (?:it|that)|(?:move|change) (?:it|that) to|rather|say)\b[,.]? ?)+"
-_LIST_WORDS = frozenset(
-    """what what's whats which when when's is are was were my the me i i've do did does have has had got any all a an
-    of on in for to about list lists show tell read give see view check display recite repeat name go through over
-    back out off up there current currently upcoming active pending next set made make created saved left time how
-    many much long longer more remaining running still you know need want like i'd would can could let hear
-    everything anything something things items it that those again right now reminder reminders alarm alarms timer
-    timers and or going coming open pull bring remind put added scheduled if""".split()  # noqa: SIM905
+_CORRECTION = (
+    r"(?:(?:no|nope|sorry|oops|wait|actually|i meant?|i said|make (?:it|that)|(?:move|change) (?:it|that) to"
+    r"|rather|say)\b[,.]? ?)+"
 )
+_LIST_VOCABULARY = """what what's whats which when when's is are was were my the me i i've do did does have
+    has had got any all a an of on in for to about list lists show tell read give see view check display
+    recite repeat name go through over back out off up there current currently upcoming active pending next
+    set made make created saved left time how many much long longer more remaining running still you know need
+    want like i'd would can could let hear everything anything something things items it that those again
+    right now reminder reminders alarm alarms timer timers and or going coming open pull bring remind put
+    added scheduled if"""
+_LIST_WORDS = frozenset(_LIST_VOCABULARY.split())
 _LISTING = r"\b(?:my|any|all|list|show|i have|i've|i set|you set|left|are|is (?:the|there))\b|^\w+s$"
 _ELSEWHERE = r"\b(?:smoke|fire|car|burglar|house|security|false|app|code|function|from (?:my|the|this)|how)\b"
 
@@ -99,12 +108,15 @@ class Keeping:
                 plain_request
                 and re.search(_LISTING, words)
                 and not re.match(
-                    r"how (?:do|can|to)|what (?:is an?|are \w+s$)|i (?:set|have|had|made|like|got)\b|my \w+ (?:is|was)",
+                    r"how (?:do|can|to)|what (?:is an?|are \w+s$)|i (?:set|have|had|made|like|got)\b|my \w+ "
+                    r"(?:is|was)",
                     words,
                 )
             )
             or re.match(
-                r"(?:(?:do|did|have) (?:i|you) (?:have|set|make|made|got)|is there) (?:an?|any|my|the) (?:reminder|alarm|timer)|(?:when|what time) is (?:my|the) (?:\w+ )?(?:reminder|alarm|timer)",
+                r"(?:(?:do|did|have) (?:i|you) (?:have|set|make|made|got)|is there) (?:an?|any|my|the) "
+                r"(?:reminder|alarm|timer)|(?:when|what time) is (?:my|the) "
+                r"(?:\w+ )?(?:reminder|alarm|timer)",
                 words,
             )
         ):
@@ -210,7 +222,8 @@ class Keeping:
 
 def _numbered(words: str, among: Sequence[Reminder]) -> list[Reminder]:
     place = re.fullmatch(
-        r"(?:the |number |no\.? |#|reminder )?(?:(\d\d?)(?:st|nd|rd|th)?|last)(?: 1| reminder| alarm| timer)?",
+        r"(?:the |number |no\.? |#|reminder )?(?:(\d\d?)(?:st|nd|rd|th)?|last)"
+        r"(?: 1| reminder| alarm| timer)?",
         words,
     )
     if not place or not among or not 1 <= int(place[1] or 1) <= len(among):

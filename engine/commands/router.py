@@ -1,4 +1,7 @@
-"""The router: rules first, then the bank of examples. It generates nothing, changes nothing, and may abstain."""
+"""The router: rules first, then the bank of examples.
+
+It generates nothing, changes nothing, and may abstain.
+"""
 
 import re
 from collections.abc import Callable
@@ -20,21 +23,32 @@ from engine.types import Kind, Message
 LONGEST_COMMAND = 2000
 CONTEXT_LASTS = timedelta(minutes=30)
 _CODE = re.compile(
-    r"```|^\s*(?:def \w+\(|class \w+[(:]|import [\w.]+(?: as \w+)?;?$|from [\w.]+ import |#include\b|(?:const|let|var) \w+ ?=|function ?\w*\("
-    r"|SELECT .+ FROM |Traceback \(most|(?:sudo|git|npm|pip|docker) [a-z-]+ |</?[a-z]+[ >].*>)|[;{]\s*\n|\)\s*(?:=>|\{)|\w\.\w+\(.*\)"
+    r"```|^\s*(?:def \w+\(|class \w+[(:]|import [\w.]+(?: as \w+)?;?$|from [\w.]+ import |#include\b"
+    r"|(?:const|let|var) \w+ ?=|function ?\w*\("
+    r"|SELECT .+ FROM |Traceback \(most|(?:sudo|git|npm|pip|docker) [a-z-]+ |</?[a-z]+[ >].*>)|[;{]\s*\n"
+    r"|\)\s*(?:=>|\{)|\w\.\w+\(.*\)"
     r"|\b(?!sqrt|cbrt|log|ln|sin|cos|tan|abs|exp|min|max|mean|round|floor|ceil|factorial|a(?:sin|cos|tan))[a-zA-Z_]{3,}\((?!s\))[^)]*\)",
     re.MULTILINE,
 )
-_LANGUAGES = r"(?:python|javascript|typescript|java|c\+\+|c#|rust|golang|kotlin|php|sql|bash|powershell|html|css|react|regex|cron|arduino|node\.?js)"
+_LANGUAGES = (
+    r"(?:python|javascript|typescript|java|c\+\+|c#|rust|golang|kotlin|php|sql|bash|powershell|html|css"
+    r"|react|regex|cron|arduino|node\.?js)"
+)
 _PROGRAMMING = re.compile(
-    rf"\b(?:in|using|with) {_LANGUAGES}(?![\w+#])(?! (?:island|time))|\b{_LANGUAGES} (?:code|script|function|program|class|query|error|timer|job|hook|app)"
-    r"|\b(?:write|fix|debug|refactor|implement|review) (?:me )?(?:an?|this|my|the|some) (?:\w+ )?(?:function|code|regex|unit test)\b"
+    rf"\b(?:in|using|with) {_LANGUAGES}(?![\w+#])(?! (?:island|time))|\b{_LANGUAGES} "
+    r"(?:code|script|function|program|class|query|error|timer|job|hook|app)"
+    r"|\b(?:write|fix|debug|refactor|implement|review) (?:me )?(?:an?|this|my|the|some) "
+    r"(?:\w+ )?(?:function|code|regex|unit test)\b"
 )
 _SEARCH = re.compile(
-    r"(?:search (?:the (?:web|internet)|online|on the (?:web|internet))|(?:do an? )?web search|look (?:it )?up online|look online|google(?! (?:is|has|was|maps|says)\b)):? (?:for |about )?(.+)"
+    r"(?:search (?:the (?:web|internet)|online|on the (?:web|internet))|(?:do an? )?web search|look "
+    r"(?:it )?up online|look online|google(?! (?:is|has|was|maps|says)\b)):? (?:for |about )?(.+)"
     r"|(?:search(?: for)?|look up) (.+) (?:online|on the (?:web|internet))"
 )
-_UNDO = r"(?:no,? |actually,? |wait,? )*(?:undo(?: that| it| this)?|take (?:that|it) back|revert that|scratch that|put it back)"
+_UNDO = (
+    r"(?:no,? |actually,? |wait,? )*(?:undo(?: that| it| this)?|take (?:that|it) back|revert that|scratch "
+    r"that|put it back)"
+)
 _SKILLS = (tarot.read,)
 
 

@@ -9,7 +9,10 @@ from engine.commands.wishes import Wish, find_wish
 from engine.language.when import CLOCK_PARTS, DAY_PARTS, UnclearTimeError, read_parts, resolve
 from engine.tools.reminders import ReminderTools
 
-_CALLED_OFF = r"no|nope|cancel(?: that| it)?|never ?mind|forget (?:it|that|about it)|don'?t(?: bother)?|stop|nothing|no thanks?"
+_CALLED_OFF = (
+    r"no|nope|cancel(?: that| it)?|never ?mind|forget (?:it|that|about it)|don'?t(?: bother)?|stop|nothing"
+    r"|no thanks?"
+)
 
 
 class Setting:
@@ -28,7 +31,8 @@ class Setting:
         if re.fullmatch(_CALLED_OFF, heard.words):
             return saying("reminder", "All right, I've set nothing.")
         words = re.sub(
-            r"^(?:(?:no|sorry|i meant?|actually|maybe|make it|let's say|say|how about|remind me|do it|try)\b,? ?)+",
+            r"^(?:(?:no|sorry|i meant?|actually|maybe|make it|let's say|say|how about|remind me|do it"
+            r"|try)\b,? ?)+",
             "",
             heard.words,
         )

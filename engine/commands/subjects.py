@@ -9,15 +9,27 @@ from engine.language.when import DAY_PARTS, read_parts
 
 _MONTH = "(?:" + "|".join(f"{month[:3]}(?:{month[3:]}|\\.)?" for month in MONTHS).lower() + ")"
 # Beside a time phrase, these show that part of it was not understood.
-_DOUBT_BEFORE = rf"\b(?:before|after|until|till|since|past|next|last|every|between|(?:end|start|beginning|middle) of|(?:\d+\w*|next|last) (?:\w+ )?(?:week|day)s?(?: of| from)?|or|(?:of|in|\d+) {_MONTH}),? $"
-_DOUBT_AFTER = rf",? (?:(?:or|before|after|next|last|week|until|till|except)\b|(?:at |on |in |of |the )*(?:\d|{_MONTH}(?!\w)))"
+_DOUBT_BEFORE = (
+    r"\b(?:before|after|until|till|since|past|next|last|every|between|(?:end|start|beginning|middle) of"
+    rf"|(?:\d+\w*|next|last) (?:\w+ )?(?:week|day)s?(?: of| from)?|or|(?:of|in|\d+) {_MONTH}),? $"
+)
+_DOUBT_AFTER = (
+    r",? (?:(?:or|before|after|next|last|week|until|till|except)\b"
+    rf"|(?:at |on |in |of |the )*(?:\d|{_MONTH}(?!\w)))"
+)
 _DESCRIBES = r"\b(?:my|your|our|his|her|an?|about|of) $"
-_VAGUE = r"(?:(?:do|about|of) )?(?:it|that|this|something|stuff|later|me|again|soon|some ?time|things?|(?:right )?now)?(?: later)?"
+_VAGUE = (
+    r"(?:(?:do|about|of) )?(?:it|that|this|something|stuff|later|me|again|soon|some ?time|things?"
+    r"|(?:right )?now)?(?: later)?"
+)
 _RIVALS = ({"hour", "seconds"}, {"seconds", *DAY_PARTS}, {"repeat"})
 
 
 def task(said: Plain, start: int, end: int, parts: Parts) -> tuple[str, Parts]:
-    """A reminder's text and time. A time inside the task counts only where `parts` and the opening leave a gap."""
+    """A reminder's text and time.
+
+    A time inside the task counts only where `parts` and the opening leave a gap.
+    """
     words = said.text[start:end]
     phrases = find_phrases(words)
     bare = re.match(r" (?:for |at )?[^a-z]+?(?= (?:to|that|about) \D)", words)
@@ -29,12 +41,17 @@ def task(said: Plain, start: int, end: int, parts: Parts) -> tuple[str, Parts]:
     to_do = re.match(r"[ ,:]*(?:for me )?to ", words[used[0].end if used else 0 :])
     for phrase in reversed(phrases[len(used) :]):
         lead = words[phrase.start : phrase.end].split()[0]
-        if words[phrase.end :].strip(" ,.") and (lead in ("the", "from") or re.search(_DESCRIBES, words[: phrase.start])):
+        if words[phrase.end :].strip(" ,.") and (
+            lead in ("the", "from") or re.search(_DESCRIBES, words[: phrase.start])
+        ):
             continue  # "the 3pm meeting"
         fills_gap = not any(parts.keys() & group and phrase.parts.keys() & group for group in _RIVALS)
         if not parts or (fills_gap and to_do and lead != "for"):
             used, parts = [*used, phrase], combined(parts, phrase.parts)
-    if any(re.search(_DOUBT_BEFORE, words[: each.start]) or re.match(_DOUBT_AFTER, words[each.end :]) for each in used):
+    if any(
+        re.search(_DOUBT_BEFORE, words[: each.start]) or re.match(_DOUBT_AFTER, words[each.end :])
+        for each in used
+    ):
         used, parts = [], {"anchored": True}
     text = without(said, start, end, used)
     text = re.sub(r"(?i)^(?:for me )?(?:to remind me )?(?:(?:to|that|about|of|for|saying)\b ?)?", "", text)
@@ -49,8 +66,13 @@ def label(said: Plain, start: int, end: int, parts: Parts) -> tuple[str, Parts]:
     phrases += [each for each in find_phrases(words) if purpose and each.start > purpose.start()]
     for phrase in phrases:
         parts = combined(parts, phrase.parts)
-    leads = r"to go off|to ring|to wake me(?: up)?|to remind me|for me|called|named|labell?ed|for|to|so|that|the|my|and|of|at|in|on|(?:right )?now"
-    return re.sub(rf"(?i)^(?:(?:{leads})\b ?)+", "", without(said, start, end, phrases)).strip("\"“”' "), parts
+    leads = (
+        r"to go off|to ring|to wake me(?: up)?|to remind me|for me|called|named|labell?ed|for|to|so|that|the"
+        r"|my|and|of|at|in|on|(?:right )?now"
+    )
+    return re.sub(rf"(?i)^(?:(?:{leads})\b ?)+", "", without(said, start, end, phrases)).strip(
+        "\"“”' "
+    ), parts
 
 
 def without(said: Plain, start: int, end: int, phrases: list[Phrase]) -> str:

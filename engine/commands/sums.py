@@ -8,15 +8,28 @@ from engine.language.arithmetic import NotASumError, calculate
 from engine.language.numbers import plain
 from engine.language.stories import solve
 
-_ASKING = r"(?:(?:tell me|do you know|i need to know|help me with) )?(?:what(?:'s|s| is| does| do you get for)|how much is|calculate|compute|work out|evaluate|solve|find|give me)?:? ?(?:the (?:value|result|answer) (?:of|to) )?"
+_ASKING = (
+    r"(?:(?:tell me|do you know|i need to know|help me with) )?(?:what(?:'s|s| is| does| do you get for)"
+    r"|how much is|calculate|compute|work out|evaluate|solve|find|give me)?:? "
+    r"?(?:the (?:value|result|answer) (?:of|to) )?"
+)
 _SETTLED = r"(?: ?=| equals?(?: to)?| make| is| come to)?(?: what| ?\?)?"
 _OPERATION = r"(?:[\d)]|pi) ?(?:[-+*/×÷^%²³!(]|[a-z])|[a-z√] ?\(?[-\d]"
 _LOOKS_ELSE = (
     r"\d+(?:-\d+)+|\d+/\d+/\d+|\d+/\d+|\(\d+\) ?[\d -]+|\+[\d ()-]+|\d+ ?[%!x]|\d+x\d+|\d+e\d+|0x\w+"
 )
-_QUESTION = r"\b(?:how (?:many|much|old|far|long|fast)|what (?:is|'s) (?:left|in|the total)|what's (?:left|in))\b[^.?!]*[.?! ]*$"
-_ADVICE = r"\b(?:should|recommend|best|safe|healthy|normal|usually|typically|average|calories|worth|afford|substitute|recipe|tax|interest)\b"
-_WORKED = r"\b(?:left|remain\w*|in total|total|altogether|in all|change|each|now|besides|older|younger|times as|per hour|mph|km/h)\b"
+_QUESTION = (
+    r"\b(?:how (?:many|much|old|far|long|fast)|what (?:is|'s) (?:left|in|the total)|what's "
+    r"(?:left|in))\b[^.?!]*[.?! ]*$"
+)
+_ADVICE = (
+    r"\b(?:should|recommend|best|safe|healthy|normal|usually|typically|average|calories|worth|afford"
+    r"|substitute|recipe|tax|interest)\b"
+)
+_WORKED = (
+    r"\b(?:left|remain\w*|in total|total|altogether|in all|change|each|now|besides|older|younger|times as"
+    r"|per hour|mph|km/h)\b"
+)
 
 
 def read_sum(heard: Heard) -> Route | None:
@@ -49,7 +62,8 @@ def read_sum(heard: Heard) -> Route | None:
 def carry_on(heard: Heard) -> Route | None:
     """ "Times 3", after a sum."""
     step = re.fullmatch(
-        r"(?:what(?:'s| is) )?(?:that |it )?((?:[-+*/x×÷]|plus|minus|times|divided by|multiplied by) ?[\d.,]+|squared)",
+        r"(?:what(?:'s| is) )?(?:that |it )?((?:[-+*/x×÷]|plus|minus|times|divided by|multiplied by) "
+        r"?[\d.,]+|squared)",
         heard.words,
     )
     if not step or "value" not in heard.context:

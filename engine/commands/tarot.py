@@ -12,13 +12,18 @@ from engine.paths import ASSETS
 
 _POSITIONS = ("Past", "Present", "Future")
 _TOPICS = {
-    "love": r"\b(?:love|relationship|partner|crush|dating|romance|romantic|marriage|marry|boyfriend|girlfriend|husband|wife|ex)\b",
+    "love": r"\b(?:love|relationship|partner|crush|dating|romance|romantic|marriage|marry|boyfriend"
+    r"|girlfriend"
+    r"|husband|wife|ex)\b",
     "career": r"\b(?:career|job|work|boss|promotion|business|interview|money|study|studies|exam)\b",
 }
 _REQUEST = (
-    r"(?:^|[.?!,] )(?:(?:can|could|may) i (?:have|get)|i(?:'d| would)? (?:like|want|need|love)(?= an? )|let's (?:do|have)|draw|pull|pick|deal|do|give me|read)"
-    r"(?: (?:me|us|an?|my|the|some|another|\d|single|quick|daily|love|career|card|cards|from|\d-card))* tarot\b(?! (?:deck|book|app|history))"
-    r"|^(?:an? )?(?:(?:\d[ -]card|daily|love|career) )?tarot(?: cards?)?(?: (?:spread|reading|draw)\b(?! (?:is|are|was))|$|[:,]| (?:for|about|on) )"
+    r"(?:^|[.?!,] )(?:(?:can|could|may) i (?:have|get)|i(?:'d| would)? (?:like|want|need|love)(?= an? )"
+    r"|let's (?:do|have)|draw|pull|pick|deal|do|give me|read)"
+    r"(?: (?:me|us|an?|my|the|some|another|\d|single|quick|daily|love|career|card|cards|from|\d-card))* "
+    r"tarot\b(?! (?:deck|book|app|history))"
+    r"|^(?:an? )?(?:(?:\d[ -]card|daily|love|career) )?tarot(?: cards?)?(?: "
+    r"(?:spread|reading|draw)\b(?! (?:is|are|was))|$|[:,]| (?:for|about|on) )"
     r"|^(?:what do(?:es)?|ask) the (?:tarot|cards)(?: cards)?(?: say\b|[:,]| about| if| whether)"
 )
 
@@ -31,7 +36,10 @@ def deck() -> list[dict[str, Any]]:
 
 
 def draw(question: str, count: int) -> list[tuple[dict[str, Any], bool]]:
-    """Cards, and whether each is reversed. A hash does the shuffling, so that no Python version changes it."""
+    """Cards, and whether each is reversed.
+
+    A hash does the shuffling, so that no Python version changes it.
+    """
     seed = " ".join(re.findall(r"\w+", question.lower()))
     order = sorted(
         (hashlib.sha256(f"{seed}\n{card['name']}".encode()).digest(), at) for at, card in enumerate(deck())

@@ -14,25 +14,45 @@ _COURTESY = """hey hi hello ok okay oh um luna please pls kindly just go ahead a
     would will you u i i'd i'll we need needs want wanna like love to let's lets help me mind make be sure
     possible is it it's for able are wondering if was gonna have must may actually yes yeah time try"""
 _COURTEOUS = frozenset(_COURTESY.split())
-_MAKE = r"set(?:ting)?(?: ?up)?|add(?:ing)?|creat(?:e|ing)|mak(?:e|ing)|schedule|put(?: on| in)?|start(?:ing)?|begin|run|program|turn on|activate"
+_MAKE = (
+    r"set(?:ting)?(?: ?up)?|add(?:ing)?|creat(?:e|ing)|mak(?:e|ing)|schedule|put(?: on| in)?|start(?:ing)?"
+    r"|begin|run|program|turn on|activate"
+)
 _WANT = r"give me|get|need|want|(?<='d )like|(?<=would )like"
 _TRIGGER = re.compile(
     r"\b(?:(?P<remind>remind(?:ing)? (?:me|us|myself)|(?:don'?t|do not|never) let me forget"
     r"|(?:be|get) reminded|make sure (?:that )?i (?:remember|don'?t forget))"
     # These are commands only with a time.
-    r"|(?P<timed>(?:ping|alert|notify|nudge|buzz|warn|tell) me|let me know|(?:remember|don'?t forget)(?= to ))"
+    r"|(?P<timed>(?:ping|alert|notify|nudge|buzz|warn|tell) me|let me know|(?:remember|don'?t forget)"
+    r"(?= to ))"
     r"|(?P<wake>wake me(?: up)?|get me up|be woken(?: up)?)"
     rf"|(?P<count>(?:count ?down(?: from)?|time(?: me)?|set)(?= (?:for )?{LENGTH}(?:$| for | on )))"
-    rf"|(?:(?P<make>{_MAKE}) |(?P<want>{_WANT}) )?(?:me |up )?(?P<article>an? |the |my |another |1 )?(?:new )?"
+    rf"|(?:(?P<make>{_MAKE}) |(?P<want>{_WANT}) )?(?:me |up )?(?P<article>an? |the |my |another |1 "
+    r")?(?:new )?"
     r"(?P<kind>(?:[\w:.'-]+ ){0,4}?)(?P<noun>reminder|alarm(?: clock)?|timer|countdown|wake[ -]?up call)"
     r"(?P<plural>s)?)(?![\w'])(?P<set> (?:to be )?set(?: up)?\b)?"
 )
-_QUOTING = r"""\D:|["\n]|(?:^| )'|\b(?:translate|say|says|said|write|example|phrase|sentence|means?|rephrase|story)\b"""
-_RUN_ON = r"(?:i|we|i'm|i've) (?:\S+ ){2,}(?!(?:you|u|to|will|would|can|could|should|they|that|who|which|not|never|always|often|\S*(?:s|n't)) )\S+ "
-_TELL_ME_NOW = r",? (?:again|what|who|whom|whose|how|why|where|which|when(?! (?:i|we)\b.* to )|whether|if|your|the(?! \d| day))\b"
-_OTHER_THINGS = r"\b(?:app|system|bell|code|function|class|component|script|widget|e-?mail|letter|template|smoke|fire|car|burglar|house|security|false|home|shed|recommend\w*)\b"
+_QUOTING = (
+    r"""\D:|["\n]|(?:^| )'|\b(?:translate|say|says|said|write|example|phrase|sentence|means?|rephrase"""
+    r"""|story)\b"""
+)
+_RUN_ON = (
+    r"(?:i|we|i'm|i've) (?:\S+ ){2,}(?!(?:you|u|to|will|would|can|could|should|they|that|who|which|not|never"
+    r"|always|often|\S*(?:s|n't)) )\S+ "
+)
+_TELL_ME_NOW = (
+    r",? (?:again|what|who|whom|whose|how|why|where|which|when(?! (?:i|we)\b.* to )|whether|if|your"
+    r"|the(?! \d| day))\b"
+)
+_OTHER_THINGS = (
+    r"\b(?:app|system|bell|code|function|class|component|script|widget|e-?mail|letter|template|smoke|fire"
+    r"|car|burglar|house|security|false|home|shed|recommend\w*)\b"
+)
 _GOES_ON = r"$|[,:.]| (?:for|to|at|in|on|that|about|of|so|called|named|and|from|now|right now|-)(?:\b| )"
-_TIME_IS_UP = rf" (?:when|once|after) (?:it(?:'s been| has been|'s| is) (.+)|({LENGTH}) (?:is|are|has|have) (?:up|over|passed|gone by|elapsed))"
+_TIME_IS_UP = (
+    rf" (?:when|once|after) (?:it(?:'s been| has been|'s| is) (.+)|({LENGTH}) (?:is|are|has|have) "
+    r"(?:up|over|passed|gone by|elapsed))"
+)
 
 
 @dataclass
@@ -85,13 +105,17 @@ def _by_its_name(heard: Heard, trigger: re.Match[str], parts: Parts) -> Wish | N
     noun, kind, rest = trigger["noun"], trigger["kind"].strip(), trigger.string[trigger.end() :]
     sort: Sort = "reminder" if noun == "reminder" else "timer" if noun in ("timer", "countdown") else "alarm"
     timing, verb = read_parts(kind) if kind else None, trigger["make"] or trigger["want"]
-    adjective = (" " not in kind or find_phrases(kind, expected=True)) and not re.search(r"\b(?:of|to|about|off|my|the|all|an?)\b", kind)
+    adjective = (" " not in kind or find_phrases(kind, expected=True)) and not re.search(
+        r"\b(?:of|to|about|off|my|the|all|an?)\b", kind
+    )
     neighbours = " ".join([kind, *rest.split()[: 1 if sort == "reminder" else 3]])
     if (kind and not timing and not (verb and adjective)) or re.search(_OTHER_THINGS, neighbours):
         return None
     if not re.match(_GOES_ON, rest) and not _opens_with_time(rest, expected=True):
         return None
-    wish = Wish(sort, parts=combined(parts, timing or {}), leaning="waking hours" if sort == "reminder" else "soonest")
+    wish = Wish(
+        sort, parts=combined(parts, timing or {}), leaning="waking hours" if sort == "reminder" else "soonest"
+    )
     split = task if sort == "reminder" else label
     wish.text, wish.parts = split(heard.plain, trigger.end(), trigger.endpos, wish.parts)
     if kind and not timing:
@@ -127,7 +151,11 @@ def _to_be_told(heard: Heard, trigger: re.Match[str], parts: Parts) -> Wish | No
     text, parts = task(heard.plain, trigger.end(), trigger.endpos, parts)
     if trigger["remind"]:
         return Wish("reminder", text, parts) if parts or not rest.startswith(" of ") else None
-    if not parts or not (timed_first or rest.startswith(" to ")) or (text and not re.search(r" (?:to|about) ", rest)):
+    if (
+        not parts
+        or not (timed_first or rest.startswith(" to "))
+        or (text and not re.search(r" (?:to|about) ", rest))
+    ):
         return None
     return Wish("reminder" if text else "alarm", text, parts)
 

@@ -118,7 +118,8 @@ class _Rules:
                     skipped = left[:at] if len(properties) <= _ANY_ORDER else ()
                     if skipped or not required.intersection(left[:at]):
                         options.append(
-                            f"{'' if first else between} {properties[name]} {rest(skipped + left[at + 1 :], False)}"
+                            f"{'' if first else between} {properties[name]} "
+                            f"{rest(skipped + left[at + 1 :], False)}"
                         )
                 made[left, first] = self._rule(" | ".join(options))
             return made[left, first]

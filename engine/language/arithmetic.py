@@ -26,8 +26,14 @@ _SPOKEN = [
     (rf"(?:the )?(?:square root of|sqrt(?: of)? |√) ?(-?{_N})", r"sqrt(\1)"),
     (rf"(?:the )?cube root of (-?{_N})", r"cbrt(\1)"),
     (rf"(?:the )?factorial of ({_N})|({_N})(?: factorial|!)", r"factorial(\1\2)"),
-    (rf"(?:the sum of|add(?: up)?) ({_N}(?:(?:,? and |, | to | plus ){_N})+)", lambda m: "(" + re.sub(",? and |, | to ", " + ", m[1]) + ")"),
-    (rf"(?:the )?(?:average|mean) of ({_N}(?:(?:,? and |, ){_N})+)", lambda m: f"mean({re.sub(',? and ', ', ', m[1])})"),
+    (
+        rf"(?:the sum of|add(?: up)?) ({_N}(?:(?:,? " r"and |, | " r"to | plus " rf"){_N})+)",
+        lambda m: "(" + re.sub(",? and |, | to ", " + ", m[1]) + ")",
+    ),
+    (
+        r"(?:the )?(?:average|mean) of " rf"({_N}(?:(?:,? and |, " rf"){_N})+)",
+        lambda m: f"mean({re.sub(',? and ', ', ', m[1])})",
+    ),
     (rf"(?:the product of|multiply) ({_N}) (?:and|by|with) ({_N})", r"(\1 * \2)"),
     (rf"(?:subtract|take) ({_N}) (?:away )?from ({_N})", r"(\2 - \1)"),
     (rf"divide ({_N}) (?:by|into) ({_N})", r"(\1 / \2)"),
@@ -49,7 +55,7 @@ _SPOKEN = [
     ("π", "pi"),
     (r"\b(\d+(?:\.\d+)?) ?(?=\(|pi\b)|(\)) ?(?=[\d(])", r"\1\2 * "),
     (r"(?<![\w.])0+(?=\d)", ""),
-]  # fmt: skip
+]
 
 
 def _power(base: Any, exponent: Any) -> Any:

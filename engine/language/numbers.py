@@ -27,7 +27,8 @@ _UNDER_100 = rf"(?:{_any(_TENS.split())}(?:[ -]{_any(_SMALL.split()[1:10])})?|{_
 _SCALE = _any(list(_SCALES))
 _SPELLED = re.compile(
     # "second" is the unit after a count, and before a timer.
-    rf"\b(?P<ordinal>(?<!\d )(?<!\d-)(?<!\ba )(?!thirty[ -]second)(?:(?:twenty|thirty)[ -])?{_any(_ORDINALS.split())}"
+    r"\b(?P<ordinal>(?<!\d )(?<!\d-)(?<!\ba )(?!thirty[ -]second)"
+    rf"(?:(?:twenty|thirty)[ -])?{_any(_ORDINALS.split())}"
     r"(?! (?:timer|alarm|countdown)))"
     rf"|(?<![\w.,])(?:(?:half an?|an?|\d{{1,12}}(?:\.\d{{1,6}})?)(?= {_SCALE})|{_UNDER_100})"
     rf"(?: {_SCALE}(?: (?:and )?{_UNDER_100})?)*(?P<unit>[ -]second\b)?"

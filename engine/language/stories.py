@@ -14,7 +14,8 @@ _VERBS = {
     "gains": "buy buys bought get gets got find finds found receive receives received earn earns earned win "
     "wins won pick picks picked collect collects collected catch catches caught bake bakes baked make "
     "makes made gain gains gained",
-    "loses": "spend spends spent eat eats ate lose loses lost sell sells sold use uses used drop drops dropped "
+    "loses": "spend spends spent eat eats ate lose loses lost sell sells sold use uses used drop drops "
+    "dropped "
     "break breaks broke drink drinks drank pay pays paid donate donates donated throw throws threw pop "
     "pops popped burn burns burned",
     "adds": "add adds added put puts place places placed",
@@ -23,16 +24,40 @@ _VERBS = {
 }
 _ACTS = {verb: act for act, verbs in _VERBS.items() for verb in verbs.split()}
 _VERB = "|".join(_ACTS)
-_RESERVED = "more|fewer|less|each|every|per|of|from|to|in|into|on|at|out|away|for|than|left|are|is|were|was|not|do|does|did|will|now|there|with|times"
+_RESERVED = (
+    "more|fewer|less|each|every|per|of|from|to|in|into|on|at|out|away|for|than|left|are|is|were|was|not|do"
+    "|does|did|will|now|there|with|times"
+)
 _WORD = rf"(?!(?:{_RESERVED})\b)[a-z]+"
-_WHO = rf"(?:(?:an?|the|my|his|her|our|your|their) {_WORD}(?: {_WORD})??|(?!(?:an?|the|half|all|some|another|never|nobody)\b){_WORD})"
+_WHO = (
+    rf"(?:(?:an?|the|my|his|her|our|your|their) {_WORD}(?: {_WORD})??"
+    rf"|(?!(?:an?|the|half|all|some|another|never|nobody)\b){_WORD})"
+)
 _ITEM = rf"{_WORD}(?: {_WORD})?"
-_AMOUNT = r"(?P<count>\d{1,15}(?:\.\d{1,4})?|all but \d{1,15}|an?|another(?: \d{1,15})?|no|half|all|them all)(?P<more> more)?"
-_SOME = rf"{_AMOUNT}(?: of (?:them|it|those|these)|(?: of)?(?: (?:the|my|his|her|their|its))? (?P<item>{_ITEM}))??"
+_AMOUNT = (
+    r"(?P<count>\d{1,15}(?:\.\d{1,4})?|all but \d{1,15}|an?|another(?: \d{1,15})?|no|half|all|them all)"
+    r"(?P<more> more)?"
+)
+_SOME = (
+    rf"{_AMOUNT}(?: of (?:them|it|those|these)|(?: of)?(?: (?:the|my|his|her|their|its))? "
+    rf"(?P<item>{_ITEM}))??"
+)
 _PLACE = rf"(?: (?P<way>in|into|on|onto|at|inside|to|from|out of|off) (?P<place>{_WHO}))?"
-_GO = r"(?:fl[yi]\w*|flew|swims?|swam|runs?|ran|walks?|walked|hops?|hopped|go|goes|went|rolls?|rolled) (?:away|off|out|home)|(?:gets?|got|falls?|fell) (?:off|out)|leaves?|left|die[sd]?|breaks?|broke|escape[sd]?|pops?|popped|melt(?:s|ed)?|(?:is|are|was|were|gets?|got) (?:eaten|sold|lost|broken|spent|used|stolen|removed|taken(?: out| away)?)"
-_COME = r"(?:gets?|got) (?:on|in)|arrive[sd]?|join(?:s|ed)?(?: them)?|land(?:s|ed)?|(?:comes?|came|walks?|walked|fl[yi]\w*|flew) in|comes?|came|boards?|enter(?:s|ed)?|(?:is|are|was|were) (?:added|born)"
-_ASIDES = r"\b(?:and )?then\b|^(?:and|so|if|suppose|imagine|say|ok|okay)\b|\b(?:later|now|also|only|just|still|initially|currently|after that|at 1st|to (?:start|begin) with)\b"
+_GO = (
+    r"(?:fl[yi]\w*|flew|swims?|swam|runs?|ran|walks?|walked|hops?|hopped|go|goes|went|rolls?|rolled) "
+    r"(?:away|off|out|home)|(?:gets?|got|falls?|fell) (?:off|out)|leaves?|left|die[sd]?|breaks?|broke"
+    r"|escape[sd]?|pops?|popped|melt(?:s|ed)?|(?:is|are|was|were|gets?|got) "
+    r"(?:eaten|sold|lost|broken|spent|used|stolen|removed|taken(?: out| away)?)"
+)
+_COME = (
+    r"(?:gets?|got) (?:on|in)|arrive[sd]?|join(?:s|ed)?(?: them)?|land(?:s|ed)?"
+    r"|(?:comes?|came|walks?|walked|fl[yi]\w*|flew) in|comes?|came|boards?|enter(?:s|ed)?"
+    r"|(?:is|are|was|were) (?:added|born)"
+)
+_ASIDES = (
+    r"\b(?:and )?then\b|^(?:and|so|if|suppose|imagine|say|ok|okay)\b"
+    r"|\b(?:later|now|also|only|just|still|initially|currently|after that|at 1st|to (?:start|begin) with)\b"
+)
 _PLURALS = {
     "people": "person",
     "children": "child",
@@ -89,7 +114,8 @@ class _World:
             pile = self._only(self._item(m["item"]))
             self._change(pile, self._count(m, pile) * (-1 if m["go"] else 1))
         elif m := re.fullmatch(
-            rf"({_WHO}) (?:has|have|had) (?:(\d+) (more|fewer|less)(?: ({_ITEM}))? than|(twice|half|\d+ times) as many(?: ({_ITEM}))? as) ({_WHO})",
+            rf"({_WHO}) (?:has|have|had) (?:(\d+) (more|fewer|less)(?: ({_ITEM}))? than"
+            rf"|(twice|half|\d+ times) as many(?: ({_ITEM}))? as) ({_WHO})",
             clause,
         ):
             theirs = self._known((self.holder(m[7]), self._item(m[4] or m[6])))
@@ -99,7 +125,8 @@ class _World:
                 (self.subject, self.item), theirs * times + int(m[2] or 0) * (1 if m[3] == "more" else -1)
             )
         elif m := re.fullmatch(
-            rf"(?:(?:(?P<who>{_WHO}) )??(?P<verb>{_VERB})(?: away| out| up| back)?(?: (?P<to>{_WHO}))?? )?{_SOME}(?: away| out| back| in(?= ?$))?{_PLACE}",
+            rf"(?:(?:(?P<who>{_WHO}) )??(?P<verb>{_VERB})(?: away| out| up| back)?(?: (?P<to>{_WHO}))?? "
+            rf")?{_SOME}(?: away| out| back| in(?= ?$))?{_PLACE}",
             clause,
         ):
             self.subject = self.holder(m["who"]) if m["who"] else self.subject
@@ -221,7 +248,8 @@ class _World:
     def ask(self, question: str) -> str:
         if m := re.fullmatch(
             rf"what(?:'s| is| else is| remains)(?: left| there)?(?: (?:in|on|inside) (?P<place>{_WHO}))?"
-            rf"(?: (?:besides|other than|apart from|except(?: for)?|aside from)(?: the| those)?(?: (?P<count>\d+))? (?P<item>{_ITEM}))?",
+            r"(?: (?:besides|other than|apart from|except(?: for)?|aside from)"
+            rf"(?: the| those)?(?: (?P<count>\d+))? (?P<item>{_ITEM}))?",
             question,
         ):
             return self._contents(m)
@@ -232,7 +260,8 @@ class _World:
         if not m:
             raise _Lost
         words = re.match(
-            rf"how (?:many|much)(?: more| fewer)?(?: ((?!remain|can|altogether|have|has){_WORD}(?: (?!remain|altogether|have|has){_WORD})?))?(?: of them)?(.*)",
+            rf"how (?:many|much)(?: more| fewer)?(?: ((?!remain|can|altogether|have|has){_WORD}(?: "
+            rf"(?!remain|altogether|have|has){_WORD})?))?(?: of them)?(.*)",
             question,
         )
         assert words
@@ -256,7 +285,8 @@ class _World:
         elif asked := re.fullmatch(rf" did ({_WHO}) ({_VERB})(?: away| out)?{total}?", rest):
             count = self.moved.get((self.holder(asked[1]), _verb_family(asked[2]), item), Fraction(-1))
         elif asked := re.fullmatch(
-            rf"(?: (?:are|is|were|will be))?(?: there)?(?: left(?: over)?| remain(?:s|ing)?)?(?: (?:in|on|inside|at) ({_WHO}))?",
+            r"(?: (?:are|is|were|will be))?(?: there)?(?: left(?: over)?| remain(?:s|ing)?)?(?: "
+            rf"(?:in|on|inside|at) ({_WHO}))?",
             rest,
         ):
             count = self._known((self.holder(asked[1]), item) if asked[1] else self._only(item))

@@ -25,10 +25,16 @@ _HALF = r" ?([ap])\.? ?m\b\.?"
 _PERIOD = "(morning|afternoon|evening|night)"
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "f": 14 * 86400}
 _UNIT = r"(?:sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|days?|w(?:ee)?ks?|fortnights?|months?|y(?:ea)?rs?)\b"
-_COUNT = r"(?:\d{1,6}(?:\.\d{1,3})?(?: and a half| 1/2)?|half(?: of)? an?|(?:a )?half|1/2|(?:a )?quarter(?: of an)?|3 quarters of an|an?(?: couple(?: of)?)?|another)"
+_COUNT = (
+    r"(?:\d{1,6}(?:\.\d{1,3})?(?: and a half| 1/2)?|half(?: of)? an?|(?:a )?half|1/2"
+    r"|(?:a )?quarter(?: of an)?|3 quarters of an|an?(?: couple(?: of)?)?|another)"
+)
 _STRETCH = rf"(?:{_COUNT}[ -]?(?:more )?{_UNIT}(?: and a half)?|\d{{1,4}}[smhd](?![a-z]))"
 LENGTH = rf"{_STRETCH}(?:(?:,? and |,? ?){_STRETCH})*"
-_ENDS = rf"(?= ?(?:$|{TAKEN}|[,;!?)]|\.(?!\d))| (?:to|that|about|of|and|so|on|in|please|for|or|i|called|named|sharp)\b)"
+_ENDS = (
+    rf"(?= ?(?:$|{TAKEN}|[,;!?)]|\.(?!\d))| (?:to|that|about|of|and|so|on|in|please|for|or|i|called|named"
+    r"|sharp)\b)"
+)
 _FILLER = r"(?:at|on|in|the|of|for|by|around|about|starting|beginning|from|exactly|sharp|this|early|@|-|,)"
 _LEAD = r"(?:\b(?:starting|beginning|from|at|on|for|by|around|the|this|coming)\b ?|@ ?){0,3}$"
 
@@ -101,7 +107,8 @@ def _iso(m: re.Match[str]) -> Parts:
 
 
 @_rule(
-    rf"(?:(1st|2nd|3rd|4th|last) ({_DAY})|last day|end) (?:of|in) (?:(the|this|next|every|each) month|({_MONTH}){_YEAR})"
+    rf"(?:(1st|2nd|3rd|4th|last) ({_DAY})|last day|end) (?:of|in) "
+    rf"(?:(the|this|next|every|each) month|({_MONTH}){_YEAR})"
 )
 def _within_month(m: re.Match[str]) -> Parts:
     which = (
@@ -119,7 +126,8 @@ _AND = r"(?:,? (?:and|&) |, ?|/| )"
 
 
 @_rule(
-    rf"(?:every|each) (other |2nd )?({_DAYS}(?:(?:{_AND}| (?:to|through) |-){_DAYS})*)|({_FULL_DAY}s(?:{_AND}{_FULL_DAY}s?)*)"
+    rf"(?:every|each) (other |2nd )?({_DAYS}(?:(?:{_AND}| (?:to|through) |-){_DAYS})*)"
+    rf"|({_FULL_DAY}s(?:{_AND}{_FULL_DAY}s?)*)"
 )
 def _on_weekdays(m: re.Match[str]) -> Parts:
     text = m[2] or m[3]
@@ -153,7 +161,8 @@ def _each_unit(m: re.Match[str]) -> Parts:
 
 
 @_rule(
-    rf"(hourly|daily|weekly|fortnightly|monthly|yearly|annually)(?:{_ENDS}|(?= (?:at|from|starting|until|reminder|alarm)\b))"
+    r"(hourly|daily|weekly|fortnightly|monthly|yearly|annually)"
+    rf"(?:{_ENDS}|(?= (?:at|from|starting|until|reminder|alarm)\b))"
 )
 def _regularly(m: re.Match[str]) -> Parts:
     unit = {"h": "hour", "d": "day", "w": "week", "f": "week", "m": "month"}.get(m[1][0], "year")
@@ -161,7 +170,8 @@ def _regularly(m: re.Match[str]) -> Parts:
 
 
 @_rule(
-    rf"(?:twice|\d+ times) (?:a|per|every) {_UNIT}|twice daily|in a (?:few|couple more) {_UNIT}|in a (?:little )?(?:bit|while)"
+    rf"(?:twice|\d+ times) (?:a|per|every) {_UNIT}|twice daily|in a (?:few|couple more) {_UNIT}|in a "
+    r"(?:little )?(?:bit|while)"
 )
 def _vague(m: re.Match[str]) -> Parts:
     return {"unclear": m[0]}
@@ -175,7 +185,8 @@ def _clock(hour: str, minute: str | None, half: str | None, second: str | None =
 
 
 @_rule(
-    rf"(?:(half|(?:a )?quarter)|(\d\d?)( min(?:ute)?s?)?) (past|after|to|before|till?) (\d\d?|noon|midnight)(?: o'? ?clock)?(?:{_HALF}|{_ENDS})"
+    r"(?:(half|(?:a )?quarter)|(\d\d?)( min(?:ute)?s?)?) (past|after|to|before|till?) (\d\d?|noon|midnight)"
+    rf"(?: o'? ?clock)?(?:{_HALF}|{_ENDS})"
 )
 def _past_the_hour(m: re.Match[str]) -> Parts | None:
     if m[2] and not m[3] and m[4] != "past" and (int(m[2]) % 5 or m.string[: m.start()].endswith("from ")):
@@ -188,7 +199,8 @@ def _past_the_hour(m: re.Match[str]) -> Parts | None:
 
 
 @_rule(
-    rf"(?:in|within|after) (?:about |around |exactly |another |the next )?({LENGTH})(?:'?s?'? time| from now)?|({LENGTH}) (?:from now|later|hence)"
+    rf"(?:in|within|after) (?:about |around |exactly |another |the next )?({LENGTH})"
+    rf"(?:'?s?'? time| from now)?|({LENGTH}) (?:from now|later|hence)"
 )
 def _from_now(m: re.Match[str]) -> Parts:
     return _length(m[1] or m[2])
@@ -212,6 +224,14 @@ def _year_first(m: re.Match[str]) -> Parts | None:
     return _given(year=m[1], month=_month(m[2]), day=m[3]) if m[1].startswith("20") else None
 
 
+@_rule(r"(\w+)([-/.])(\w+)\2(\w+)")
+def _any_order(m: re.Match[str]) -> Parts | None:
+    """With the month in words and the year in full, the order cannot matter."""
+    kinds = {"day": r"\d\d?", "month": _MONTH, "year": r"\d{4}"}
+    found = {name: word for name, kind in kinds.items() for word in m.groups() if re.fullmatch(kind, word)}
+    return _given(**found | {"month": _month(found["month"])}) if len(found) == 3 else None
+
+
 @_rule(rf"({_MONTH})(?:, |[ /-])?(?:the )?{_NTH}{_YEAR}")
 def _month_first(m: re.Match[str]) -> Parts | None:
     if re.search(r"(?<![\d:.])\d\d?(?:st|nd|rd|th)? (?:of )?$", m.string[: m.start()]) and not re.search(
@@ -226,7 +246,10 @@ def _day_first(m: re.Match[str]) -> Parts:
     return _given(day=m[1], month=_month(m[2]), year=m[3])
 
 
-@_rule(rf"(\d\d?)([/.-])(\d\d?)\2(\d{{4}}|\d\d)|(\d\d?)/(\d\d?)(?:{_ENDS}|(?= (?:at|@|from|around|by|\d)))")
+@_rule(
+    r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)|(?:next )?(\d\d?)/(\d\d?)"
+    rf"(?:{_ENDS}|(?= (?:at|@|from|around|by|\d)))"
+)
 def _numeric_date(m: re.Match[str]) -> Parts:
     year = m[4] and int(m[4]) + 2000 * (len(m[4]) == 2)
     return _given(pair=[int(m[1] or m[5]), int(m[3] or m[6])], year=year)
@@ -259,26 +282,36 @@ def _bare_hour(m: re.Match[str]) -> Parts | None:
     return _clock(hour, minute, None) if int(hour) <= 24 and int(minute or 0) < 60 else None
 
 
+@_rule(rf"end of(?= (?:today|tomorrow|(?:this |next )?{_FULL_DAY}))")
+def _last_minute(_: re.Match[str]) -> Parts:
+    return _clock("23", "59", None)
+
+
 @_rule(r"(?:12 )?(noon|mid[ -]?day|mid[ -]?night)(?:ish)?|(lunch ?time)")
 def _noon(m: re.Match[str]) -> Parts:
     return _clock("12", None, "a") | {"period": "night"} if "night" in m[0] else _clock("12", None, "p")
 
 
 @_rule(
-    rf"(?:next )?({'|'.join(HOLIDAYS)}){_YEAR}(?:{_ENDS}|(?= (?:at|this|next|last|is|falls?|morning|evening|night|\d)))"
+    rf"(?:next )?({'|'.join(HOLIDAYS)}){_YEAR}(?:{_ENDS}|(?= (?:at|this|next|last|is|falls?|morning|evening"
+    r"|night|\d)))"
 )
 def _holiday(m: re.Match[str]) -> Parts:
     return _given(holiday=m[1], year=m[2])
 
 
-@_rule(rf"(today|tonight|tonite|tomm?orr?ow|tmrw?|(?:the )?(?:next|following) day|yesterday|last night)(?: {_PERIOD})?")
+@_rule(
+    r"(today|tonight|tonite|tomm?orr?ow|tmrw?|(?:the )?(?:next|following) day|yesterday|last night)"
+    rf"(?: {_PERIOD})?"
+)
 def _near_day(m: re.Match[str]) -> Parts:
     ahead = -1 if m[1][0] in "yl" else 0 if m[1][:3] in ("tod", "ton") else 1
     return _given(ahead=ahead, period=m[2] or ("night" if re.search("night|nite", m[1]) else None))
 
 
 @_rule(
-    rf"(?:(this coming|coming|upcoming|this|next|last|following) )?({_DAY}|weekend)( after next)?(?: {_PERIOD}(?! live))?"
+    rf"(?:(this coming|coming|upcoming|this|next|last|following) )?({_DAY}|weekend)"
+    rf"( after next)?(?: {_PERIOD}(?! live))?"
 )
 def _named_day(m: re.Match[str]) -> Parts | None:
     before, after = m.string[: m.start()], m.string[m.end() :]
@@ -305,7 +338,8 @@ def _period(m: re.Match[str]) -> Parts:
 
 
 @_rule(
-    rf"(?:(?<=the )|(?<=on )|(?<={TAKEN} )|(?<={TAKEN}, )|(?=\w+ of {TAKEN}))(\d\d?)(?:st|nd|rd|th)(?: day)?(?: of the month)?(?:{_ENDS}|(?= (?:at|@|around|by|from|\d)))"
+    rf"(?:(?<=the )|(?<=on )|(?<={TAKEN} )|(?<={TAKEN}, )|(?=\w+ of {TAKEN}))(\d\d?)(?:st|nd|rd|th)"
+    rf"(?: day)?(?: of the month)?(?:{_ENDS}|(?= (?:at|@|around|by|from|\d)))"
 )
 def _day_of_month(m: re.Match[str]) -> Parts:
     return _given(day=m[1])
@@ -319,7 +353,8 @@ _rule(rf"{_BARE_HOUR}{_ENDS}", expected=True)(_bare_hour)
 
 
 @_rule(
-    rf"(?<={TAKEN} )\(?(?:((?:utc|gmt)(?: ?[+-]\d\d?(?::\d\d)?)?|[ecmp][sd]?t|ces?t|bst|ist|jst|kst|ae[sd]t|eastern|pacific)(?: time)?|([a-z]+(?: [a-z]+)?) time)\)?"
+    rf"(?<={TAKEN} )\(?(?:((?:utc|gmt)(?: ?[+-]\d\d?(?::\d\d)?)?|[ecmp][sd]?t|ces?t|bst|ist|jst|kst|ae[sd]t"
+    r"|eastern|pacific)(?: time)?|([a-z]+(?: [a-z]+)?) time)\)?"
 )
 def _zone(m: re.Match[str]) -> Parts | None:
     return {"zone": m[1] or m[2]} if zones_of(m[1] or m[2]) else None

@@ -95,7 +95,15 @@ def _once(parts: Parts, now: datetime, leaning: Leaning) -> When:
     clocks = _clocks(parts, leaning, today=not dated or day_of(parts, there.date()) == there.date())
     # A phrase that fits today, when today's time has gone, means the next day that it fits. And in the small
     # hours, "tonight" may be the night that began yesterday.
-    counted = parts.keys() & {"ahead", "days", "months", "working_days", "week_shift", "month_shift", "year_shift"}
+    counted = parts.keys() & {
+        "ahead",
+        "days",
+        "months",
+        "working_days",
+        "week_shift",
+        "month_shift",
+        "year_shift",
+    }
     tonight = parts.keys() & DAY_PARTS == {"ahead"} and parts["ahead"] == 0
     for shift in [-1] * (tonight or not dated) + [0] + [1] * (not counted):
         midnight = datetime.combine(day_of(parts, there.date() + timedelta(shift)), time())
@@ -106,7 +114,10 @@ def _once(parts: Parts, now: datetime, leaning: Leaning) -> When:
 
 
 def _clocks(parts: Parts, leaning: Leaning, *, today: bool) -> list[timedelta]:
-    """The times of day that the phrase could mean, likeliest first. The small hours of a night are past 24."""
+    """The times of day that the phrase could mean, likeliest first.
+
+    The small hours of a night are past 24.
+    """
     period, half = parts.get("period"), parts.get("half")
     if "hour" not in parts:
         return [timedelta(hours=_PERIOD_HOURS.get(period or "", USUAL_HOUR))]
@@ -140,7 +151,10 @@ def time_of_day(parts: Parts) -> timedelta:
 
 
 def day_of(parts: Parts, today: date, *, past: bool = False) -> date:
-    """The day that a phrase names: the next that fits, or with `past` the last. Raises ValueError if none does."""
+    """The day that a phrase names: the next that fits, or with `past` the last.
+
+    Raises ValueError if none does.
+    """
     if "pair" in parts:
         day = _either_order(parts, today, past)
     elif parts.keys() & {"holiday", "day", "nth", "last_day"}:
@@ -184,8 +198,16 @@ def _dated(parts: Parts, today: date, past: bool) -> date:
             day = _in_month(parts, first)
             # "Friday the 13th" is the next 13th that is a Friday, if one is near. Otherwise it is a slip.
             if fixed or (day <= today if past else day >= today):
-                near = [] if yearly or fixed or "day" not in parts else [day + relativedelta(months=n) for n in (1, 2)]
-                fitting = (each for each in [day, *near] if (each.weekday(), each.day) == (parts.get("weekday"), day.day))
+                near = (
+                    []
+                    if yearly or fixed or "day" not in parts
+                    else [day + relativedelta(months=n) for n in (1, 2)]
+                )
+                fitting = (
+                    each
+                    for each in [day, *near]
+                    if (each.weekday(), each.day) == (parts.get("weekday"), day.day)
+                )
                 return next(fitting, day)
     if "month" in parts and "day" in parts:
         raise UnclearTimeError(

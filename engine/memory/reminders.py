@@ -118,7 +118,10 @@ class Reminders:
         return self._write(row.id, fields | ({} if text is None else {"text": self._checked(text, row.sort)}))
 
     def snooze(self, reminder: str, seconds: float = SNOOZE) -> Reminder:
-        """Put off one ring: from now if it is due, else from when it would have rung. Repeats keep their time."""
+        """Put off one ring: from now if it is due, else from when it would have rung.
+
+        Repeats keep their time.
+        """
         if not 1 <= seconds <= 366 * 86400:
             raise InputError("A snooze can last from a second to a year.")
         now, found = self._clock(), self._still_open(reminder)
@@ -188,7 +191,13 @@ class Reminders:
             )
         name = f"Timer for {length_words(row.seconds)}" if row.seconds else row.sort.capitalize()
         return Reminder(
-            row.id, row.text or name, _iso(due), row.sort, status, repeat.words() if repeat else None, bool(row.text)
+            row.id,
+            row.text or name,
+            _iso(due),
+            row.sort,
+            status,
+            repeat.words() if repeat else None,
+            bool(row.text),
         )
 
     def _read(self, when: str | datetime | When, sort: Sort) -> When:

@@ -3,15 +3,24 @@
 import re
 from collections.abc import Collection, Iterator
 
-_WILL = r"\b(?:I['’]ll|I will|I['’]m going to|I am going to|I['’]m about to|let me|let['’]s|I need to|I should)(?: (?:now|just|first|quickly|go ahead and|go and|go|try to|also))* "
+_WILL = (
+    r"\b(?:I['’]ll|I will|I['’]m going to|I am going to|I['’]m about to|let me|let['’]s|I need to|I should)"
+    r"(?: (?:now|just|first|quickly|go ahead and|go and|go|try to|also))* "
+)
 _FILE = r"[^.!?\n]{0,40}(?:\b(?:files?|folder|document|config)\b|\w\.[a-z]{1,4}\b)"
 _STEPS = {
     "read_file": rf"(?:open|read|look (?:at|in|inside)|take a look at|check|inspect){_FILE}",
-    "edit_file": rf"(?:edit|fix|mend|update|change|correct|modify|rewrite|save|create|write to){_FILE}|(?:make|apply) (?:the|that|this) (?:edit|change|fix)",
-    "set_reminder": r"(?:set|create|add|schedule|start)(?: up)? (?:an?|the|that|your)(?: [\w-]+){0,2} (?:reminder|alarm|timer)|remind you (?:at|in|on|tomorrow|to)\b",
-    "change_reminder": r"(?:cancel|snooze|move|delete|reschedule) (?:the|that|your)(?: \w+)? (?:reminder|alarm|timer)",
+    "edit_file": rf"(?:edit|fix|mend|update|change|correct|modify|rewrite|save|create|write to){_FILE}"
+    r"|(?:make|apply) "
+    r"(?:the|that|this) (?:edit|change|fix)",
+    "set_reminder": r"(?:set|create|add|schedule|start)(?: up)? (?:an?|the|that|your)(?: [\w-]+){0,2} "
+    r"(?:reminder|alarm|timer)|remind you (?:at|in|on|tomorrow|to)\b",
+    "change_reminder": r"(?:cancel|snooze|move|delete|reschedule) (?:the|that|your)(?: \w+)? "
+    r"(?:reminder|alarm|timer)",
     "list_reminders": r"(?:check|list|look at|pull up) (?:your|the) (?:reminders|alarms|timers)",
-    "web_search": r"search (?:the web|online|the internet|for)\b|do an? (?:quick |web )*search|look (?:it|that|this) up\b|look up\b|check online|google\b",
+    "web_search": r"search (?:the web|online|the internet|for)\b|do an? (?:quick |web )*search|look "
+    r"(?:it|that|this) up\b"
+    r"|look up\b|check online|google\b",
     "get_datetime": r"(?:check|get|look at) (?:the|today['’]s) (?:current )?(?:time|date|calendar|clock)\b",
     "calculate": r"(?:calculate|compute) (?:that|it|this)\b|use the calculator",
 }

@@ -28,7 +28,7 @@ class Dates:
         place: Annotated[str, "a city or time zone; empty for here"] = "",
         until: Annotated[str, "a later date, to count the days to it"] = "",
     ) -> str:
-        """The date, weekday and time, now or at another time or place. Use it for all calendar arithmetic."""
+        """The date, weekday and time, anywhere and at any time. Use it for all calendar arithmetic."""
         if until:
             end = self.moment(until)
             start = self.moment(when)

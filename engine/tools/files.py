@@ -141,7 +141,8 @@ class Files:
             raise InputError(f"That is not a usable path ({error}).") from None
         if len(reals) > 1:
             raise InputError(
-                f"That could be in several folders. Give its whole path, in one of: {', '.join(map(str, folders))}"
+                "That could be in several folders. Give its whole path, in one of: "
+                f"{', '.join(map(str, folders))}"
             )
         real = next(iter(reals), None)
         folder = next((each for each in folders if real and real.is_relative_to(each)), None)

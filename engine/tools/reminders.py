@@ -54,7 +54,8 @@ class ReminderTools:
         found = self.matching(which, self.store.open())
         if len(found) != 1:
             raise InputError(
-                f"That fits {len(found)} reminders. Ask the user which of these:\n{self.list_reminders(caller)}"
+                f"That fits {len(found)} reminders. Ask the user which of "
+                f"these:\n{self.list_reminders(caller)}"
             )
         parts = read_parts(when)
         if action == "cancel":

@@ -37,7 +37,7 @@ class Tool:
 
 
 def tool(function: Callable[..., str]) -> Tool:
-    """From a function whose first parameter is the Caller, and whose others are Annotated with their meaning."""
+    """The function's first parameter is the Caller. The others may be Annotated with their meaning."""
     _, *parameters = inspect.signature(function).parameters.values()
     properties = {parameter.name: _schema(parameter.annotation) for parameter in parameters}
     required = [parameter.name for parameter in parameters if parameter.default is parameter.empty]
@@ -46,7 +46,8 @@ def tool(function: Callable[..., str]) -> Tool:
         given = {name: value for name, value in arguments.items() if value is not None}
         if unknown := given.keys() - properties.keys():
             raise InputError(
-                f"There is no argument {min(unknown)!r}. The arguments are: {', '.join(properties) or 'none'}."
+                f"There is no argument {min(unknown)!r}. The arguments are: "
+                f"{', '.join(properties) or 'none'}."
             )
         if missing := [name for name in required if name not in given]:
             raise InputError(f"The argument {missing[0]!r} is missing.")

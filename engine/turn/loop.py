@@ -22,7 +22,7 @@ _DECLINED = (
 
 
 class TurnLoop:
-    """Each turn runs on a thread of its own, so a command never waits for the model, nor the model for a user."""
+    """Each turn has its own thread, so a command never waits for the model, nor the model for a user."""
 
     def __init__(
         self,

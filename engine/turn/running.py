@@ -18,7 +18,7 @@ class Running:
         self._closed = False
 
     def start(self, reply: Reply, run: Callable[[], Turn]) -> Reply:
-        """Turns of one conversation run in order, and a new one answers no to what an earlier one is asking."""
+        """A conversation's turns run in order, and a new one answers no to what an earlier one is asking."""
         with self._lock:
             if self._closed:
                 raise LunaError("Luna has been closed.")

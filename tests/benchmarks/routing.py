@@ -1,6 +1,7 @@
 """The router on public data: python -m tests.benchmarks.routing DATA [--half even|odd] [--misses]
 
-DATA holds commands.jsonl and dates.jsonl; docs/performance.md describes them. LUNA_MODELS must hold the embedder.
+DATA holds commands.jsonl and dates.jsonl; docs/performance.md describes them.
+LUNA_MODELS must hold the embedder.
 """
 
 import argparse

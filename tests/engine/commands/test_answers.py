@@ -1,0 +1,77 @@
+import pytest
+
+from engine.commands.tarot import deck
+
+ANSWERS = """
+what time is it? | It's 10:00, on Wednesday 10 March 2027.
+what's the date? | It's Wednesday 10 March 2027.
+what time is it in Tokyo? | It's 00:00 in Tokyo, on Thursday 11 March 2027.
+time in portland, maine | It's 10:00 in Portland, Maine, on Wednesday 10 March 2027.
+what time is it in Narnia? | I don't know the time zone of “Narnia”. Try the nearest big city.
+what time is it in Brazil? | It's 12:00 in Sao Paulo and 11:00 in Manaus, on Wednesday 10 March 2027.
+what's tomorrow's date? | That is Thursday 11 March 2027.
+what is 45 days from today? | That is Saturday 24 April 2027.
+what day was 20 July 1969? | That was Sunday 20 July 1969.
+what was the date 2 weeks ago | That was Wednesday 24 February 2027.
+what time will it be in 90 minutes? | That is 11:30, on Wednesday 10 March 2027.
+when is Easter? | That is Sunday 28 March 2027.
+how many days until Christmas? | 290 days to go until Saturday 25 December 2027.
+how many weeks since 1 January? | Friday 1 January 2027 was 9 weeks and 5 days ago.
+how many days between 2028-02-01 and 2028-03-01 | From Tuesday 1 February 2028 to Wednesday 1 March 2028 is 29 days.
+how long until 9am? | 23 hours to go until Thursday 11 March 2027 at 09:00.
+if it's 6pm in London, what time is it in Delhi? | That is 23:30 in Delhi, on Wednesday 10 March 2027.
+What's 15% of 80? | 15% of 80 = 12
+what is 2/3 | 2/3 ≈ 0.666666666667
+what is 5/0? | That divides by zero, so it has no answer.
+search the web for otters | Web search is off. You can switch it on in Settings.
+"""
+
+
+def test_code_answers_exactly(talk):
+    expected = dict(line.split(" | ") for line in ANSWERS.strip().splitlines())
+    assert {said: talk(said).reply for said in expected} == expected
+
+
+def test_a_sum_and_a_story_carry_on(talk):
+    talk("what is 6 times 7?")
+    assert talk("divided by 2").reply.endswith("= 21")
+    first = talk("A jar has 5 coins and I spend 2. How many are left?")
+    assert (first.reply, first.tools[0].result) == ("3 coins.", "jar: 5 coins\njar: 5 - 2 = 3 coins")
+    second = talk("what is in it besides 3 coins?")
+    assert (second.kind, second.reply) == ("reasoning", "Nothing.")
+    assert talk("I add 4 more. How many now?").reply == "7 coins."
+
+
+HARD = "I have 3 boxes with 4 pens each. How many pens do I have?"
+
+
+def test_a_small_model_declines_a_problem_that_code_cannot_track(talk):
+    turn = talk(HARD)
+    assert "rather not guess" in turn.reply and (turn.kind, turn.tokens, turn.tools) == ("reasoning", (), ())
+
+
+def test_a_capable_model_works_it_in_steps(talk_to):
+    talk = talk_to("qwen2.5", "3 times 4 is 12.")
+    assert talk(HARD).reply == "3 times 4 is 12."
+    assert "one short step at a time" in talk.model.requests[0].messages[-1].text
+
+
+def test_the_deck_is_whole():
+    assert len({card["name"] for card in deck()}) == 78
+    for field in ("keywords", "upright", "reversed", "love", "career", "advice"):
+        assert len({card[field] for card in deck()} - {""}) == 78
+
+
+@pytest.mark.parametrize("topic", ["love", "career"])
+def test_a_spread_comes_from_the_table_and_is_seeded_by_the_question(talk, clock, topic):
+    turn = talk(f"Give me a tarot reading about my {topic}")
+    drawn = [card for card in deck() if card[topic] in turn.reply]
+    assert len(drawn) == 3 and all(card["name"] in turn.reply for card in drawn) and turn.tokens == ()
+    clock.advance(days=3)
+    assert talk(f"give me a tarot reading about my {topic}!").reply == turn.reply
+    assert talk(f"Give me a tarot reading about my new {topic}").reply != turn.reply
+
+
+def test_a_card_is_looked_up(talk):
+    (tower,) = (card for card in deck() if card["name"] == "The Tower")
+    assert tower["reversed"] in talk("what does the tower reversed mean in tarot?").reply
