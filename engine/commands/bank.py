@@ -16,6 +16,7 @@ from engine.search.embeddings import Embeddings
 
 _LONGEST = 200  # characters. Nothing that the bank knows is longer, and embedding costs time
 _FLOOR = 0.6
+_FLOOR_IF_AGREED, _AGREEING = 0.5, 3  # when that many of the nearest examples share a label
 _MARGIN = 0.04
 
 
@@ -46,7 +47,9 @@ class Bank:
         scores = known @ vector[0]
         best = int(scores.argmax())
         rival = scores[self._labels != self._labels[best]].max()
-        return str(self._labels[best]) if scores[best] >= max(_FLOOR, rival + _MARGIN) else None
+        agreed = np.count_nonzero(scores > rival) >= _AGREEING
+        floor = max(_FLOOR_IF_AGREED if agreed else _FLOOR, rival + _MARGIN)
+        return str(self._labels[best]) if scores[best] >= floor else None
 
     def vectors(self) -> NDArray[np.float32] | None:
         """Made once for each embedder, and kept on disk."""

@@ -146,7 +146,7 @@ def _to_be_told(heard: Heard, trigger: re.Match[str], parts: Parts) -> Wish | No
     if (up := re.fullmatch(_TIME_IS_UP, rest)) and (timing := read_parts(up[1] or up[2])):
         return Wish("timer" if "seconds" in timing else "alarm", "", timing, "soonest")
     timed_first = bool(parts) or _opens_with_time(rest)
-    if re.match(_TELL_ME_NOW, rest) and not timed_first:
+    if "forget" not in trigger[0] and re.match(_TELL_ME_NOW, rest) and not timed_first:
         return None
     text, parts = task(heard.plain, trigger.end(), trigger.endpos, parts)
     if trigger["remind"]:

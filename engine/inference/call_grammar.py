@@ -28,7 +28,7 @@ def call_grammar(calls: CallFormat, tools: Sequence[ToolSpec]) -> str:
     string, key = ("json-string", "json-string")
     if calls is GEMMA:
         string, key = f"{_text(GEMMA_QUOTE)} {_without(GEMMA_QUOTE)} {_text(GEMMA_QUOTE)}", "[a-zA-Z0-9_.-]+"
-    root = f"root ::= {_text(calls.opening)} ({options}) {_text(calls.closing)}"
+    root = f"root ::= ws {_text(calls.opening)} ({options}) {_text(calls.closing)}"
     return "\n".join([root, f"string ::= {string}", f"key ::= {key}", *rules.written, _SHARED])
 
 

@@ -96,6 +96,7 @@ class _World:
     unknown_start: set[Pile] = field(default_factory=set)
     moved: dict[tuple[str, str, str], Fraction] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
+    pronouns: dict[str, str] = field(default_factory=dict)
     things: set[str] = field(default_factory=set)
     """Holders that are containers or places, from which anybody may take."""
     steps: list[str] = field(default_factory=list)
@@ -149,6 +150,12 @@ class _World:
                 raise _Lost
             self._set(own, self._count(m, None))
             return
+        others = {self.names[each] for _, each in self.piles if each != item}
+        family = _verb_family(self.verb)
+        if (family in ("make", "bake") and others) or (
+            family in ("buy", "sell") and others & {*_MONEY.values()}
+        ):
+            raise _Lost  # that used up, or brought in, something that the story does not count
         source: Pile | None
         target: Pile | None
         if act == "gains" or (act == "takes" and m["more"] and m["item"] is None and not self.moved):
@@ -172,7 +179,7 @@ class _World:
         if act == "gives" and own not in self.piles and theirs in self.piles:
             source, target = None, theirs
         count = self._count(m, source)
-        key = (who, _verb_family(self.verb), item)
+        key = (who, family, item)
         self.moved[key] = self.moved.get(key, Fraction(0)) + count
         for pile, sign in ((source, -1), (target, 1)):
             if pile:
@@ -181,20 +188,23 @@ class _World:
     def holder(self, words: str) -> str:
         name = words.split()[-1]
         if name in ("he", "she", "him", "her", "they", "it"):
-            known = dict.fromkeys(holder for holder, _ in self.piles)
-            fitting = [h for h in known if h not in ("i", "you") and (h in self.things) == (name == "it")]
-            if len(fitting) == 1:
-                return fitting[0]
-            if self.subject in fitting and name in ("he", "she"):
-                return self.subject
-            raise _Lost
+            pronoun = {"him": "he", "her": "she"}.get(name, name)
+            others = {"i", "you", *(who for each, who in self.pronouns.items() if each != pronoun)}
+            fitting = {
+                who for who, _ in self.piles if who not in others and (who in self.things) == (name == "it")
+            }
+            if pronoun not in self.pronouns and len(fitting) != 1:
+                raise _Lost  # a name does not say who "she" is
+            return self.pronouns.setdefault(pronoun, min(fitting, default=""))
         if words.startswith(("a ", "an ", "the ")):
             self.things.add(name)
             return " ".join(words.split()[1:]) if len(words.split()) > 2 else name
         return {"me": "i", "we": "i", "us": "i"}.get(name, name)
 
     def _item(self, words: str | None) -> str:
-        if words and words != "money":
+        if words == "money":
+            words = next((name for name in self.names.values() if name in _MONEY.values()), "money")
+        if words:
             self.item = _singular(words)
             if self.item not in self.names or words != self.item:
                 self.names[self.item] = words
@@ -253,19 +263,15 @@ class _World:
             question,
         ):
             return self._contents(m)
+        noun = rf"(?!remain|altogether|have|has){_WORD}"
         m = re.fullmatch(
-            rf"how (?:many|much)(?P<more> more| fewer)?(?: (?P<item>{_ITEM}))??(?: of them)?(?P<rest> .*)?",
+            rf"how (?:many|much)(?P<more> more| fewer)?(?: (?P<item>{noun}(?: {noun})?))?(?: of "
+            r"them)?(?P<rest>.*)",
             question,
         )
         if not m:
             raise _Lost
-        words = re.match(
-            rf"how (?:many|much)(?: more| fewer)?(?: ((?!remain|can|altogether|have|has){_WORD}(?: "
-            rf"(?!remain|altogether|have|has){_WORD})?))?(?: of them)?(.*)",
-            question,
-        )
-        assert words
-        item, rest = self._item(words[1]), words[2]
+        item, rest = self._item(m["item"]), m["rest"]
         total = r"(?: (?:in total|altogether|in all|together|between them|combined))"
         piles = [pile for pile in self.piles if pile[1] == item]
         if not piles:

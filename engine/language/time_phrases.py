@@ -33,7 +33,7 @@ _STRETCH = rf"(?:{_COUNT}[ -]?(?:more )?{_UNIT}(?: and a half)?|\d{{1,4}}[smhd](
 LENGTH = rf"{_STRETCH}(?:(?:,? and |,? ?){_STRETCH})*"
 _ENDS = (
     rf"(?= ?(?:$|{TAKEN}|[,;!?)]|\.(?!\d))| (?:to|that|about|of|and|so|on|in|please|for|or|i|called|named"
-    r"|sharp)\b)"
+    rf"|sharp|until|every|today|tonight|tomorrow|this|next|{_FULL_DAY})\b)"
 )
 _FILLER = r"(?:at|on|in|the|of|for|by|around|about|starting|beginning|from|exactly|sharp|this|early|@|-|,)"
 _LEAD = r"(?:\b(?:starting|beginning|from|at|on|for|by|around|the|this|coming)\b ?|@ ?){0,3}$"

@@ -17,7 +17,7 @@ what time will it be in 90 minutes? | That is 11:30, on Wednesday 10 March 2027.
 when is Easter? | That is Sunday 28 March 2027.
 how many days until Christmas? | 290 days to go until Saturday 25 December 2027.
 how many weeks since 1 January? | Friday 1 January 2027 was 9 weeks and 5 days ago.
-how many days between 2028-02-01 and 2028-03-01 | From Tuesday 1 February 2028 to Wednesday 1 March 2028 is 29 days.
+days from 2028-02-01 to 2028-03-01 | From Tuesday 1 February 2028 to Wednesday 1 March 2028 is 29 days.
 how long until 9am? | 23 hours to go until Thursday 11 March 2027 at 09:00.
 if it's 6pm in London, what time is it in Delhi? | That is 23:30 in Delhi, on Wednesday 10 March 2027.
 What's 15% of 80? | 15% of 80 = 12

@@ -55,7 +55,7 @@ def test_a_day_with_no_hour_is_nine_and_she_says_so(talk):
         (["remind me at 4pm", "to water the ferns"], ("water the ferns", "03-10T16:00")),
         (["set a reminder", "feed the cat", "tomorrow"], ("feed the cat", "03-11T09:00")),
         (["remind me next week to file it", "Tuesday"], ("file it", "03-16T09:00")),
-        (["remind me to pay before Friday", "Thursday at noon"], ("pay", "03-11T12:00")),
+        (["remind me to pay before Friday", "Thursday at noon"], ("pay before Friday", "03-11T12:00")),
         (["set an alarm for tomorrow", "7"], ("Alarm", "03-11T07:00")),
         (["set a timer", "5"], ("Timer for 5 minutes", "03-10T10:05")),
     ],

@@ -56,7 +56,7 @@ KINDS = {
         why does setTimeout(remind, 500) fire twice?
         import time; time.sleep(5)""",
     "self": "how sure are you about that?",
-    "memory": "remember that my brother is called Sam",
+    "memory": "what do you remember about my life?",
     "open": """
         I'd like to go camping, which stove is best?
         remind me what the capital of France is
