@@ -11,6 +11,8 @@ from contextlib import closing, redirect_stdout, suppress
 
 import flet as ft
 
+from app.device.bell import Bell
+from app.device.plugins import Plugins
 from app.ui.models.downloads import Downloads
 from app.ui.shell import open_page
 from engine import Companion, LunaError
@@ -26,11 +28,16 @@ def launch(*, web: bool, port: int, on_address: Note, on_note: Note) -> None:
     for name in ("FLET_FORCE_WEB_SERVER", "FLET_SERVER_IP", "FLET_ASSETS_DIR", "FLET_WEB_NO_CDN"):
         os.environ.pop(name, None)  # each would let Flet serve something other than what is asked for here
     opened = threading.Event()
-    with Companion() as luna, closing(Downloads(luna.models)) as downloads:
+    with (
+        Companion() as luna,
+        closing(Downloads(luna.models)) as downloads,
+        closing(Plugins(luna)) as plugins,
+        closing(Bell(luna)),
+    ):
 
         async def main(page: ft.Page) -> None:
             opened.set()
-            await open_page(page, luna, downloads)
+            await open_page(page, luna, downloads, plugins)
 
         show = not web and _has_screen()
         if show and _has_client(on_note):

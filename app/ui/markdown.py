@@ -1,5 +1,6 @@
 """Showing the model's Markdown, which is untrusted: it loads nothing, and opens nothing unasked."""
 
+import re
 from urllib.parse import urlsplit
 
 import flet as ft
@@ -18,6 +19,16 @@ def without_images(text: str) -> str:
     But an image needs an address, so text with no way to give one (such as Rust's `vec![1]`) is left alone.
     """
     return text.replace("![", f"!{_JOINER}[") if "](" in text or "]:" in text else text
+
+
+def as_markdown(text: str) -> str:
+    """Markdown that shows plain text as it is. A web address on a line of its own becomes a link."""
+    return "\n".join(
+        f"<{line}>"
+        if re.fullmatch(r"https?://[^\s<>]+", line)
+        else re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", line.strip())
+        for line in text.split("\n")
+    )
 
 
 def may_open(url: str) -> bool:

@@ -131,12 +131,17 @@ def gutter(width: float, least: float = 16) -> float:
     return max((width - READING_WIDTH) / 2, least)
 
 
-def page_of(title: str, width: float, controls: Sequence[ft.Control | None]) -> ft.Control:
+def page_of(
+    title: str, width: float, controls: Sequence[ft.Control | None], action: ft.Control | None = None
+) -> ft.Control:
     """A screen that is a title over a scrolling list."""
     side = gutter(width)
     return ft.Column(
         [
-            top_bar(ft.Text(title, size=22), inset=side + 4),
+            ft.Container(
+                top_bar(ft.Text(title, size=22, expand=True), action, inset=4),
+                padding=ft.Padding(side, 0, side - 8, 0),
+            ),
             ft.ListView(present(controls), spacing=10, padding=ft.Padding(side, 0, side, 24), expand=True),
         ],
         spacing=0,

@@ -5,6 +5,7 @@ from typing import Any
 
 import flet as ft
 
+from app.device.plugins import Plugins
 from app.ui import theme
 from app.ui.chat.screen import ChatScreen
 from app.ui.chat.state import Chat
@@ -12,19 +13,22 @@ from app.ui.models.downloads import Downloads
 from app.ui.models.screen import ModelsScreen
 from app.ui.models.state import Models
 from app.ui.parts import component, empty_state, logo
+from app.ui.reminders.screen import RemindersScreen, Ringing
+from app.ui.reminders.state import Reminders
 from app.ui.session import RAIL_WIDTH, Layout, Session, explained
-from app.ui.settings import SettingsScreen
+from app.ui.settings.screen import SettingsScreen
 from app.ui.welcome import Welcome
 from engine import Companion
 
 _DESTINATIONS = {
     "chat": (ft.Icons.CHAT_BUBBLE_OUTLINE, ft.Icons.CHAT_BUBBLE),
+    "reminders": (ft.Icons.NOTIFICATIONS_NONE, ft.Icons.NOTIFICATIONS),
     "models": (ft.Icons.MEMORY_OUTLINED, ft.Icons.MEMORY),
     "settings": (ft.Icons.SETTINGS_OUTLINED, ft.Icons.SETTINGS),
 }
 
 
-async def open_page(page: ft.Page, luna: Companion, downloads: Downloads) -> None:
+async def open_page(page: ft.Page, luna: Companion, downloads: Downloads, plugins: Plugins) -> None:
     page.title, page.padding = "Luna", 0
     try:
         theme.apply(page, luna.settings.get("theme", "system"))
@@ -32,7 +36,9 @@ async def open_page(page: ft.Page, luna: Companion, downloads: Downloads) -> Non
         session = Session(page, luna, "chat" if latest or luna.settings.get("welcomed", False) else "welcome")
         chat = Chat(session)
         models = Models(session, downloads, lambda: luna.prepare(chat.id))
+        reminders = Reminders(session)
         await models.poll()
+        await reminders.poll()
         await chat.open(latest.id if latest else None)
     except Exception as error:
         page.add(empty_state(logo(72), "Luna could not start", explained(error)))
@@ -45,7 +51,7 @@ async def open_page(page: ft.Page, luna: Companion, downloads: Downloads) -> Non
 
     def resume() -> None:
         pause()
-        watching.append(asyncio.create_task(session.watch([chat.poll, models.poll])))
+        watching.append(asyncio.create_task(session.watch([chat.poll, models.poll, reminders.poll])))
 
     def resize() -> None:
         session.layout.width, session.layout.height = page.width or 0, page.height or 0
@@ -55,20 +61,24 @@ async def open_page(page: ft.Page, luna: Companion, downloads: Downloads) -> Non
         resume()
 
     page.on_resize, page.on_connect, page.on_disconnect = resize, reconnect, pause
-    page.render(Shell, session, session.layout, chat, models)
+    page.render(Shell, session, session.layout, chat, models, reminders, plugins)
     resume()
 
 
 @component
-def Shell(session: Session, layout: Layout, chat: Chat, models: Models) -> ft.Control:
+def Shell(
+    session: Session, layout: Layout, chat: Chat, models: Models, reminders: Reminders, plugins: Plugins
+) -> ft.Control:
     if layout.screen == "welcome":
         return ft.SafeArea(Welcome(models, models.shelf), expand=True, key="welcome")
     screens = {
         "chat": lambda: ChatScreen(chat, chat.thread, chat.listing, models.shelf, layout, key="chat"),
         "models": lambda: ModelsScreen(models, models.shelf, layout, key="models"),
-        "settings": lambda: SettingsScreen(session, layout, key="settings"),
+        "settings": lambda: SettingsScreen(session, layout, plugins, key="settings"),
+        "reminders": lambda: RemindersScreen(reminders, reminders.agenda, layout, key="reminders"),
     }
-    body = ft.Container(screens[layout.screen](), expand=True)
+    ringing = Ringing(reminders, reminders.agenda, layout)
+    body = ft.Column([ringing, ft.Container(screens[layout.screen](), expand=True)], spacing=0, expand=True)
     names = list(_DESTINATIONS)
     shared: dict[str, Any] = {
         "selected_index": names.index(layout.screen),

@@ -49,6 +49,11 @@ _UNDO = (
     r"(?:no,? |actually,? |wait,? )*(?:undo(?: that| it| this)?|take (?:that|it) back|revert that|scratch "
     r"that|put it back)"
 )
+_RECALLING = (
+    r"\b(?:what|which|any|some|did|have|was|is|am|tell|show|read|list).*\b(?:remind|rememb|forg[eo]t|recall"
+    r"|in mind|alarm|timer)"
+)
+_WISHING = r"\bremind(?:er|ed|ing)\b"
 _SKILLS = (tarot.read,)
 
 
@@ -126,15 +131,7 @@ class Router:
         """Nearness alone never changes anything: at most it shows the list, or asks."""
         label = self.bank.label(heard.plain.original)
         if label == "reminder_list":
-            return (
-                self._keeping.listing(heard)
-                if re.search(r"\b(?:remind|rememb|forg[eo]t|recall|in mind|alarm|timer)", heard.words)
-                else None
-            )
+            return self._keeping.listing(heard) if re.search(_RECALLING, heard.words) else None
         if label == "reminder_set":
-            return (
-                self._setting.settle(Wish(), heard)
-                if re.search(r"\bremind(?:er|ed|ing)\b", heard.words)
-                else None
-            )
+            return self._setting.settle(Wish(), heard) if re.search(_WISHING, heard.words) else None
         return Route(cast(Kind, label)) if label else None

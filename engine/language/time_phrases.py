@@ -268,6 +268,11 @@ def _with_half(m: re.Match[str]) -> Parts:
     return _clock(m[1], m[2], m[4], m[3])
 
 
+@_rule(rf"(?<=at )(\d\d?)([ap]){_ENDS}")
+def _with_letter(m: re.Match[str]) -> Parts:
+    return _clock(m[1], None, m[2])
+
+
 @_rule(r"(\d\d?)[:h](\d\d)(?::(\d\d))?(?:([ap])|ish| ?h(?:ou)?rs| ?h)?|(\d\d?)(?: ?o'? ?clock|[ -]?ish)")
 def _with_minutes(m: re.Match[str]) -> Parts:
     return _clock(m[1] or m[5], m[2], m[4], m[3])

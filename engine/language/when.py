@@ -93,19 +93,11 @@ def _once(parts: Parts, now: datetime, leaning: Leaning) -> When:
     if "zone" in parts and len({now.astimezone(zone).utcoffset() for zone in zones_of(parts["zone"])}) > 1:
         raise UnclearTimeError("That place has several time zones. When should it be, in your own time?")
     clocks = _clocks(parts, leaning, today=not dated or day_of(parts, there.date()) == there.date())
-    # A phrase that fits today, when today's time has gone, means the next day that it fits. And in the small
+    # A bare time or weekday, when today's time has gone, means the next day that it fits. And in the small
     # hours, "tonight" may be the night that began yesterday.
-    counted = parts.keys() & {
-        "ahead",
-        "days",
-        "months",
-        "working_days",
-        "week_shift",
-        "month_shift",
-        "year_shift",
-    }
+    recurs = parts.keys() & DAY_PARTS <= {"weekday"}
     tonight = parts.keys() & DAY_PARTS == {"ahead"} and parts["ahead"] == 0
-    for shift in [-1] * (tonight or not dated) + [0] + [1] * (not counted):
+    for shift in [-1] * (tonight or not dated) + [0] + [1] * recurs:
         midnight = datetime.combine(day_of(parts, there.date() + timedelta(shift)), time())
         times = [after_seconds(zoned(midnight + clock, there), seconds, now) for clock in clocks]
         if coming := [at for at in times if at.timestamp() > now.timestamp()]:
@@ -161,10 +153,14 @@ def day_of(parts: Parts, today: date, *, past: bool = False) -> date:
         day = _dated(parts, today, past)
     elif "ahead" in parts:
         day = today + timedelta(parts["ahead"])
+    elif "weekday" in parts and parts.keys() & {"days", "months"} and not parts.get("anchored"):
+        # In "Friday in two weeks" it picks the day of that week. In "Friday, in 3 days" it has to agree.
+        day = _shifted(today, parts)
+        if parts.get("days", 0) % 7 == 0:
+            day += timedelta(parts["weekday"] - day.weekday())
+        parts = parts | {"days": 0, "months": 0}
     elif "weekday" in parts:
         day = _on_weekday(parts, today, past)
-        if parts.get("days", 1) % 7 == 0 and not parts.get("anchored"):  # "Friday in two weeks"
-            day = today + timedelta(parts["weekday"] - today.weekday())
     elif parts.keys() & {"week_shift", "month_shift", "year_shift"}:
         raise UnclearTimeError("Which day?", parts)
     else:
@@ -174,6 +170,10 @@ def day_of(parts: Parts, today: date, *, past: bool = False) -> date:
             f"That date is {date_words(day)}, not a {WEEKDAYS[parts['weekday']]}. Which day did you mean?",
             {name: parts[name] for name in parts.keys() & CLOCK_PARTS},
         )
+    return _shifted(day, parts)
+
+
+def _shifted(day: date, parts: Parts) -> date:
     for _ in range(parts.get("working_days", 0)):
         day += timedelta({4: 3, 5: 2}.get(day.weekday(), 1))
     months, fraction = divmod(parts.get("months", 0), 1)

@@ -33,7 +33,8 @@ class Dates:
             end = self.moment(until)
             start = self.moment(when)
             start = self.moment(when, past=True) if start > end else start
-            return f"From {date_words(start)} to {date_words(end)} is {self.gap(start, end, timed=self.timed(until))}."
+            gap = self.gap(start, end, timed=self.timed(until))
+            return f"From {date_words(start)} to {date_words(end)} is {gap}."
         at = self.moment(when)
         if place:
             return "; ".join(f"{self.words(there)} in {name}" for name, there in self.elsewhere(at, place))

@@ -117,6 +117,11 @@ class App:
         self.page.mouse.wheel(0, -500)
         expect(locator.first).to_be_attached()
 
+    def scroll_down(self):
+        self.settle()
+        self.page.mouse.move(self.size[0] / 2, self.size[1] / 2)
+        self.page.mouse.wheel(0, 300)
+
     def settle(self):
         """Flutter attaches a text field, and ends an animation, some frames after the event."""
         self.page.wait_for_timeout(400)

@@ -3,7 +3,8 @@
 import flet as ft
 
 from app.ui.chat.state import PAGE, Chat, Item, Live, Thread
-from app.ui.markdown import markdown
+from app.ui.chat.steps import action_card, approval_card, used
+from app.ui.markdown import as_markdown, markdown
 from app.ui.parts import Handler, component, gutter, icon_button, muted, present, problem, selectable, stack
 from app.ui.theme import BAND_COLOURS, MUTED
 from engine.review.confidence import band, percent
@@ -65,17 +66,25 @@ def Said(chat: Chat, item: Item, indent: float) -> ft.Control:
 def Answered(chat: Chat, item: Item) -> ft.Control:
     message, on = item.message, chat.session.on
     inspect = on(chat.inspect, message.id)
+    text = as_markdown(message.text) if message.by_code else message.text
     ending = _ENDINGS.get(message.finish or "") or ("" if message.text else "She said nothing.")
     actions = [
-        _mark(message.confidence, inspect) if message.confidence is not None else None,
+        _mark(message.confidence, inspect) if message.confidence is not None or message.by_code else None,
         icon_button(ft.Icons.CONTENT_COPY, "Copy reply", on(chat.session.copy, message.text), size=16),
-        icon_button(ft.Icons.REFRESH, "Answer again", on(chat.retry, message.id)) if message.parent else None,
+        icon_button(ft.Icons.REFRESH, "Answer again", on(chat.retry, message.id))
+        if message.parent and not (message.by_code and message.tools)
+        else None,
         _versions(chat, item),
     ]
     return stack(
         [
             Thoughts(message.thinking, False) if message.thinking else None,
-            markdown(chat.session, message.text, inspect) if message.text else None,
+            None if message.by_code else used(message.tools),
+            markdown(chat.session, text, inspect) if text else None,
+            *(
+                action_card(action, on(chat.change, chat.session.luna.actions.undo, action.id))
+                for action in item.actions
+            ),
             muted(ending) if ending else None,
             ft.Row(present(actions), spacing=0, wrap=True, run_spacing=0),
         ],
@@ -92,7 +101,11 @@ def Writing(chat: Chat, live: Live) -> ft.Control:
         [
             Thoughts(live.thinking, not live.text) if live.thinking else None,
             markdown(chat.session, live.text) if live.text else None,
-            ft.Container(height=48) if live.text or live.thinking else waiting,
+            approval_card(chat.session, live.approval)
+            if live.approval
+            else ft.Container(height=48)
+            if live.text
+            else waiting,
         ],
         2,
     )
@@ -129,10 +142,12 @@ def ring(p: float, size: float) -> ft.Control:
     return ft.Semantics(content=dial, exclude_semantics=True)
 
 
-def _mark(confidence: float, on_click: Handler) -> ft.Control:
-    label = f"{percent(confidence)} sure"
+def _mark(confidence: float | None, on_click: Handler) -> ft.Control:
+    label, sign = "By code", ft.Icon(ft.Icons.RULE, size=16, color=ft.Colors.PRIMARY)
+    if confidence is not None:
+        label = f"{percent(confidence)} sure"
     button = ft.TextButton(
-        ft.Row([ring(confidence, 14), muted(label)], spacing=8, tight=True),
+        ft.Row([sign if confidence is None else ring(confidence, 14), muted(label)], spacing=8, tight=True),
         on_click=on_click,
         style=ft.ButtonStyle(padding=ft.Padding.only(left=2, right=10)),
         height=48,

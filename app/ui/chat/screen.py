@@ -14,7 +14,7 @@ from app.ui.theme import MUTED, PANEL
 
 _LIST_WIDTH, _SHEET_WIDTH, _LEAST_CHAT = 290, 420, 560
 _OPENERS = (
-    "Help me plan a quiet weekend",
+    "Remind me to stretch in an hour",
     "Explain why the moon has phases",
     "Write a short poem about rain",
 )

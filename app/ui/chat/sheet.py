@@ -1,6 +1,6 @@
 """The reply sheet: each token by how sure she was, and what she nearly said."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,6 +8,7 @@ import flet as ft
 
 from app.ui.chat.messages import Thoughts, ring
 from app.ui.chat.state import Chat
+from app.ui.chat.steps import use_card
 from app.ui.parts import Handler, component, icon_button, muted, one_line, present, stack, top_bar
 from app.ui.theme import MUTED, band_style
 from engine import Token, Turn
@@ -55,14 +56,17 @@ def Sheet(chat: Chat, turn: Turn) -> ft.Control:
         _summary(turn),
         _legend() if tokens else None,
         stack(text, 0) if tokens else None,
-        *(Thoughts(round_.thinking, False) for round_ in turn.rounds if round_.thinking),
+        *_steps(turn),
         muted(_making(turn), 12),
     ]
     close = icon_button(ft.Icons.CLOSE, "Close", chat.session.on(chat.inspect, None), size=24)
     return ft.Column(
         present(
             [
-                top_bar(ft.Text("How sure she was", size=18, expand=True), close),
+                top_bar(
+                    ft.Text("How sure she was" if tokens else "How this was made", size=18, expand=True),
+                    close,
+                ),
                 ft.ListView(present(body), spacing=16, padding=ft.Padding(20, 4, 20, 16), expand=True),
                 Choices(chat, turn, selected, hover, on_select) if tokens else None,
             ]
@@ -162,7 +166,26 @@ def _choice(text: str, p: float, on_click: Handler) -> ft.Control:
     )
 
 
+def _steps(turn: Turn) -> Iterator[ft.Control]:
+    """Each round's thinking, and the tool that it led to, in order."""
+    uses = list(turn.tools)
+    for round_ in turn.rounds:
+        if round_.thinking:
+            yield Thoughts(round_.thinking, False)
+        if round_.said:
+            yield muted(f"She wrote: {round_.said}", 14)
+        if round_.then == "nudge":
+            yield muted("She had not taken that step, so she was told to.", 14)
+        elif round_.then != "answer" and uses:
+            yield use_card(uses.pop(0))
+    yield from map(use_card, uses)
+
+
 def _summary(turn: Turn) -> ft.Control:
+    if turn.model is None:
+        return muted(
+            "Code wrote this reply, not the model. It follows fixed rules, so there are no odds to show.", 15
+        )
     if turn.confidence is None:
         return muted("The model wrote no words here, so there is nothing to measure.", 15)
     about = stack(

@@ -6,17 +6,32 @@ from dataclasses import dataclass, field
 
 import flet as ft
 
+from app.ui.chat.steps import doing
 from app.ui.session import Session
-from engine import CancelledError, Conversation, InputError, Loading, Message, Reply, Turn
+from engine import (
+    Action,
+    Approval,
+    CancelledError,
+    Conversation,
+    InputError,
+    Loading,
+    Message,
+    Options,
+    Reply,
+    Step,
+    Turn,
+)
 
 PAGE = 30
 """Messages, or conversations, shown before the user asks for more."""
+_ATTENDED = Options(can_ask=True)
 
 
 @dataclass(frozen=True)
 class Item:
     message: Message
     versions: tuple[str, ...]
+    actions: tuple[Action, ...]
 
 
 @dataclass(eq=False)
@@ -26,6 +41,7 @@ class Live(ft.Observable):
     text: str = ""
     thinking: str = ""
     status: str = ""
+    approval: Approval | None = None
 
 
 @dataclass(eq=False)
@@ -92,7 +108,11 @@ class Chat:
         said = text or self.draft.text(conversation)
 
         def begin() -> Reply:
-            return self._luna.edit(editing, said) if editing else self._luna.send(said, conversation)
+            return (
+                self._luna.edit(editing, said, _ATTENDED)
+                if editing
+                else self._luna.send(said, conversation, _ATTENDED)
+            )
 
         if said.strip() and await self._start(begin) and text is None:
             self.draft.typed(conversation, self.draft.text(conversation).removeprefix(said))
@@ -100,7 +120,7 @@ class Chat:
             self.draft.shown += 1
 
     async def retry(self, message: str) -> None:
-        await self._start(lambda: self._luna.retry(message))
+        await self._start(lambda: self._luna.retry(message, _ATTENDED))
 
     async def continue_from(self, turn: Turn, token: int, alternative: int) -> None:
         if await self._start(lambda: self._luna.continue_from(turn.id, token, alternative)):
@@ -123,7 +143,7 @@ class Chat:
         await self.change(self._luna.conversations.show, message)
         self._luna.prepare(self.id)
 
-    async def change(self, write: Callable[..., None], *arguments: str) -> None:
+    async def change(self, write: Callable[..., object], *arguments: str) -> None:
         await asyncio.to_thread(write, *arguments)
         await self.refresh()
 
@@ -180,7 +200,14 @@ class Chat:
             return None, ()
         # While she answers again, the old reply and what followed it are out of sight.
         messages = store.thread(reply.message.id if reply else store.leaf(conversation.id), self._messages)
-        return conversation, tuple(Item(message, tuple(store.versions(message))) for message in messages)
+        return conversation, tuple(
+            Item(
+                message,
+                tuple(store.versions(message)),
+                self._luna.actions.of(message.id) if message.tools else (),
+            )
+            for message in messages
+        )
 
     async def _start(self, begin: Callable[[], Reply]) -> bool:
         if self._reply or self._starting:
@@ -197,7 +224,10 @@ class Chat:
     def _follow(self, reply: Reply) -> None:
         last = reply.events[-1] if reply.events else None
         self.live.text, self.live.thinking = reply.text, reply.thinking
+        self.live.approval = reply.approval
         if reply.stopping.is_set():
             self.live.status = "Stopping…"
+        elif isinstance(last, Step | Approval):
+            self.live.status = doing(last.name if isinstance(last, Step) else "")
         else:
             self.live.status = f"Getting {last.model} ready…" if isinstance(last, Loading) else "Reading…"

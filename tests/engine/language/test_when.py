@@ -58,6 +58,7 @@ Wednesday | 03-17T09:00
 next Friday | 03-19T09:00
 Tuesday next week at 4 | 03-16T16:00
 Friday in two weeks | 03-26T09:00
+Saturday, in 3 days | 03-13T09:00
 this weekend | 03-13T09:00
 on the 15th | 03-15T09:00
 on the 3rd | 04-03T09:00
@@ -117,6 +118,8 @@ def test_repeats(phrase, first, words):
 yesterday at 5pm | has passed
 today at 8am | has passed
 today | What time today
+10 March | What time today
+Monday, in 3 days | not a Monday
 next week | Which day
 30 February | no 30 February
 at 25:00 | no such

@@ -1,22 +1,25 @@
-"""The Settings screen."""
+"""The screen, and its general settings."""
 
 import asyncio
 
 import flet as ft
 
+from app.device.plugins import Plugins
 from app.ui.parts import card, component, heading, muted, page_of, selectable
 from app.ui.session import Layout, Session
+from app.ui.settings.tools import ToolSettings
 from app.ui.theme import MODES
 from engine import __version__
 
 _PRIVACY = (
     "Your conversations are kept in this folder and nowhere else. Luna does not encrypt them, so turn on "
-    "your device's disk encryption. She uses the network only for downloads that you start."
+    "your device's disk encryption. She uses the network only for downloads that you start and searches "
+    "that you allow."
 )
 
 
 @component
-def SettingsScreen(session: Session, layout: Layout) -> ft.Control:
+def SettingsScreen(session: Session, layout: Layout, plugins: Plugins) -> ft.Control:
     luna = session.luna
     mode, set_mode = ft.use_state(lambda: luna.settings.get("theme", "system"))
 
@@ -40,6 +43,7 @@ def SettingsScreen(session: Session, layout: Layout) -> ft.Control:
         [
             heading("Appearance"),
             card(themes),
+            ToolSettings(session, plugins),
             heading("Your data"),
             card(selectable(str(luna.paths.home)), muted(_PRIVACY, 14)),
             heading("About"),

@@ -1,0 +1,1 @@
+"""The Reminders screen, and the banner of one that rings."""

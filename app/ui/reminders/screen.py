@@ -1,0 +1,124 @@
+"""The list of reminders, and the banner that shows on every screen while one waits."""
+
+import math
+from datetime import datetime
+
+import flet as ft
+
+from app.ui.parts import component, empty_state, gutter, heading, menu, muted, page_of, present, stack
+from app.ui.reminders import dialogs
+from app.ui.reminders.state import Agenda, Reminders
+from app.ui.session import Layout
+from app.ui.theme import MUTED, PANEL
+from engine import Reminder
+from engine.language.calendar import length_words, moment_words
+
+_ICONS = {"reminder": ft.Icons.NOTIFICATIONS_NONE, "alarm": ft.Icons.ALARM, "timer": ft.Icons.TIMER_OUTLINED}
+_PAGE = 40
+
+
+@component
+def RemindersScreen(reminders: Reminders, agenda: Agenda, layout: Layout) -> ft.Control:
+    shown, set_shown = ft.use_state(_PAGE)
+    add = ft.FilledTonalButton(
+        "New", ft.Icons.ADD, on_click=reminders.session.on(dialogs.edit, reminders), height=48
+    )
+    groups = {"Due": agenda.waiting, "Coming up": agenda.coming, "Past": agenda.past}
+    controls: list[ft.Control] = []
+    for title, group in groups.items():
+        controls += [heading(title), *(_card(reminders, each) for each in group[:shown])] if group else []
+        if len(group) > shown:
+            controls.append(ft.TextButton("Show more", on_click=lambda: set_shown(shown + _PAGE), height=48))
+    if controls:
+        controls.append(
+            muted(
+                "They ring while Luna is open. One that fell due while she was closed rings when you "
+                "come back.",
+                centred=True,
+            )
+        )
+    else:
+        about = "Say “remind me to call Sam at six” in a chat, or add one here. Alarms and timers work too."
+        empty = empty_state(
+            ft.Icon(ft.Icons.NOTIFICATIONS_NONE, size=44, color=MUTED), "Nothing to remember", about
+        )
+        controls.append(ft.Container(empty, height=layout.height * 0.7))
+    return page_of("Reminders", layout.body_width, controls, add)
+
+
+@component
+def Ringing(reminders: Reminders, agenda: Agenda, layout: Layout) -> ft.Control:
+    if not agenda.waiting or layout.screen == "reminders":
+        return ft.Container(height=0)
+    latest, others, side = agenda.waiting[-1], len(agenda.waiting) - 1, gutter(layout.body_width, 12)
+    more = ft.TextButton(
+        f"{others} more", on_click=reminders.session.on(reminders.session.go, "reminders"), height=48
+    )
+    card = _card(reminders, latest, more if others else None)
+    return ft.Container(
+        ft.Semantics(content=card, live_region=True, container=True), margin=ft.Margin(side, 8, side, 0)
+    )
+
+
+def _card(reminders: Reminders, reminder: Reminder, extra: ft.Control | None = None) -> ft.Control:
+    on, store = reminders.session.on, reminders.store
+    over = reminder.status in ("done", "cancelled")
+    done = on(lambda: reminders.change(store.dismiss, reminder, said="Done"))
+    snooze = on(lambda: reminders.change(store.snooze, reminder, said="Snoozed"))
+    choices = [
+        (ft.Icons.EDIT_OUTLINED, "Set again" if over else "Change", on(dialogs.edit, reminders, reminder))
+    ]
+    if over:
+        choices.append(
+            (ft.Icons.DELETE_FOREVER_OUTLINED, "Erase for good", on(dialogs.erase, reminders, reminder))
+        )
+    else:
+        choices += [
+            (ft.Icons.SNOOZE, "Snooze 10 minutes", snooze),
+            (
+                ft.Icons.CHECK,
+                "Skip the next one" if reminder.repeat and not reminder.waiting else "Done",
+                done,
+            ),
+            (
+                ft.Icons.CLOSE,
+                "Cancel it",
+                on(lambda: reminders.change(store.cancel, reminder, said="Cancelled")),
+            ),
+        ]
+    title = ft.Text(
+        reminder.text, size=16, color=MUTED if over else None, max_lines=4, overflow=ft.TextOverflow.ELLIPSIS
+    )
+    words = stack([title, muted(_about(reminder, reminders.session.luna.clock()))], 2)
+    words.expand = True
+    icon = ft.Icon(_ICONS[reminder.sort], color=MUTED if over else ft.Colors.PRIMARY)
+    buttons = [
+        extra,
+        ft.TextButton("Snooze", on_click=snooze, height=48),
+        ft.FilledButton("Done", on_click=done, height=48),
+    ]
+    answers = ft.Container(
+        ft.Row(present(buttons), alignment=ft.MainAxisAlignment.END), padding=ft.Padding(0, 0, 8, 4)
+    )
+    return ft.Container(
+        stack(
+            [
+                ft.Row([icon, words, menu(f"Options for {reminder.text}", choices)], spacing=14),
+                answers if reminder.waiting else None,
+            ],
+            0,
+        ),
+        bgcolor=ft.Colors.PRIMARY_CONTAINER if reminder.waiting else PANEL,
+        border_radius=16,
+        padding=ft.Padding(16, 8, 4, 8),
+    )
+
+
+def _about(reminder: Reminder, now: datetime) -> str:
+    due = moment_words(reminder.at, now)
+    if reminder.status != "pending":
+        return f"{reminder.status.capitalize()} · {due.removeprefix('on ')}"
+    if reminder.sort == "timer":
+        due += f" · under {length_words(60 * math.ceil((reminder.at - now).total_seconds() / 60))} left"
+    words = f"{reminder.repeat} · next {due}" if reminder.repeat else due.removeprefix("on ")
+    return words[0].upper() + words[1:]

@@ -1,0 +1,134 @@
+"""What she may use: web search, folders, plugins, and what needs no approval any more."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import flet as ft
+
+from app.device.plugins import Plugin, Plugins
+from app.ui.parts import Handler, card, component, heading, icon_button, muted, stack
+from app.ui.session import Session
+from engine.tools.web import ENGINES
+
+Change = Callable[..., Awaitable[None]]
+
+
+@component
+def ToolSettings(session: Session, plugins: Plugins) -> ft.Control:
+    _, redraw = ft.use_state(object)
+    tools, on = session.luna.tools, session.on
+
+    async def change(write: Callable[..., object], *arguments: Any) -> None:
+        await asyncio.to_thread(write, *arguments)
+        redraw(object())
+
+    folders = [
+        _line(str(each), f"Take back {each.name}", on(change, tools.files.revoke, each))
+        for each in tools.files.folders()
+    ]
+    allowed = [
+        _line(what, f"Ask again: {what}", on(change, tools.ask_again, scope))
+        for scope, what in tools.always_allowed().items()
+    ]
+    return stack(
+        [
+            heading("Web search"),
+            card(
+                _engines(session, change),
+                muted("She shows you each search before it is sent, and sends nothing else.", 14),
+            ),
+            heading("Folders"),
+            card(
+                muted(
+                    "A model that can use tools may read text files in these. She shows you each edit "
+                    "first, and keeps a backup.",
+                    14,
+                ),
+                *folders,
+                _add("Add a folder", on(_grant, session, change)),
+            ),
+            heading("Plugins"),
+            card(
+                muted("MCP servers on this computer. She asks before she runs one.", 14),
+                *(_plugin(session, plugins, each, change) for each in plugins.all()),
+                _add("Add a plugin", on(_install, session, plugins, change)),
+            ),
+            heading("Always allowed") if allowed else None,
+            card(*allowed) if allowed else None,
+        ],
+        10,
+    )
+
+
+def _line(text: str, remove: str, on_remove: Handler) -> ft.Control:
+    return ft.Row([ft.Text(text, expand=True), icon_button(ft.Icons.CLOSE, remove, on_remove)])
+
+
+def _add(label: str, on_click: Handler) -> ft.Control:
+    return ft.Row([ft.TextButton(label, ft.Icons.ADD, on_click=on_click, height=48)])
+
+
+def _chip(label: str, selected: bool, on_select: Handler) -> ft.Control:
+    return ft.Chip(ft.Text(label), selected=selected, on_click=on_select, show_checkmark=True)
+
+
+def _engines(session: Session, change: Change) -> ft.Control:
+    web = session.luna.tools.web
+    own = web.engine if web.engine and web.engine not in ENGINES else ""
+
+    def ask_address() -> None:
+        box = ft.TextField(own, label="Address", hint_text="http://localhost:8888", autofocus=True)
+        about = muted("Your own SearXNG, with json among its search formats.", 14)
+        box.on_submit = session.dialog(
+            "Use a SearXNG", [about, box], "Use it", lambda: change(web.use, box.value)
+        )
+        box.update()
+
+    chips = [
+        _chip(label, web.engine == name, session.on(change, web.use, name))
+        for name, label in {"": "Off", **ENGINES}.items()
+    ]
+    chips.append(_chip("SearXNG", bool(own), session.on(ask_address)))
+    return stack([ft.Row(chips, wrap=True, run_spacing=4), ft.Text(own) if own else None])
+
+
+def _grant(session: Session, change: Change) -> None:
+    box, picker = (
+        ft.TextField(label="Path of a folder", autofocus=True, margin=ft.Margin.only(top=6)),
+        ft.FilePicker(),
+    )
+
+    async def browse() -> None:
+        box.value = await picker.get_directory_path("Choose a folder") or box.value
+        box.update()
+
+    extra = None if session.page.web else ft.TextButton("Browse…", on_click=session.on(browse))
+    box.on_submit = session.dialog(
+        "Add a folder", [box], "Add", lambda: change(session.luna.tools.files.grant, box.value), extra=extra
+    )
+    box.update()
+
+
+def _plugin(session: Session, plugins: Plugins, plugin: Plugin, change: Change) -> ft.Control:
+    chips = [
+        _chip(tool, on, session.on(change, plugins.switch, plugin.name, tool, not on))
+        for tool, on in plugin.tools.items()
+    ]
+    remove = session.on(change, plugins.remove, plugin.name)
+    return stack(
+        [_line(plugin.name, f"Remove {plugin.name}", remove), ft.Row(chips, wrap=True, run_spacing=4)], 0
+    )
+
+
+def _install(session: Session, plugins: Plugins, change: Change) -> None:
+    name = ft.TextField(label="Name", autofocus=True)
+    command = ft.TextField(label="Command that starts it", helper="Put any NAME=value settings first.")
+    about = muted(
+        "A plugin is a program with all of your rights, so add only one that you trust. It is started once "
+        "now, to ask what it offers.",
+        14,
+    )
+    session.dialog(
+        "Add a plugin", [about, name, command], "Add", lambda: change(plugins.add, name.value, command.value)
+    )
