@@ -78,7 +78,7 @@ def Shell(
         "reminders": lambda: RemindersScreen(reminders, reminders.agenda, layout, key="reminders"),
     }
     ringing = Ringing(reminders, reminders.agenda, layout)
-    body = ft.Column([ringing, ft.Container(screens[layout.screen](), expand=True)], spacing=0, expand=True)
+    screen = ft.Container(screens[layout.screen](), expand=True)
     names = list(_DESTINATIONS)
     shared: dict[str, Any] = {
         "selected_index": names.index(layout.screen),
@@ -94,7 +94,7 @@ def Shell(
         bar = ft.NavigationBar(
             [ft.NavigationBarDestination(**place, tooltip="") for place in places], height=68, **shared
         )
-        frame = ft.Column([body, bar], spacing=0)
+        frame = ft.Column([ringing, screen, bar], spacing=0)
     else:
         rail = ft.NavigationRail(
             [ft.NavigationRailDestination(**place) for place in places],
@@ -102,6 +102,9 @@ def Shell(
             label_type=ft.NavigationRailLabelType.ALL,
             width=RAIL_WIDTH,
             **shared,
+        )
+        body = ft.Stack(
+            [screen, ft.Container(ringing, top=56, right=4, width=420)], fit=ft.StackFit.EXPAND, expand=True
         )
         frame = ft.Row([rail, body], spacing=0, vertical_alignment=ft.CrossAxisAlignment.STRETCH)
     return ft.SafeArea(frame, expand=True, key="frame")

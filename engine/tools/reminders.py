@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from engine.clock import Clock
 from engine.errors import InputError
-from engine.language.calendar import clock_words, length_words, moment_words
+from engine.language.calendar import clock_words, date_words, length_words, moment_words
 from engine.language.numbers import plain
 from engine.language.time_phrases import Parts, find_phrases
 from engine.language.when import DAY_PARTS, UnclearTimeError, When, day_of, read_parts, read_when, resolve
@@ -75,7 +75,7 @@ class ReminderTools:
         if made.id in before:
             return f"You already have that {sort}: {said}."
         caller.did(
-            f"{sort.capitalize()} set: {self.line(made)}",
+            f"{sort.capitalize()} set: {_dated(made)}",
             "reminder",
             {made.id: {"closed": "cancelled"}},
             [made.id],
@@ -218,15 +218,17 @@ class ReminderTools:
     ) -> Reminder:
         before = self.store.state(reminder.id)
         after = change(reminder.id)
-        shown = (
-            f"{after.text}, {moment_words(after.at, self._clock())}"
-            if done == "snoozed"
-            else self.line(after)
-        )
+        shown = _dated(after, repeats=done != "snoozed")
         caller.did(
             f"{reminder.sort.capitalize()} {done}: {shown}", "reminder", {reminder.id: before}, [reminder.id]
         )
         return after
+
+
+def _dated(reminder: Reminder, *, repeats: bool = True) -> str:
+    """For the record, where "today" would go stale."""
+    once = f"{date_words(reminder.at)} at {clock_words(reminder.at)}"
+    return f"{reminder.text}, {reminder.repeat if repeats and reminder.repeat else once}"
 
 
 def _alike(word: str, text: str) -> bool:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import flet as ft
 
-from app.ui.parts import component, empty_state, gutter, heading, menu, muted, page_of, present, stack
+from app.ui.parts import component, empty_state, heading, menu, muted, page_of, present, stack
 from app.ui.reminders import dialogs
 from app.ui.reminders.state import Agenda, Reminders
 from app.ui.session import Layout
@@ -50,13 +50,13 @@ def RemindersScreen(reminders: Reminders, agenda: Agenda, layout: Layout) -> ft.
 def Ringing(reminders: Reminders, agenda: Agenda, layout: Layout) -> ft.Control:
     if not agenda.waiting or layout.screen == "reminders":
         return ft.Container(height=0)
-    latest, others, side = agenda.waiting[-1], len(agenda.waiting) - 1, gutter(layout.body_width, 12)
+    latest, others = agenda.waiting[-1], len(agenda.waiting) - 1
     more = ft.TextButton(
         f"{others} more", on_click=reminders.session.on(reminders.session.go, "reminders"), height=48
     )
     card = _card(reminders, latest, more if others else None)
     return ft.Container(
-        ft.Semantics(content=card, live_region=True, container=True), margin=ft.Margin(side, 8, side, 0)
+        ft.Semantics(content=card, live_region=True, container=True), margin=ft.Margin(12, 8, 12, 0)
     )
 
 

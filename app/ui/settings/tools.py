@@ -16,7 +16,7 @@ Change = Callable[..., Awaitable[None]]
 
 @component
 def ToolSettings(session: Session, plugins: Plugins) -> ft.Control:
-    _, redraw = ft.use_state(object)
+    _, redraw = ft.use_state(object())
     tools, on = session.luna.tools, session.on
 
     async def change(write: Callable[..., object], *arguments: Any) -> None:
