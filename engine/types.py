@@ -58,6 +58,28 @@ class ToolUse:
 
 
 @dataclass(frozen=True)
+class Specific:
+    """A checkable detail in a reply, and the name of the source that holds it, if any does."""
+
+    text: str
+    kind: str
+    source: str | None = None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One of the answers that a second look weighed."""
+
+    text: str
+    confidence: float | None = None
+    thinking: str = ""
+    claim: str = ""
+    """The name or number on which it was compared."""
+    then: str = "answer"
+    stood: bool = False
+
+
+@dataclass(frozen=True)
 class Action:
     """A change that she made, which `companion.actions.undo` takes back."""
 

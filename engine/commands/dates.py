@@ -1,12 +1,15 @@
 """Questions that the clock and the calendar answer."""
 
 import re
+from calendar import isleap, monthrange
 from collections.abc import Callable
 from datetime import datetime
 
+from dateutil.relativedelta import relativedelta
+
 from engine.commands.route import Doer, Heard, Outcome, Route
 from engine.language.calendar import MONTHS, WEEKDAYS, clock_words, date_words
-from engine.language.numbers import figure, listed
+from engine.language.numbers import counted, figure, listed
 from engine.language.time_phrases import Parts, find_phrases
 from engine.language.when import DAY_PARTS, read_parts
 from engine.language.zones import zones_of
@@ -44,7 +47,7 @@ _CONVERSIONS = (
     r"(?:in )?(?P<place>.+)",
 )
 _PLACE = r"\b(?=(in|for|at) (.+?)(?:,? (?:right now|now|currently|today|at the moment|is it|it is))* *$)"
-_NOT_A_PLACE = r"(?:an?|my|your|this|that|his|her|their|our|which|here|there|\d+)\b"
+_NOT_A_PLACE = r"(?:an?|the|my|your|this|that|his|her|their|our|which|here|there|\d+)\b"
 _HERE = ("here", "my time", "local time", "my time zone")
 
 
@@ -53,7 +56,19 @@ class DateQuestions:
         self._dates = dates
 
     def read(self, heard: Heard) -> Route | None:
-        return self._gap(heard) or self._converted(heard) or self._which_day(heard) or self._now(heard)
+        if (
+            (place := re.fullmatch(r"(?:(?:what|how) about )?(?:in )?(.+)", heard.words))
+            and "clock" in heard.context
+            and zones_of(place[1])
+        ):
+            return self._told(heard, "time", "", _named(heard.source(*place.span(1))))
+        return (
+            _of_the_calendar(heard)
+            or self._gap(heard)
+            or self._converted(heard)
+            or self._which_day(heard)
+            or self._now(heard)
+        )
 
     def _gap(self, heard: Heard) -> Route | None:
         """As in "how many days until Christmas?"."""
@@ -106,7 +121,7 @@ class DateQuestions:
             heard.words,
         ):
             return self._told(heard, "date", "", "")
-        asked = re.fullmatch(rf"{_TELL}(when|what)(?:'s| is| was| will be) (.+)", heard.words)
+        asked = re.fullmatch(rf"{_TELL}(when|what)(?:'s| is| was| will be) (?!on )(.+)", heard.words)
         parts = _one_time(asked[2]) if asked else {}
         worked_out = parts.keys() & {"days", "months", "seconds", "nth", "week_shift", "ahead"}
         if asked and (worked_out or ("holiday" in parts and asked[1] == "when")):
@@ -161,7 +176,9 @@ class DateQuestions:
             }
             return f"{tense} {named.get(about, date_words(at))}{f' in {place}' * bool(place)}."
 
-        return _answer({"when": when, "place": place}, words)
+        return _answer(
+            {"when": when, "place": place}, words, {"clock": True} if about == "time" and not when else {}
+        )
 
     def _at(self, when: str, place: str, *, past: bool = False) -> list[tuple[str, datetime]]:
         at = self._dates.moment(when, past=past)
@@ -203,10 +220,34 @@ def _there(places: list[tuple[str, datetime]]) -> str:
     return listed(each) + f", on {date_words(places[0][1])}" * same_day
 
 
-def _answer(arguments: dict[str, str], words: Callable[[], str]) -> Route:
-    def act(doer: Doer) -> Outcome:
-        return Outcome(
-            doer.use("get_datetime", {name: value for name, value in arguments.items() if value}, words)
+def _of_the_calendar(heard: Heard) -> Route | None:
+    """The lengths of months and years."""
+    today, months = heard.now.date(), [name.lower() for name in MONTHS]
+    if asked := re.fullmatch(r"(?:is|was|will) (\d{4}|it|this(?: year)?) (?:be )?a leap year", heard.words):
+        year = int(asked[1]) if asked[1].isdigit() else today.year
+        said = f"Yes, {year} is a leap year." if isleap(year) else f"No, {year} is not a leap year."
+    elif asked := re.fullmatch(
+        r"how many days (?:are )?(?:there )?(?:left|remain) (?:in|of) (?:the|this) (year|month)", heard.words
+    ):
+        last = today + relativedelta(month=12 if asked[1] == "year" else None, day=31)
+        said = f"{counted((last - today).days, 'day')} after today."
+    elif asked := re.fullmatch(
+        rf"how many days (?:are )?(?:there )?in ({'|'.join(months)}|this month)(?: ([12]\d{{3}}))?",
+        heard.words,
+    ):
+        year, month = (
+            int(asked[2] or today.year),
+            months.index(asked[1]) + 1 if asked[1] in months else today.month,
         )
+        said = f"{MONTHS[month - 1]} {year} has {monthrange(year, month)[1]} days."
+    else:
+        return None
+    return _answer({}, lambda: said)
+
+
+def _answer(arguments: dict[str, str], words: Callable[[], str], context: Parts | None = None) -> Route:
+    def act(doer: Doer) -> Outcome:
+        given = {name: value for name, value in arguments.items() if value}
+        return Outcome(doer.use("get_datetime", given, words), context or {})
 
     return Route("datetime", act=act)

@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 
 from engine.commands.route import Doer, Heard, Outcome, Route, saying
-from engine.language.time_phrases import Parts
-from engine.language.when import read_parts
+from engine.language.time_phrases import LENGTH, Parts, find_phrases
+from engine.language.when import DAY_PARTS, read_parts
 from engine.memory.reminders import Reminder
 from engine.tools.reminders import ReminderTools
 
 _NOUN = r"\b(reminder|alarm|timer)s?\b"
 _WANT = r"(?:i(?:'d| would)? (?:want|need|like) to )?"
 _CANCEL = (
-    rf"{_WANT}(?P<verb>cancel|delete|remove|clear|drop|scrap|disable|get rid of|stop|dismiss|silence|turn "
+    rf"{_WANT}(?P<verb>skip|cancel|delete|remove|clear|drop|scrap|disable|get rid of|stop|dismiss"
+    r"|silence|turn "
     r"off|switch off|shut off|end)\b(?P<which>.*)"
 )
 _NO_MORE = (
@@ -25,6 +26,13 @@ _MOVE = (
 _CORRECTION = (
     r"(?:(?:no|nope|sorry|oops|wait|actually|i meant?|i said|make (?:it|that)|(?:move|change) (?:it|that) to"
     r"|rather|say)\b[,.]? ?)+"
+)
+_SHIFTS = (
+    rf"(?:(?:make|move|push|shift|bring) (?P<which>.+?) (?:by )?)?(?P<length>{LENGTH}) "
+    r"(?P<way>earlier|sooner|later|longer|shorter)",
+    r"(?:move|push|put|bring) (?P<which>.+?) (?P<way>back|forward|earlier|later) "
+    rf"(?:by )?(?P<length>{LENGTH})",
+    rf"(?P<way>add) (?P<length>{LENGTH})(?: (?:to|on) (?P<which>.+))?",
 )
 _LIST_VOCABULARY = """what what's whats which when when's is are was were my the me i i've do did does have
     has had got any all a an of on in for to about list lists show tell read give see view check display
@@ -52,16 +60,14 @@ class Keeping:
             )
         if re.fullmatch(r"stop|done|dismiss|got it|did it|i did it", words) and (waiting := self._waiting()):
             return self._choose("dismiss", waiting, None, every=True)
-        if (cancel := re.fullmatch(_CANCEL, words)) and not re.search(_ELSEWHERE, words):
-            found = self._meant(cancel["which"], heard)
-            if found is not None:
-                quieten = [
-                    each
-                    for each in found
-                    if each.waiting and re.match(r"stop|dis|sil|.* off", cancel["verb"])
-                ]
-                every = bool(re.search(r"\b(?:all|every|both|reminders|alarms|timers)\b", cancel["which"]))
-                return self._choose("dismiss" if quieten else "cancel", quieten or found, None, every=every)
+        if (cancel := re.fullmatch(_CANCEL, words)) and (
+            route := self._cancel(heard, cancel["verb"], cancel["which"])
+        ):
+            return route
+        if route := self._shift(heard):
+            return route
+        if re.fullmatch(r"(?:pause|resume) (?:the |my )?(?:\w+ )?timer", words):
+            return saying("reminder", "I can't pause a timer. I can cancel it, or add time to it.")
         if (cancel := re.fullmatch(_NO_MORE, words)) and (
             found := self._tools.matching(cancel["which"], self._tools.store.open())
         ):
@@ -77,6 +83,34 @@ class Keeping:
                     return self._choose("snooze" if cut[0] == " by " else "move", found, parts)
         return None
 
+    def _cancel(self, heard: Heard, verb: str, which: str) -> Route | None:
+        which, _, spared = re.sub(r" (?:but|apart from) ", " except ", which).partition(" except ")
+        if re.search(_ELSEWHERE, which) or (found := self._meant(which, heard)) is None:
+            return None
+        if spared:
+            kept = self._tools.matching(spared, found)
+            found = [each for each in found if kept and each not in kept]
+        ringing = [each for each in found if each.waiting and re.match(r"stop|dis|sil|.* off", verb)]
+        # Naming one day of something that repeats means that day alone.
+        days = [phrase for phrase in find_phrases(which.replace("'s", "")) if phrase.parts.keys() & DAY_PARTS]
+        once = ringing or verb == "skip" or (days and any(each.repeat for each in found))
+        every = bool(re.search(r"\b(?:all|every|both|reminders|alarms|timers)\b", which))
+        return self._choose("dismiss" if once else "cancel", ringing or found, None, every=every)
+
+    def _shift(self, heard: Heard) -> Route | None:
+        asked = next(filter(None, (re.fullmatch(pattern, heard.words) for pattern in _SHIFTS)), None)
+        if not asked or not (length := read_parts(asked["length"])):
+            return None
+        seconds = length.get("seconds", 0) + 86400 * length.get("days", 0)
+        found = self._meant(asked["which"] or "it", heard)
+        if found is None or not seconds:
+            return None
+        return self._choose(
+            "move",
+            found,
+            {"by": -seconds if asked["way"] in ("earlier", "sooner", "forward", "shorter") else seconds},
+        )
+
     def follow_up(self, heard: Heard) -> Route | None:
         """The answer to "which one?", or a correction to the one that she has just set."""
         if choice := heard.context.get("choice"):
@@ -90,10 +124,15 @@ class Keeping:
                 self._choose(choice["verb"], found, choice["parts"]) if len(found) == 1 < len(among) else None
             )
         if about := self._by_id([heard.context.get("about")]):
-            words = re.sub(rf"^{_CORRECTION}| instead$|,? not .*$", "", heard.words)
-            half = re.fullmatch(r"([ap])\.?m", words)
+            words = re.sub(rf"^(?:{_CORRECTION}|not [^,]+, )| instead$|,? not .*$", "", heard.words)
+            corrects, half = words != heard.words, re.fullmatch(r"([ap])\.?m", words)
+            words += " minutes" * (about[0].sort == "timer" and words.isdigit())
             parts = {"half": f"{half[1]}m"} if half else read_parts(words)
-            if parts and (words != heard.words or parts.keys() & {"half", "period"}):
+            if parts and (
+                corrects
+                or parts.keys() & {"half", "period"}
+                or (heard.context.get("assumed") and "hour" in parts)
+            ):
                 return self._choose("move", about, parts)
         return None
 
@@ -129,6 +168,8 @@ class Keeping:
 
         def act(doer: Doer) -> Outcome:
             found = [each for each in self._tools.store.open() if sort in (None, each.sort)]
+            sought = " ".join(word for word in re.findall(r"[\w':]+", heard.words) if word not in _LIST_WORDS)
+            found = (self._tools.matching(sought, found) if sought else []) or found
             lines = doer.use("list_reminders", {}, lambda: self._tools.lines(found))
             context = {
                 "listed": [each.id for each in found[:20]],
@@ -196,6 +237,8 @@ class Keeping:
         def change(doer: Doer) -> str:
             if verb == "cancel":
                 return tools.cancel(doer, found)
+            if parts and "by" in parts:
+                return tools.shift(doer, found[0], parts["by"])
             if verb == "move":
                 return tools.move(doer, found[0], parts or {})
             return "\n".join(

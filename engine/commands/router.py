@@ -109,7 +109,9 @@ class Router:
 
         def act(doer: Doer) -> Outcome:
             def undo() -> str:
-                return "\n".join(f"Undone. {self._actions.undo(each.id).text}" for each in reversed(done))
+                return "\n".join(
+                    f"I've taken this back: {self._actions.undo(each.id).text}" for each in reversed(done)
+                )
 
             return Outcome(doer.use("undo", {}, undo))
 

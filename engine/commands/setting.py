@@ -85,6 +85,9 @@ class Setting:
             said = doer.use(
                 "set_reminder", arguments, lambda: self._tools.set(doer, wish.text, when, wish.sort)
             )
-            return Outcome(said, {"about": self._tools.store.add(wish.text, when, wish.sort).id})
+            return Outcome(
+                said,
+                {"about": self._tools.store.add(wish.text, when, wish.sort).id, "assumed": when.hour_assumed},
+            )
 
         return Route("reminder", when.at, act)

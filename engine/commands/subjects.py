@@ -37,17 +37,25 @@ def task(said: Plain, start: int, end: int, parts: Parts) -> tuple[str, Parts]:
         phrases.insert(0, Phrase(0, bare.end(), hour))
     used = [each for each in phrases[:1] if re.fullmatch(r"[ ,:]*(?:again |for me )?", words[: each.start])]
     parts = combined(parts, used[0].parts) if used else parts
+    opened = bool(parts)
     # "To call at 5" may say when to ring. "That the call is at 5" does not.
     to_do = re.match(r"[ ,:]*(?:for me )?to ", words[used[0].end if used else 0 :])
     for phrase in reversed(phrases[len(used) :]):
         lead = words[phrase.start : phrase.end].split()[0]
-        if words[phrase.end :].strip(" ,.") and (
-            lead in ("the", "from") or re.search(_DESCRIBES, words[: phrase.start])
-        ):
-            continue  # "the 3pm meeting"
+        after = words[phrase.end :].strip(" ,.")
+        lone_day = (
+            phrase.parts.keys() == {"weekday"}
+            and lead.endswith("day")
+            and not re.match(r"(?:to|about|and|that|so)\b", after)
+        )
+        if after and (lead in ("the", "from") or lone_day or re.search(_DESCRIBES, words[: phrase.start])):
+            continue  # "the 3pm meeting", "book Friday off"
         fills_gap = not any(parts.keys() & group and phrase.parts.keys() & group for group in _RIVALS)
         if not parts or (fills_gap and to_do and lead != "for"):
             used, parts = [*used, phrase], combined(parts, phrase.parts)
+        elif not opened and lead in ("at", "in", "on") and not fills_gap:
+            used, parts = [], {"clash": True}  # either could be the one to ring at
+            break
     if any(
         re.search(_DOUBT_BEFORE, words[: each.start]) or re.match(_DOUBT_AFTER, words[each.end :])
         for each in used

@@ -4,12 +4,13 @@ import re
 
 from engine.commands.route import Doer, Heard, Outcome, Route
 from engine.errors import InputError
-from engine.language.arithmetic import NotASumError, calculate
+from engine.language.arithmetic import NotASumError, calculate, in_symbols
 from engine.language.numbers import plain
 from engine.language.stories import solve
 
 _ASKING = (
-    r"(?:(?:tell me|do you know|i need to know|help me with) )?(?:what(?:'s|s| is| does| do you get for)"
+    r"(?:(?:tell me|do you know|i need to know|help me with) )?(?:what(?:'s|s| is| does| do you get for"
+    r"|(?= percent))"
     r"|how much is|calculate|compute|work out|evaluate|solve|find|give me)?:? "
     r"?(?:the (?:value|result|answer) (?:of|to) )?"
 )
@@ -51,6 +52,13 @@ def read_sum(heard: Heard) -> Route | None:
     def act(doer: Doer) -> Outcome:
         value = doer.use("calculate", {"expression": sum_}, lambda: calculate(sum_))
         written = heard.source(*asked.span(2))
+        if (
+            re.search("[a-z]{3}", sum_)
+            and len(re.findall(r"[-+*/]+|sqrt", in_symbols(sum_))) > 1
+            and "%" not in sum_
+            and " of " in sum_
+        ):
+            written = in_symbols(sum_)  # words can be grouped in more than one way, so show which she took
         sign = "≈" if value.startswith("about") else "="
         return Outcome(
             f"{written} {sign} {value.removeprefix('about ')}", {"value": value.removeprefix("about ")}
@@ -60,11 +68,12 @@ def read_sum(heard: Heard) -> Route | None:
 
 
 def carry_on(heard: Heard) -> Route | None:
-    """ "Times 3", after a sum."""
+    """As in "times 3", after a sum."""
+    words = {"double it": "times 2", "halve it": "divided by 2"}.get(heard.words, heard.words)
     step = re.fullmatch(
         r"(?:what(?:'s| is) )?(?:that |it )?((?:[-+*/x×÷]|plus|minus|times|divided by|multiplied by) "
-        r"?[\d.,]+|squared)",
-        heard.words,
+        r"?[\d.,]+%?|squared)",
+        words,
     )
     if not step or "value" not in heard.context:
         return None

@@ -17,12 +17,13 @@ _TOPICS = {
     r"|husband|wife|ex)\b",
     "career": r"\b(?:career|job|work|boss|promotion|business|interview|money|study|studies|exam)\b",
 }
+_ONLY_A_CARD = r" of (?:wands|cups|swords|pentacles)|hanged man|high priestess|hierophant"
 _REQUEST = (
     r"(?:^|[.?!,] )(?:(?:can|could|may) i (?:have|get)|i(?:'d| would)? (?:like|want|need|love)(?= an? )"
     r"|let's (?:do|have)|draw|pull|pick|deal|do|give me|read)"
     r"(?: (?:me|us|an?|my|the|some|another|\d|single|quick|daily|love|career|card|cards|from|\d-card))* "
     r"tarot\b(?! (?:deck|book|app|history))"
-    r"|^(?:an? )?(?:(?:\d[ -]card|daily|love|career) )?tarot(?: cards?)?(?: "
+    r"|^(?:an? )?(?:(?:\d[ -]card|daily|love|career|yes or no) )?tarot(?: cards?)?(?: "
     r"(?:spread|reading|draw)\b(?! (?:is|are|was))|$|[:,]| (?:for|about|on) )"
     r"|^(?:what do(?:es)?|ask) the (?:tarot|cards)(?: cards)?(?: say\b|[:,]| about| if| whether)"
 )
@@ -49,16 +50,15 @@ def draw(question: str, count: int) -> list[tuple[dict[str, Any], bool]]:
 
 def read(heard: Heard) -> Route | None:
     words = heard.words
-    if not re.search(r"\btarot\b|\bcards?\b| of (?:wands|cups|swords|pentacles)", words):
+    if not re.search(rf"\btarot\b|\bcards?\b|{_ONLY_A_CARD}", words):
         return None
     topic = next((name for name, pattern in _TOPICS.items() if re.search(pattern, words)), None)
     if re.search(r"\b(?:means?|meaning|tell me about|signify|stand for)\b", words):
-        for card in deck():
-            name = plain(card["name"]).text.removeprefix("the ")
-            if re.search(rf"\b{name}\b", words) and (
-                "tarot" in words or " of " in name or f"the {name} card" in words
-            ):
-                return _answer({"card": card["name"]}, _meaning(card, "revers" in words, topic))
+        names = {plain(card["name"]).text.removeprefix("the "): card for card in deck()}
+        named = [card for name, card in names.items() if re.search(rf"\b{name}\b", words)]
+        if named and re.search(rf"tarot|{_ONLY_A_CARD}|the (?:{'|'.join(names)}) (?:card|reversed)", words):
+            meanings = (_meaning(card, "revers" in words, topic) for card in named)
+            return _answer({"cards": ", ".join(card["name"] for card in named)}, "\n\n".join(meanings))
     if not re.search(_REQUEST, words):
         return None
     single = re.search(
@@ -74,6 +74,8 @@ def read(heard: Heard) -> Route | None:
         for position, (card, upside_down) in zip(_POSITIONS, drawn, strict=False)
     ]
     closing = f"Advice: {drawn[-1][0]['advice']}\nThe cards are something to think with, not a forecast."
+    if re.search(r"\b(?:[24-9]|\d\d)[ -](?:tarot )?cards?|celtic", words):
+        parts.insert(0, "I draw one card or three, so here are three.")
     return _answer({"question": heard.source(0, len(words))}, "\n\n".join([*parts, closing]))
 
 

@@ -41,7 +41,8 @@ _RUN_ON = (
     r"|always|often|\S*(?:s|n't)) )\S+ "
 )
 _TELL_ME_NOW = (
-    r",? (?:again|what|who|whom|whose|how|why|where|which|when(?! (?:i|we)\b.* to )|whether|if|your"
+    r",? (?:(?:to )?never|again|what|who|whom|whose|how|why|where|which|when(?! (?:i|we)\b.* to )|whether"
+    r"|if|your"
     r"|the(?! \d| day))\b"
 )
 _OTHER_THINGS = (
@@ -123,6 +124,8 @@ def _by_its_name(heard: Heard, trigger: re.Match[str], parts: Parts) -> Wish | N
         wish.text = wish.text or named
     if sort == "alarm" and re.search(r"\bwake|\bget up", trigger.string):
         wish.leaning, wish.text = "morning", ""
+    if trigger["plural"] and not wish.parts and not rest:
+        return None  # "can you set reminders?"
     if trigger["want"]:  # one can want an alarm clock without wanting it set
         a_thing = trigger["plural"] or trigger["article"] in ("my ", "the ") or "clock" in noun
         return wish if wish.parts or trigger["set"] or not a_thing else None

@@ -18,7 +18,14 @@ MAX_DIGITS = 1000
 _N = r"(?:\d+(?:\.\d+)?|\.\d+|pi\b|\([^()]*\))"
 _SPOKEN = [
     (r"(?<=\d),(?=\d{3}\b)|[$£€]", ""),
-    (r"\b(?:per ?cent)\b", "%"),
+    (r"\b(?:per ?cent(?:age)?)\b", "%"),
+    (r"(\d+(?:\.\d+)?)k\b", r"(\1 * 1000)"),
+    (r"\b(\d+) (?:and )?(\d+/\d+)\b", r"(\1 + \2)"),
+    (r"(divided by|over|÷| /|power of) (\d+/\d+)\b", r"\1 (\2)"),
+    (rf"^% of ({_N}) is ({_N})$", r"\2 / \1 * 100"),
+    (rf"^(?:split|share) ({_N}) (?:between|among|by) (\d+)(?: people| ways)?$", r"\1 / \2"),
+    (rf"^({_N}) (less|more) than ({_N})$", lambda m: f"{m[3]} {'-' if m[2] == 'less' else '+'} {m[1]}"),
+    (r"\b(\d+) (thirds|quarters|fifths) of\b", lambda m: f"{m[1]} / {'tqf'.index(m[2][0]) + 3} *"),
     (rf"({_N}) ?% off(?: of)? ({_N})", r"(\2 * (1 - \1 / 100))"),
     (rf"({_N}) ?% (?:of|tip on) ({_N})", r"(\1 / 100 * \2)"),
     (rf"^({_N}) ?(\+|-|plus|minus) ?({_N}) ?%$", r"\1 * (1 \2 \3 / 100)"),
@@ -104,13 +111,18 @@ class NotASumError(InputError):
     """The text is something other than arithmetic."""
 
 
+def in_symbols(text: str) -> str:
+    expression = plain(text).text.strip()
+    for pattern, replacement in _SPOKEN:
+        expression = re.sub(pattern, replacement, expression)  # type: ignore[call-overload]
+    return " ".join(expression.split())
+
+
 def calculate(text: str) -> str:
     """The value of a sum in symbols or in English. It is exact, unless it begins with "about"."""
     if len(text) > MAX_LENGTH:
         raise NotASumError(f"A sum can have at most {MAX_LENGTH} characters.")
-    expression = plain(text).text.strip()
-    for pattern, replacement in _SPOKEN:
-        expression = re.sub(pattern, replacement, expression)  # type: ignore[call-overload]
+    expression = in_symbols(text)
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(expression.strip(), mode="eval").body

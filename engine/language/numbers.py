@@ -31,7 +31,8 @@ _SPELLED = re.compile(
     rf"(?:(?:twenty|thirty)[ -])?{_any(_ORDINALS.split())}"
     r"(?! (?:timer|alarm|countdown)))"
     rf"|(?<![\w.,])(?:(?:half an?|an?|\d{{1,12}}(?:\.\d{{1,6}})?)(?= {_SCALE})|{_UNDER_100})"
-    rf"(?: {_SCALE}(?: (?:and )?{_UNDER_100})?)*(?P<unit>[ -]second\b)?"
+    rf"(?: point(?: {_any(_SMALL.split()[:10])})+)?(?: {_SCALE}(?: (?:and )?{_UNDER_100})?)*(?P<unit>[ "
+    r"-]second\b)?"
 )
 _SAME_LENGTH = str.maketrans("’‘`“”–—−\u00a0\u202f\t", "'''\"\"---   ")
 
@@ -68,8 +69,13 @@ def plain(original: str) -> Plain:
 
 def _value(spelled: str) -> Fraction:
     total = current = Fraction(0)
+    place = Fraction(1)
     for word in re.split("[ -]", spelled):
-        if word in _SCALES:
+        if word == "point":
+            place /= 10
+        elif place < 1 and word in _VALUES:
+            current, place = current + _VALUES[word] * place, place / 10
+        elif word in _SCALES:
             current = (current or Fraction(1)) * _SCALES[word]
             if _SCALES[word] >= 1000:
                 total, current = total + current, Fraction(0)

@@ -36,7 +36,7 @@ class Repeat:
     """Of the month. A month that is too short uses its last."""
     month: int | None = None
     until: str | None = None
-    """The last day, as an ISO date."""
+    """The last minute, as an ISO time on the wall clock."""
 
     @property
     def elapsed(self) -> bool:
@@ -44,7 +44,7 @@ class Repeat:
 
     def around(self, first: datetime, now: datetime) -> tuple[datetime | None, datetime | None]:
         """The latest time at or before `now`, and the next after it, in the series that starts at `first`."""
-        end = zoned(datetime.combine(date.fromisoformat(self.until), time.max), now) if self.until else None
+        end = zoned(datetime.fromisoformat(self.until).replace(second=59), now) if self.until else None
         upto = min(now, end) if end else now
         if self.elapsed:
             step = self.every * _ELAPSED[self.unit]
@@ -77,7 +77,7 @@ class Repeat:
         elif self.day:
             each += f" on the {'last day' if self.day == 31 else ordinal(self.day)}"
         at = "" if self.elapsed else f" at {clock_words(time(self.hour, self.minute))}"
-        return each + at + (f" until {date_words(date.fromisoformat(self.until))}" if self.until else "")
+        return each + at + (f" until {date_words(datetime.fromisoformat(self.until))}" if self.until else "")
 
     def _walls(self, start: date) -> rrule.rrule:
         return rrule.rrule(

@@ -50,7 +50,8 @@ _GO = (
     r"(?:eaten|sold|lost|broken|spent|used|stolen|removed|taken(?: out| away)?)"
 )
 _COME = (
-    r"(?:gets?|got) (?:on|in)|arrive[sd]?|join(?:s|ed)?(?: them)?|land(?:s|ed)?"
+    r"return(?:s|ed)?|(?:comes?|came|fl[yi]\w*|flew) back|(?:gets?|got) (?:on|in)|arrive[sd]?"
+    r"|join(?:s|ed)?(?: them)?|land(?:s|ed)?"
     r"|(?:comes?|came|walks?|walked|fl[yi]\w*|flew) in|comes?|came|boards?|enter(?:s|ed)?"
     r"|(?:is|are|was|were) (?:added|born)"
 )
@@ -114,6 +115,7 @@ class _World:
         elif m := re.fullmatch(rf"{_SOME} (?:(?P<go>{_GO})|{_COME})", clause):
             pile = self._only(self._item(m["item"]))
             self._change(pile, self._count(m, pile) * (-1 if m["go"] else 1))
+            self.verb = ""
         elif m := re.fullmatch(
             rf"({_WHO}) (?:has|have|had) (?:(\d+) (more|fewer|less)(?: ({_ITEM}))? than"
             rf"|(twice|half|\d+ times) as many(?: ({_ITEM}))? as) ({_WHO})",
@@ -130,6 +132,10 @@ class _World:
             rf")?{_SOME}(?: away| out| back| in(?= ?$))?{_PLACE}",
             clause,
         ):
+            # With no verb, "3 pears" goes on from the last clause. "3 hide" has a verb that is not known.
+            plural = bool(m["item"] and (m["item"].endswith("s") or m["item"] in _PLURALS))
+            if not m["verb"] and m["item"] and plural == (m["count"] in ("1", "a", "an")):
+                raise _Lost
             self.subject = self.holder(m["who"]) if m["who"] else self.subject
             self.verb = m["verb"] or self.verb
             if not self.verb or not self.subject or (m["to"] and _ACTS[self.verb] != "gives"):
@@ -278,6 +284,9 @@ class _World:
             raise _Lost
         if asked := re.fullmatch(rf" (?:do|does) ({_WHO}) have than ({_WHO})", rest):
             gap = self._known((self.holder(asked[1]), item)) - self._known((self.holder(asked[2]), item))
+            count = -gap if m["more"] == " fewer" else gap
+        elif m["more"] and len(piles) == 2 and (asked := re.fullmatch(rf" (?:do|does) ({_WHO}) have", rest)):
+            gap = 2 * self._known((self.holder(asked[1]), item)) - sum(self.piles[pile] for pile in piles)
             count = -gap if m["more"] == " fewer" else gap
         elif m["more"]:
             raise _Lost

@@ -122,18 +122,36 @@ def _within_month(m: re.Match[str]) -> Parts:
 
 
 _DAYS = rf"(?:{_FULL_DAY}s?|{_DAY})"
-_AND = r"(?:,? (?:and|&) |, ?|/| )"
+_AND = r"(?:,? (?:and|or|&) |, ?|/| )"
 
 
 @_rule(
-    rf"(?:every|each) (other |2nd )?({_DAYS}(?:(?:{_AND}| (?:to|through) |-){_DAYS})*)"
+    rf"(?:except|but not|apart from|other than)(?: for| on| at| the)* (weekends?|{_DAYS}(?:{_AND}{_DAYS})*)"
+)
+def _except(m: re.Match[str]) -> Parts:
+    return {"except": [_weekday(name) for name in re.findall(_DAYS, m[1])] or [5, 6]}
+
+
+@_rule(rf"(?:every )?({_DAY})(?: ?- ?| (?:to|through) )({_DAY})")
+def _day_range(m: re.Match[str]) -> Parts:
+    first, last = _weekday(m[1]), _weekday(m[2])
+    return {
+        "repeat": "week",
+        "weekdays": sorted((first + step) % 7 for step in range((last - first) % 7 + 1)),
+    }
+
+
+@_rule(r"for the next (\d{1,3} (?:day|week|month)s)")
+def _for_days(m: re.Match[str]) -> Parts:
+    return {"until": _length(m[1]) | {"bare": True}}
+
+
+@_rule(
+    rf"(?:every|each) (other |2nd )?({_DAYS}(?:{_AND}{_DAYS})*)"
     rf"|({_FULL_DAY}s(?:{_AND}{_FULL_DAY}s?)*)"
 )
 def _on_weekdays(m: re.Match[str]) -> Parts:
-    text = m[2] or m[3]
-    days = [_weekday(name) for name in re.findall(_DAYS, text)]
-    if re.search(" to | through |-", text):
-        days = [(days[0] + step) % 7 for step in range((days[-1] - days[0]) % 7 + 1)]
+    days = [_weekday(name) for name in re.findall(_DAYS, m[2] or m[3])]
     return {"repeat": "week", "weekdays": sorted(set(days))} | ({"every": 2} if m[1] else {})
 
 
@@ -211,10 +229,13 @@ def _working_days(m: re.Match[str]) -> Parts:
     return _given(working_days=m[1])
 
 
-@_rule(rf"(?:({LENGTH})|(?:the )?(day|week|night)) (ago|(?:before|after|from)(?= (?!the [a-z]|my |you |i )))")
+@_rule(
+    rf"(?:({LENGTH})|(?:the )?(day|week|night)) (ago|(?:before(?:hand)?|earlier|in advance)$"
+    r"|(?:before|after|from)(?= (?!the [a-z]|my [a-z]|you |i )))"
+)
 def _from_then(m: re.Match[str]) -> Parts:
     length = _length(
-        m[1] or ("1 week" if m[2] == "week" else "1 day"), -1 if m[3] in ("ago", "before") else 1
+        m[1] or ("1 week" if m[2] == "week" else "1 day"), 1 if m[3] in ("after", "from") else -1
     )
     return length | _given(anchored=m[3] != "ago" or None, period="night" if m[2] == "night" else None)
 
@@ -260,7 +281,13 @@ def _range(m: re.Match[str]) -> Parts | None:
     if " and " in m[0] and not m[0].startswith("between"):
         return _clock(m[1], m[2], m[3] or m[5]) | {"clash": True}
     crosses_noon = int(m[1]) % 12 > int(m[4]) % 12
-    return _clock(m[1], m[2], m[3] or ({"a": "p", "p": "a"}[m[5]] if crosses_noon else m[5]))
+    half = m[3] or ({"a": "p", "p": "a"}[m[5]] if crosses_noon else m[5])
+    return _clock(m[1], m[2], half) | {"range": True}
+
+
+@_rule(r"(?:between|from) (\d\d?)(?::(\d\d))? (?:and|to|till?) \d\d?(?::\d\d)?" + _ENDS)
+def _bare_range(m: re.Match[str]) -> Parts:
+    return _clock(m[1], m[2], None) | {"range": True}
 
 
 @_rule(rf"(\d\d?)(?:(?:[:. ]|(?=\d\d ?[ap])| oh? (?=\d\b))(\d\d?)(?::(\d\d))?)?(?: o'? ?clock)?{_HALF}")
@@ -353,6 +380,9 @@ def _day_of_month(m: re.Match[str]) -> Parts:
 _rule(rf"(?<=\bon )(\d\d?)(?= ?$| at | to | {TAKEN})")(_day_of_month)
 _rule(rf"(?:(?<=\bat )|(?<=@ )|(?<=@)|(?<=\bby )|(?<=around )|(?<={TAKEN} )){_BARE_HOUR}{_ENDS}")(_bare_hour)
 _rule(rf"{_BARE_HOUR}(?= {TAKEN})", expected=True)(_bare_hour)
+_rule(r"(\d\d?) ?h(?:ou)?rs? (\d\d?)" + _ENDS, expected=True)(
+    lambda m: _length(f"{m[1]}h {m[2]}m") | {"bare": True}
+)
 _rule(rf"({LENGTH})", expected=True)(lambda m: _length(m[1]) | {"bare": True})
 _rule(rf"{_BARE_HOUR}{_ENDS}", expected=True)(_bare_hour)
 
@@ -399,6 +429,14 @@ def find_phrases(text: str, *, expected: bool = False) -> list[Phrase]:
 
 def _joined(first: Parts, gap: str, second: Parts) -> Parts | None:
     """Two neighbours as one phrase, if the words between them allow it."""
+    if re.fullmatch(r",? not( on| at)? ", gap):
+        return first
+    if re.fullmatch(r",?(?: (?:no|wait|sorry|i mean|actually|or rather|make that),?)+( on| at| in)? ", gap):
+        return first | second
+    if first.get("anchored") and gap in (" my ", " our "):
+        return combined(first, second)
+    if "except" in second and gap.strip() in ("", ","):
+        return first | second
     if "until" in first and "hour" not in second and re.fullmatch(",? (the |of )?", gap):
         return first | {"until": first["until"] | second}
     if "repeat" in first and (second.get("bare") or re.fullmatch(r",? (until|till?|through) (the )?", gap)):

@@ -3,7 +3,7 @@
 import locale
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from typing import Literal
 
@@ -42,6 +42,8 @@ class When:
     at: datetime
     repeat: Repeat | None = None
     hour_assumed: bool = False
+    period: str = ""
+    """The part of the day that the assumed hour stands for, if one was named."""
 
 
 def read_parts(text: str) -> Parts | None:
@@ -67,6 +69,8 @@ def resolve(parts: Parts, now: datetime, leaning: Leaning = "waking hours") -> W
         raise UnclearTimeError("I see more than one time there, and I set one at a time. Which should it be?")
     if parts.get("anchored") and not parts.keys() & {"hour", *DAY_PARTS} - {"days", "months"}:
         raise UnclearTimeError("I don't know when that is. What day and time should it be?")
+    if parts.keys() & {"until", "except"}:
+        parts = {"repeat": "day"} | parts
     try:
         when = _repeating(parts, now, leaning) if "repeat" in parts else _once(parts, now, leaning)
     except (ValueError, OverflowError, OSError):
@@ -77,9 +81,10 @@ def resolve(parts: Parts, now: datetime, leaning: Leaning = "waking hours") -> W
         if when.hour_assumed and when.at.date() == now.date():
             raise UnclearTimeError("What time today?", parts)
         raise UnclearTimeError(
-            f"That would be {moment_words(when.at, now)}, which has passed. When should it be?"
+            f"That would be {moment_words(when.at, now)}, which has passed. When should it be?",
+            {name: parts[name] for name in parts.keys() & CLOCK_PARTS},
         )
-    return when
+    return replace(when, period=parts.get("period", ""))
 
 
 def _once(parts: Parts, now: datetime, leaning: Leaning) -> When:
@@ -211,7 +216,8 @@ def _dated(parts: Parts, today: date, past: bool) -> date:
                 return next(fitting, day)
     if "month" in parts and "day" in parts:
         raise UnclearTimeError(
-            f"There is no {parts['day']} {MONTHS[parts['month'] - 1]} then. Which day did you mean?"
+            f"There is no {parts['day']} {MONTHS[parts['month'] - 1]}{f' in {first.year}' * bool(fixed)}. "
+            "Which day did you mean?"
         )
     raise ValueError("no such day")
 
@@ -243,26 +249,28 @@ def _repeating(parts: Parts, now: datetime, leaning: Leaning) -> When:
     unit, every = parts["repeat"], parts.get("every", 1)
     if unit == "second" or not every:
         raise UnclearTimeError("Once a minute is as often as I can repeat. How often should it be?")
-    rest = {
-        name: value for name, value in parts.items() if name not in ("repeat", "every", "weekdays", "until")
-    }
-    until = None
-    if limit := parts.get("until"):
-        if not limit.keys() & DAY_PARTS or limit.keys() & {"hour", "seconds"}:
-            raise UnclearTimeError("I can repeat until a day, but not until an hour. When should it be?")
-        until = (day_of(limit, now.date()) - timedelta(bool(limit.get("bare")))).isoformat()
-    if unit in ("minute", "hour"):
-        first = (
-            _once(rest, now, leaning).at
-            if rest
-            else after_seconds(now, every * (60 if unit == "minute" else 3600), now)
+    own = ("repeat", "every", "weekdays", "until", "except")
+    rest, limit = {name: value for name, value in parts.items() if name not in own}, parts.get("until", {})
+    by_hours = unit in ("minute", "hour")
+    if limit.keys() & {"hour", "seconds"} or (by_hours and parts.keys() & {"range", "except"}):
+        raise UnclearTimeError(
+            "I can't repeat something for only part of the day or week. When should it be?"
         )
-        return When(first, Repeat(unit, every, until=until))
+    last_day = day_of(limit, now.date()) if limit else None
+    if by_hours:
+        step = every * (60 if unit == "minute" else 3600)
+        first = _once(rest, now, leaning).at if rest else after_seconds(now, step, now)
+        end = last_day and datetime.combine(last_day, now.time() if limit.get("bare") else time(23, 59))
+        return When(first, Repeat(unit, every, until=end.isoformat(timespec="minutes") if end else None))
     start, clock = day_of(rest, now.date()), _clocks(rest, leaning, today=False)[0]
     wall = datetime.combine(start, time()) + clock
     if "zone" in rest:
         wall = after_seconds(wall.replace(tzinfo=zones_of(rest["zone"])[0]), 0, now).replace(tzinfo=None)
     weekdays = parts.get("weekdays") or ([start.weekday()] if unit == "week" or "nth" in parts else [])
+    if "except" in parts:
+        unit, weekdays = "week", sorted(set(weekdays or range(7)) - set(parts["except"]))
+        if not weekdays or every > 1 or parts["repeat"] not in ("day", "week"):
+            raise ValueError("no such days")
     by_date = unit in ("month", "year") and "nth" not in parts
     repeat = Repeat(
         unit,
@@ -273,11 +281,13 @@ def _repeating(parts: Parts, now: datetime, leaning: Leaning) -> When:
         parts.get("nth"),
         (31 if "last_day" in parts else parts.get("day", start.day)) if by_date else None,
         start.month if unit == "year" else None,
-        until,
     )
     # The count of weeks or months runs from the first time that it rings.
-    each = Repeat(**{**vars(repeat), "every": 1})
-    coming = each.around(zoned(wall - timedelta(not rest.keys() & DAY_PARTS), now), now)[1]
-    if coming is None:
+    coming = replace(repeat, every=1).around(zoned(wall - timedelta(not rest.keys() & DAY_PARTS), now), now)[
+        1
+    ]
+    if coming and limit.get("bare"):
+        last_day = day_of(limit, coming.date()) - timedelta(1)
+    if coming is None or (last_day and last_day < coming.date()):
         raise UnclearTimeError("That would end before it began. When should it be?")
-    return When(coming, repeat, hour_assumed="hour" not in parts)
+    return When(coming, replace(repeat, until=f"{last_day}T23:59" if last_day else None), "hour" not in parts)

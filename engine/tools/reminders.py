@@ -6,7 +6,7 @@ from datetime import datetime
 from difflib import SequenceMatcher
 from typing import Annotated, Any, Literal
 
-from engine.clock import Clock
+from engine.clock import Clock, after_seconds
 from engine.errors import InputError
 from engine.language.calendar import clock_words, date_words, length_words, moment_words
 from engine.language.numbers import plain
@@ -16,7 +16,7 @@ from engine.memory.reminders import SNOOZE, Reminder, Reminders, Sort
 from engine.tools.tool import Caller
 
 _MOST_LISTED = 20
-_SMALL_WORDS = frozenset("the a an my me to for about of that this one at on i set in".split())  # noqa: SIM905
+_SMALL_WORDS = frozenset("just only next the a an my me to for about of that this one at on i set in".split())  # noqa: SIM905
 
 
 class ReminderTools:
@@ -80,7 +80,8 @@ class ReminderTools:
             {made.id: {"closed": "cancelled"}},
             [made.id],
         )
-        assumed = f" You gave no time, so I chose {clock_words(when.at)}." * when.hour_assumed
+        why = f"I took “{when.period}” as" if when.period else "You gave no time, so I chose"
+        assumed = f" {why} {clock_words(when.at)}." * when.hour_assumed
         if sort == "reminder":
             return f"I'll remind you {said}: {made.text}.{assumed}"
         label = f" ({made.text})" * made.labelled
@@ -101,7 +102,7 @@ class ReminderTools:
     def dismiss(self, caller: Caller, reminder: Reminder) -> str:
         after = self._change(caller, reminder, "done", self.store.dismiss)
         again = f" It next rings {moment_words(after.at, self._clock())}." * (after.status == "pending")
-        return f"Done: {reminder.text}.{again}"
+        return f"{'Skipped' if again and not reminder.waiting else 'Done'}: {reminder.text}.{again}"
 
     def snooze(self, caller: Caller, reminder: Reminder, parts: Parts | None) -> str:
         now = self._clock()
@@ -139,12 +140,18 @@ class ReminderTools:
                     | {"repeat": kept["unit"]}
                     | ({"weekday": kept["weekdays"][0]} if kept.get("nth") else {})
                 )
-                parts |= {"until": read_parts(kept["until"])} if kept.get("until") else {}
+                parts |= {"until": read_parts(kept["until"][:10])} if kept.get("until") else {}
             elif at.date() > now.date() and not parts.keys() & {"repeat", *DAY_PARTS}:
                 parts |= {"year": at.year, "month": at.month, "day": at.day}
         when = resolve(parts, now)
         after = self._change(caller, reminder, "moved", lambda id_: self.store.change(id_, when=when))
         return f"Moved: {after.text}. It will ring {self._when_words(after, when)}."
+
+    def shift(self, caller: Caller, reminder: Reminder, seconds: float) -> str:
+        at = after_seconds(reminder.at, seconds, self._clock())
+        parts = {"hour": at.hour, "minute": at.minute, "second": at.second, "half": "exact"}
+        day = {} if reminder.repeat else {"year": at.year, "month": at.month, "day": at.day}
+        return self.move(caller, reminder, parts | day)
 
     def line(self, reminder: Reminder) -> str:
         return f"{reminder.text}, {reminder.when(self._clock()).removeprefix('on ')}"
@@ -160,7 +167,7 @@ class ReminderTools:
 
     def matching(self, description: str, among: Sequence[Reminder]) -> list[Reminder]:
         """Those that fit a loose description best: by its time if it names one, then by its words."""
-        words, found = plain(description).text, list(among)
+        words, found = re.sub(r"'s\b", "", plain(description).text), list(among)
         for phrase in reversed(find_phrases(words) or [*find_phrases(words, expected=True)]):
             if timed := [each for each in found if self._fits(each, phrase.parts)]:
                 found, words = timed, words[: phrase.start] + words[phrase.end :]

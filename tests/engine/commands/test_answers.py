@@ -20,6 +20,9 @@ how many weeks since 1 January? | Friday 1 January 2027 was 9 weeks and 5 days a
 days from 2028-02-01 to 2028-03-01 | From Tuesday 1 February 2028 to Wednesday 1 March 2028 is 29 days.
 how long until 9am? | 23 hours to go until Thursday 11 March 2027 at 09:00.
 if it's 6pm in London, what time is it in Delhi? | That is 23:30 in Delhi, on Wednesday 10 March 2027.
+is 2028 a leap year? | Yes, 2028 is a leap year.
+how many days in February? | February 2027 has 28 days.
+square root of 16 plus 9 | sqrt(16) + 9 = 13
 What's 15% of 80? | 15% of 80 = 12
 what is 2/3 | 2/3 ≈ 0.666666666667
 what is 5/0? | That divides by zero, so it has no answer.

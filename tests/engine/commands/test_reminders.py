@@ -17,6 +17,8 @@ Remind me to buy two tickets in an hour, please | buy two tickets | 03-10T11:00
 remind me to look at 3 flats on Saturday | look at 3 flats | 03-13T09:00
 remind me about Friday's talk tonight | Friday's talk | 03-10T20:00
 remind me to stretch for 10 minutes at 4 | stretch for 10 minutes | 03-10T16:00
+remind me to book Friday off at 2pm | book Friday off | 03-10T14:00
+remind me 15 minutes before my 3pm meeting | meeting | 03-10T14:45
 set a reminder for 5 to feed Bo | feed Bo | 03-10T17:00
 I have the dentist on Friday at 3, remind me | I have the dentist | 03-12T15:00
 remind me to <b>run</b> `rm -rf` 🦩 at noon | <b>run</b> `rm -rf` 🦩 | 03-10T12:00
@@ -57,6 +59,8 @@ def test_a_day_with_no_hour_is_nine_and_she_says_so(talk):
         (["remind me next week to file it", "Tuesday"], ("file it", "03-16T09:00")),
         (["remind me to pay before Friday", "Thursday at noon"], ("pay before Friday", "03-11T12:00")),
         (["set an alarm for tomorrow", "7"], ("Alarm", "03-11T07:00")),
+        (["remind me to call Jo at 8am today", "tomorrow"], ("call Jo", "03-11T08:00")),
+        (["remind me to cook at 4 for dinner at 7", "4"], ("cook at 4 for dinner at 7", "03-10T16:00")),
         (["set a timer", "5"], ("Timer for 5 minutes", "03-10T10:05")),
     ],
 )
@@ -175,3 +179,20 @@ def test_limits_are_named(talk, monkeypatch):
     monkeypatch.setattr("engine.memory.reminders.MAX_OPEN", 1)
     talk("wake me at 7")
     assert "limit" in talk("wake me at 8").reply and len(listed(talk)) == 1
+
+
+@pytest.mark.parametrize(
+    ("messages", "due"),
+    [
+        (["set a timer for 10 minutes", "make it 15"], ["03-10T10:15"]),
+        (["set a pasta timer for 10 minutes", "add 5 minutes to the pasta timer"], ["03-10T10:15"]),
+        (["remind me to go at 4", "push it back an hour", "half an hour earlier"], ["03-10T16:30"]),
+        (["remind me to go tomorrow", "at 5pm"], ["03-11T17:00"]),
+        (["wake me every weekday at 7", "cancel tomorrow's alarm"], ["03-12T07:00"]),
+        (["5 minute timer for rice", "9 minute timer", "cancel all timers except the rice"], ["03-10T10:05"]),
+    ],
+)
+def test_follow_ups(talk, messages, due):
+    for message in messages:
+        assert talk(message).actions
+    assert [time for _, time in listed(talk)] == due

@@ -28,6 +28,10 @@ from engine.language.stories import solve
         "subtract 4 from 10": "6",
         "the average of 2, 4 and 9": "5",
         "3/4 of 60": "45",
+        "two point five million times 2": "5,000,000",
+        "10 divided by 1/2": "20",
+        "3 1/2 plus 2 1/4": "5.75",
+        "two thirds of 90": "60",
         "007 + 1": "8",
     }.items(),
 )
@@ -85,6 +89,7 @@ Jo has 4 cats. Al has 3 more cats than Jo. How many cats do they have altogether
 Jo has 9 stamps and Al has 4. How many more stamps does Jo have than Al? | 5 stamps.
 A bag has 3 red balls and 5 blue balls. I remove 2 blue balls. How many red balls are left? | 3 red balls.
 If I have 3 oranges and eat 2, how many are left? | 1 orange.
+There are 12 birds on a wire. 5 fly away and 2 come back. How many birds are there? | 9 birds.
 A shelf has 6 books. I add 4 books. How many books are on the shelf? | 10 books.
 """
 
@@ -97,6 +102,7 @@ def test_a_story_is_tracked_and_only_the_question_answered(story, answer):
 @pytest.mark.parametrize(
     "story",
     [
+        "There are 10 kids in a room and 3 hide. How many kids are there?",
         "I have 3 apples and eat 5. How many are left?",
         "I have 3 apples. Yesterday I ate 2. How many do I have?",
         "I have 5 coins and don't spend 2. How many are left?",

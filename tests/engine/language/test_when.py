@@ -59,6 +59,10 @@ next Friday | 03-19T09:00
 Tuesday next week at 4 | 03-16T16:00
 Friday in two weeks | 03-26T09:00
 Saturday, in 3 days | 03-13T09:00
+on Friday not Thursday | 03-12T09:00
+on Thursday, no Friday | 03-12T09:00
+Friday at 3, an hour before | 03-12T14:00
+1 hour 20 | 03-10T11:20
 this weekend | 03-13T09:00
 on the 15th | 03-15T09:00
 on the 3rd | 04-03T09:00
@@ -88,6 +92,10 @@ every morning | 03-11T09:00 | every day at 09:00
 every weekday at 7:15 | 03-11T07:15 | every weekday at 07:15
 on Mondays and Thursdays at 6pm | 03-11T18:00 | every Monday and Thursday at 18:00
 every other Monday | 03-15T09:00 | every 2 weeks on Monday at 09:00
+every day except weekends at 8am | 03-11T08:00 | every weekday at 08:00
+mon-fri at 8 | 03-11T08:00 | every weekday at 08:00
+at 7am for the next 3 days | 03-11T07:00 | every day at 07:00 until Saturday 13 March 2027
+every 8 hours for 5 days | 03-10T18:00 | every 8 hours until Monday 15 March 2027
 every 2 hours | 03-10T12:00 | every 2 hours
 every month on the 31st | 03-31T09:00 | every month on the last day at 09:00
 the first Monday of every month | 04-05T09:00 | on the 1st Monday of every month at 09:00
@@ -125,6 +133,8 @@ next week | Which day
 at 25:00 | no such
 Monday 16 March | Tuesday 16 March 2027, not a Monday
 at 3pm or 5pm | more than one
+every hour from 9am to 5pm | part of the day
+every hour between 9 and 5 | part of the day
 twice a day | more exact
 every 5 seconds | Once a minute
 in 999999 years | no such
