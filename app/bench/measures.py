@@ -15,7 +15,7 @@ from engine.files import size_text
 from engine.inference.saved import delete_saved
 from engine.models import fit
 from engine.models.library import Library, Model, chat_header
-from engine.paths import ASSETS, Paths
+from engine.paths import Paths
 from engine.turn.window import KEPT_SHARE
 from engine.types import Round, Timing, Usage
 
@@ -58,7 +58,6 @@ class Bench:
         profile = library.profile(model).changed({"context": _CONTEXT, "thinking_budget": 0})
         plan = fit.plan(chat_header(model.path), profile, self._hardware)
         self._profile = asdict(profile) | asdict(plan)
-        self._system = (ASSETS / "personas" / "luna.md").read_text(encoding="utf-8").strip()
         self._scratch = tempfile.TemporaryDirectory(prefix="luna-bench-")
         self._folder = Path(self._scratch.name)
         self.setting = (
@@ -228,4 +227,4 @@ class Bench:
 
     def _plain(self, path: Path, changes: dict[str, Any], *, logprobs: bool = False) -> Contender:
         profile = self._profile | changes
-        return Contender("plain", model=str(path), profile=profile, system=self._system, logprobs=logprobs)
+        return Contender("plain", model=str(path), profile=profile, logprobs=logprobs)

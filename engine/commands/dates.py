@@ -57,7 +57,7 @@ class DateQuestions:
 
     def read(self, heard: Heard) -> Route | None:
         if (
-            (place := re.fullmatch(r"(?:(?:what|how) about )?(?:in )?(.+)", heard.words))
+            (place := re.fullmatch(r"(?:(?:what|how) about )?(?:in )?(?!time )(.+)", heard.words))
             and "clock" in heard.context
             and zones_of(place[1])
         ):

@@ -1,15 +1,14 @@
 """The model's side of a turn: think, call a tool, read its result, and in the end answer."""
 
-import tomllib
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
 from engine.errors import InputError, LunaError, MessageTooLongError
 from engine.inference.seam import ChatMessage, ToolCall
-from engine.paths import ASSETS
 from engine.review.promises import announced_step
 from engine.tools.toolbox import Toolbox
+from engine.turn.prompts import prompts
 from engine.turn.speaker import Pass, Speaker
 from engine.turn.work import MAX_RESULT, Work
 from engine.types import Kind, Round, Step, Text, Thinking, Token
@@ -20,11 +19,6 @@ _MOST_CALLS = 4  # in one pass
 _LEAST_RESULT = 200
 _READING = ("get_datetime", "calculate", "list_reminders", "read_file")
 _NOT_FOR_CODE = ("web_search", "set_reminder", "change_reminder")
-
-
-@cache
-def prompts() -> dict[str, str]:
-    return tomllib.loads((ASSETS / "prompts.toml").read_text(encoding="utf-8"))
 
 
 @dataclass(frozen=True)

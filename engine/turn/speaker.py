@@ -20,8 +20,8 @@ from engine.inference.seam import (
 )
 from engine.models.library import Library, Model
 from engine.models.profile import Profile
-from engine.paths import ASSETS
 from engine.tools.toolbox import Toolbox
+from engine.turn.prompts import persona
 from engine.turn.slot import ModelSlot
 from engine.turn.window import Window
 from engine.turn.work import Options, Work
@@ -60,7 +60,6 @@ class Speaker:
         self._slot = slot
         self._window = window
         self._tools = tools
-        self._persona = (ASSETS / "personas" / "luna.md").read_text(encoding="utf-8").strip()
 
     def abilities(self, work: Work) -> Abilities:
         return self._worker.call(lambda _: self._load(work)[0].abilities, work.stop)
@@ -119,7 +118,7 @@ class Speaker:
         self, model: ChatModel, profile: Profile, options: Options, conversation: str | None
     ) -> Request:
         request = Request(
-            messages=(ChatMessage("system", self._persona),),
+            messages=(ChatMessage("system", persona(model.abilities.parameters)),),
             tools=tuple(tool.spec for tool in self._tools.offered().values())
             if model.abilities.calls_tools
             else (),
