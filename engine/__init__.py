@@ -28,6 +28,7 @@ from engine.turn.reply import Event, Reply
 from engine.types import (
     Action,
     Alternative,
+    Checking,
     Conversation,
     Finished,
     Loading,
@@ -59,6 +60,7 @@ __all__ = [
     "Alternative",
     "Approval",
     "CancelledError",
+    "Checking",
     "Companion",
     "Conversation",
     "DiskFullError",

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
+from engine.behaviour import Behaviour
 from engine.clock import Clock, default_clock
 from engine.commands.bank import Bank
 from engine.commands.route import Route
@@ -18,17 +19,20 @@ from engine.inference.saved import delete_saved
 from engine.memory.actions import Actions
 from engine.memory.conversations import Conversations, plain_text
 from engine.memory.history import History
+from engine.memory.insights import Insights
 from engine.memory.reminders import Reminders
 from engine.models.library import Library
 from engine.paths import Paths
 from engine.search.embeddings import Embeddings
 from engine.settings import Settings
 from engine.store.store import Store
+from engine.tools.mirror import Mirror
 from engine.tools.toolbox import Toolbox
 from engine.turn.loop import TurnLoop
 from engine.turn.reply import Reply
 from engine.turn.rounds import Rounds, Start
 from engine.turn.running import Running
+from engine.turn.second_look import SecondLook
 from engine.turn.slot import Load, ModelSlot
 from engine.turn.speaker import Speaker
 from engine.turn.window import Window
@@ -64,23 +68,30 @@ class Companion:
         self._store = store = Store(self.paths.database, self.clock)
         self.conversations = Conversations(store, self.clock, self._erased)
         self.reminders = Reminders(store, self.clock)
-        self.tools = Toolbox(self.paths, self.settings, self.clock, self.reminders)
-        self.actions = Actions(
-            store, self.clock, {"reminder": self.tools.reminders.undo, "file": self.tools.files.undo}
-        )
+        self.behaviour = Behaviour(self.settings)
+        self.actions = Actions(store, self.clock)
         self.history = History(store, self.conversations, self.actions)
+        self.insights = Insights(store, self.clock)
+        mirror = Mirror(self.conversations, self.history, self.insights)
+        self.tools = Toolbox(self.paths, self.settings, self.clock, self.reminders, self.actions, mirror)
         load = load or Loader(self.models, self.clock, self.paths.prompt_cache, lambda: store.erasures)
         self._embeddings = Embeddings(self.models)
         self._router = Router(self.tools, self.actions, Bank(self._embeddings, self.paths.router_cache))
         self._slot = ModelSlot(load)
+        mirror.model, mirror.counts["reminder"] = (
+            lambda: self._slot.loaded,
+            lambda: len(self.reminders.open()),
+        )
         self._window = Window(store, self.conversations)
         self._running = Running()
         self._worker = Worker()
         self._speaker = speaker = Speaker(self.models, self._worker, self._slot, self._window, self.tools)
+        rounds = Rounds(speaker, self.tools)
         self._loop = TurnLoop(
             self._router,
             speaker,
-            Rounds(speaker, self.tools),
+            rounds,
+            SecondLook(rounds, self.behaviour, self.insights),
             self.conversations,
             self.history,
             self.clock,
@@ -156,7 +167,10 @@ class Companion:
         def warm(stop: threading.Event) -> None:
             self._router.bank.vectors()
             if not stop.is_set():
-                self._speaker.warm(conversation, self._leaf(conversation), options, stop)
+                leaf = self._leaf(conversation)
+                self._speaker.warm(
+                    conversation, self.conversations.message(leaf) if leaf else None, options, stop
+                )
 
         self._worker.interrupt_idle()
         self._worker.when_idle("warm", warm)
@@ -179,10 +193,10 @@ class Companion:
         self, text: str, options: Options, conversation: str | None, parent: Callable[[], str | None]
     ) -> Message:
         text = _checked(text)
+        self._running.give_way(conversation)
         try:
-            options.applied_to(
-                self.models.profile(self.models.for_chat(options.model))
-            )  # refuse bad ones now
+            profile = self.models.profile(self.models.for_chat(options.model))
+            options.applied_to(profile)  # refuse bad ones now
         except NoModelError:
             if options.model or not self._loop.route(text, parent()).act:  # a command needs no model
                 raise

@@ -11,6 +11,15 @@ Kind = Literal[
     "code", "open",
 ]  # fmt: skip
 """What sort of message a turn answered."""
+Mark = Literal["right", "wrong"]
+VERDICTS = {
+    "backed": "Asked again, the answer was the same.",
+    "corrected": "Asked again, the answer changed, and the new one held.",
+    "split": "Asked again, the answers did not agree.",
+    "checked": "It was sent to be checked with a tool.",
+    "cancelled": "It was cut short.",
+}
+"""What can come of a second look."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,8 @@ class Round:
     thinking_closed: bool = True
     said: str = ""
     """What she wrote in a round that was not the answer."""
+    told: str = ""
+    """What code said back to her, after a nudge."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +112,7 @@ class Timing:
     first_token_s: float | None = None
     tokens_per_s: float | None = None
     total_s: float | None = None
+    second_look_s: float | None = None
 
 
 @dataclass(frozen=True)
@@ -129,6 +141,10 @@ class Message:
     tools: tuple[ToolUse, ...] = ()
     context: dict[str, Any] = field(default_factory=dict)
     """What a reply leaves for the next message, such as half a command."""
+    answer: str = ""
+    """What later prompts hold: `text`, without a hedge or an answer that she took back."""
+    flags: tuple[dict[str, str], ...] = ()
+    mark: Mark | None = None
 
     @property
     def thinking(self) -> str:
@@ -156,6 +172,10 @@ class Turn:
     tools: tuple[ToolUse, ...] = ()
     actions: tuple[Action, ...] = ()
     flags: tuple[dict[str, str], ...] = ()
+    specifics: tuple[Specific, ...] = ()
+    second_look: str | None = None
+    attempts: tuple[Attempt, ...] = ()
+    mark: Mark | None = None
     facts: tuple[str, ...] = ()
     sources: tuple[dict[str, Any], ...] = ()
     usage: Usage = field(default_factory=Usage)
@@ -188,6 +208,13 @@ class Step:
     """She is taking a step, usually a tool. Any text before this was not her answer, which starts afresh."""
 
     name: str
+
+
+@dataclass(frozen=True)
+class Checking:
+    """Her answer is written, and she is going over it."""
+
+    doing: str
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ class Luna:
     def say(self, text: str, seed: int | None = None, pause: bool = True) -> dict[str, Any]:
         from engine import Options
 
-        turn = self._luna.send(text, self._conversation, Options(seed=seed)).wait()
+        turn = self._luna.send(text, self._conversation, Options(seed=seed, second_look=False)).wait()
         self._conversation = turn.conversation
         if pause:
             self._luna.settle()
@@ -99,7 +99,7 @@ class Luna:
     def again(self, turn: str, seed: int) -> dict[str, Any]:
         from engine import Options
 
-        again = self._luna.retry(turn, Options(seed=seed)).wait()
+        again = self._luna.retry(turn, Options(seed=seed, second_look=False)).wait()
         self._luna.settle()
         return again.to_dict()
 

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -10,14 +10,14 @@ from typing import Any, Self
 
 from app.bench.contenders import Contender
 from app.bench.twin import write_twin
-from engine import Alternative, Companion, Token, Turn
+from engine import Companion, Turn
 from engine.files import size_text
 from engine.inference.saved import delete_saved
 from engine.models import fit
 from engine.models.library import Library, Model, chat_header
 from engine.paths import Paths
+from engine.store.change import new_id
 from engine.turn.window import KEPT_SHARE
-from engine.types import Round, Timing, Usage
 
 _REPLY_TOKENS = 200
 _CHAT_REPLY_TOKENS = 64
@@ -184,7 +184,8 @@ class Bench:
     def _disk(self, turns: list[dict[str, Any]]) -> Result:
         """The timed replies, kept many times over, because the file grows a page at a time."""
         longest = max(len(turn["tokens"]) for turn in turns)
-        full = [turn for turn in turns if len(turn["tokens"]) >= 0.95 * longest]
+        with Companion(self._folder / "speed", self._folder) as timed:
+            full = [timed.history.turn(turn["id"]) for turn in turns if len(turn["tokens"]) >= 0.95 * longest]
         paths = Paths.find(self._folder / "disk", self._folder)
         Companion(paths.home, paths.models).close()
         empty = paths.database.stat().st_size
@@ -192,18 +193,8 @@ class Bench:
         with Companion(paths.home, paths.models) as luna:
             for turn in islice(cycle(full), _STORED_TURNS):
                 conversation, parent = (last.conversation, last.id) if last else (None, None)
-                last = luna.history.record(
-                    luna.conversations.add("user", _STORY, conversation=conversation, parent=parent),
-                    [
-                        Token(each["text"], each["p"], tuple(Alternative(**a) for a in each["alternatives"]))
-                        for each in turn["tokens"]
-                    ],
-                    model=turn["model"],
-                    finish=turn["finish"],
-                    rounds=[Round(**each) for each in turn["rounds"]],
-                    usage=Usage(**turn["usage"]),
-                    timing=Timing(**turn["timing"]),
-                )
+                said = luna.conversations.add("user", _STORY, conversation=conversation, parent=parent)
+                last = luna.history.record(said, replace(turn, id=new_id()))
         each = (paths.database.stat().st_size - empty) / _STORED_TURNS
         return Result(
             "turn_on_disk",

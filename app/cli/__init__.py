@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import ask, bench, chat, doctor, history, models, reminders, route, tools, ui
+from app.cli import ask, bench, chat, doctor, history, models, reminders, review, route, settings, tools, ui
 from app.cli.terminal import command_group, warn
 from app.logs import log_to
 from engine import LunaError, __version__
@@ -22,7 +22,16 @@ cli = command_group(
     "Luna: a private companion who shows you when she is guessing. With no command, opens the app.\n\n"
     "LUNA_HOME moves the data folder, and LUNA_MODELS the model folder."
 )
-for command in (ui.ui, chat.chat, ask.ask, route.route, bench.bench, doctor.doctor):
+for command in (
+    ui.ui,
+    chat.chat,
+    ask.ask,
+    route.route,
+    review.review,
+    settings.settings,
+    bench.bench,
+    doctor.doctor,
+):
     cli.command()(command)
 cli.add_typer(models.commands, name="models")
 cli.add_typer(history.commands, name="history")

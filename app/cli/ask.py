@@ -1,6 +1,7 @@
 """`luna ask`: turns for scripts."""
 
 import sys
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -49,7 +50,7 @@ def ask(
     temperature: Temperature = None,
     max_tokens: MaxTokens = None,
     no_second_look: Annotated[
-        bool, typer.Option("--no-second-look", help="Let her first answer stand, as it always does for now.")
+        bool, typer.Option("--no-second-look", help="Let her first answer stand, however shaky.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -58,7 +59,7 @@ def ask(
         raise typer.BadParameter("--retry answers the last message again, so it takes no text and no --new.")
     if not retry and not (text or "").strip():
         raise typer.BadParameter("The message is empty. Give one in quotes, or - to read standard input.")
-    options = checked_options(model, seed, temperature, max_tokens)
+    options = replace(checked_options(model, seed, temperature, max_tokens), second_look=not no_second_look)
     with with_plugins() as (luna, _):
         latest = None if new else luna.conversations.latest()
         conversation = latest.id if latest else None

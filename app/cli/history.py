@@ -1,6 +1,6 @@
 """`luna history`: what has been said."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -32,3 +32,16 @@ def list_(
             say("(no reply)\n" if turn.finish == "unanswered" else f"Luna: {turn.reply}\n")
         if shown is None and not as_json:
             warn("Nothing has been said yet. Start with `luna chat`.")
+
+
+@commands.command()
+def mark(
+    turn: Annotated[str, typer.Argument(metavar="ID")],
+    verdict: Literal["right", "wrong", "none"],
+    as_json: AsJson = False,
+) -> None:
+    """Mark a reply right or wrong."""
+    with engine.Companion() as luna:
+        luna.history.mark(turn, None if verdict == "none" else verdict)
+        if as_json:
+            emit(luna.history.turn(turn).to_dict())

@@ -31,7 +31,7 @@ def finish(reply: Reply) -> Turn:
 
 def stream(reply: Reply) -> Turn:
     out, aside = console(), console(stderr=True)
-    thinking = written = False
+    thinking, written = False, ""
     try:
         for event in reply:
             match event:
@@ -41,17 +41,20 @@ def stream(reply: Reply) -> Turn:
                     thinking = True
                     aside.print("Thinking…", style="dim")
                 case Text(token):
-                    written = True
+                    written += token.text
                     out.print(printable(token.text), style=_STYLES[band(token.p)], end="")
                 case Step() if written:
-                    written = False
+                    written = ""
                     out.print()
                 case Approval():
                     _ask(event)
                 case Finished(turn):
-                    shown = "".join(token.text for token in turn.tokens) * written
-                    out.print(printable(turn.reply.removeprefix(shown)), end="")
-                    written = True
+                    # A reply ends with what streamed last, or goes on from it.
+                    before, found, after = (
+                        turn.reply.partition(written.rstrip()) if written.strip() else ("", "", turn.reply)
+                    )
+                    out.print(printable(after if found or not written.strip() else f"\n{before}"), end="")
+                    written = turn.reply
     finally:
         reply.stop()
         if written:
@@ -81,5 +84,6 @@ def summary(turn: Turn) -> str:
         "written by code" if turn.model is None and turn.reply else "",
         f"{turn.timing.tokens_per_s:.0f} tokens/s" if turn.timing.tokens_per_s else "",
         _ENDINGS.get(turn.finish, ""),
+        *dict.fromkeys(flag["name"] for flag in turn.flags),
     ]
     return " · ".join(filter(None, parts))

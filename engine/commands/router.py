@@ -6,9 +6,10 @@ It generates nothing, changes nothing, and may abstain.
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import partial
 from typing import cast
 
-from engine.commands import sums, tarot
+from engine.commands import itself, sums, tarot
 from engine.commands.bank import Bank
 from engine.commands.dates import DateQuestions
 from engine.commands.keeping import Keeping
@@ -67,6 +68,7 @@ class Router:
             self._setting.complete,
             self._keeping.follow_up,
             self._undo,
+            partial(itself.read, tools.mirror),
             self._keeping.read,
             self._setting.read,
             self._keeping.asked_for_list,

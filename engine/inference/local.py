@@ -56,8 +56,9 @@ class LocalModel:
 
     def warm(self, request: Request, stop: threading.Event) -> None:
         prefix = self._prompter.prefix(request, request.stable)
-        if len(prefix) < self.plan.context:
-            self._read(request, prefix, len(prefix), stop, keep_at_most=len(prefix))
+        ahead = self._prompter.prefix(request, request.stable, request.preface) if request.preface else prefix
+        if len(ahead) < self.plan.context:
+            self._read(request, ahead, shared_length(prefix, ahead), stop, keep_at_most=len(ahead))
 
     def generate(self, request: Request, stop: threading.Event) -> Iterator[ModelEvent]:
         if not 1 <= request.answers <= SEQUENCES:

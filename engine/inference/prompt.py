@@ -38,14 +38,14 @@ class Prompter:
             text, in_thinking = f"{text}{thinking}{tags.forced_close}", False
         return Prompt(self.vocabulary.prompt(text + self.vocabulary.defuse(request.start)), in_thinking)
 
-    def prefix(self, request: Request, messages: int) -> list[int]:
+    def prefix(self, request: Request, messages: int, preface: str = "") -> list[int]:
         """The tokens that open any prompt made of the first `messages` messages and then a user's.
 
         Templates render a message differently once it is no longer the last, so this is found by trying two.
         """
         first, second = (
             self.vocabulary.prompt(
-                self._render(request, [*request.messages[:messages], ChatMessage("user", probe)])
+                self._render(request, [*request.messages[:messages], ChatMessage("user", preface + probe)])
             )
             for probe in ("a", "1")
         )

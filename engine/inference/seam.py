@@ -59,6 +59,8 @@ class Request:
     """The name of a tool that the answer has to be a call to."""
     stable: int = 0
     """How many of the messages will open the next request too."""
+    preface: str = ""
+    """For `warm`: what the next user message is already known to begin with."""
     cache_key: str | None = None
     """Names the saved prompt cache. Without one, nothing is saved to disk."""
     start: str = ""

@@ -1,6 +1,6 @@
 """What Luna has changed on the user's behalf, and how to take each change back."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from engine.clock import Clock
@@ -14,11 +14,14 @@ Undo = Callable[[Any], object]
 
 
 class Actions:
-    def __init__(self, store: Store, clock: Clock, undoers: Mapping[str, Undo]) -> None:
-        """`undoers` take what `add` was given, by the name that it was given under."""
+    def __init__(self, store: Store, clock: Clock) -> None:
         self._store = store
         self._clock = clock
-        self._undoers = undoers
+        self._undoers: dict[str, Undo] = {}
+
+    def undo_with(self, how: str, undoer: Undo) -> None:
+        """The undoer is given the `undo` of any action that was added with this `how`."""
+        self._undoers[how] = undoer
 
     def add(
         self, question: Message, reply: str, text: str, how: str, undo: Any, about: Iterable[str] = ()

@@ -37,6 +37,9 @@ def _message(row: Any) -> Message:
         by_code=row.finish is not None and row.model is None,
         tools=tuple(record(ToolUse, stored) for stored in row.tools or ()),
         context=row.context or {},
+        answer=row.answer or row.text,
+        flags=tuple(row.flags or ()),
+        mark=row.mark,
     )
 
 

@@ -1,7 +1,7 @@
 """Turns: replies with the record of how they were made."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
 from typing import Any
 
 from peewee import Tuple, fn
@@ -9,12 +9,17 @@ from peewee import Tuple, fn
 from engine.errors import InputError
 from engine.memory.actions import Actions
 from engine.memory.conversations import Conversations, record
-from engine.review.confidence import confidence, risk
+from engine.review.confidence import confidence
 from engine.store import trace
 from engine.store.change import fold, new_id
 from engine.store.store import Store
 from engine.store.tables import ConversationRow, MessageRow, TraceRow
-from engine.types import Finish, Message, Round, Timing, Token, ToolUse, Turn, Usage
+from engine.types import Attempt, Mark, Message, Round, Specific, Timing, Token, ToolUse, Turn, Usage
+
+_STORED = (
+    "finish", "model", "mood", "kind", "risk", "hedged", "rounds", "tools", "flags", "specifics",
+    "second_look", "attempts", "usage", "timing",
+)  # fmt: skip
 
 
 class History:
@@ -23,58 +28,42 @@ class History:
         self._store = store
         self._conversations = conversations
 
-    def record(
-        self,
-        question: Message,
-        tokens: Sequence[Token],
-        *,
-        model: str | None,
-        finish: Finish,
-        rounds: Sequence[Round],
-        usage: Usage,
-        timing: Timing,
-        tools: Sequence[ToolUse] = (),
-        mood: str = Turn.mood,
-        kind: str = Turn.kind,
-        text: str | None = None,
-        context: Mapping[str, Any] | None = None,
-        row: str | None = None,
-    ) -> Turn:
-        """Save a reply to `question`, and return it as it will always read back.
+    def record(self, question: Message, turn: Turn, context: Mapping[str, Any] | None = None) -> Turn:
+        """Save `turn` as the reply to `question`, and return it as it will always read back.
 
-        `text` is what the user saw, if that is not just the tokens. With no `model`, code wrote it.
+        With no `model`, code wrote it. `context` is left for the next message.
         """
-        packed = trace.pack(tokens)
-        kept = trace.unpack(packed)
-        details: dict[str, Any] = {
-            "finish": finish,
-            "model": model,
-            "mood": mood,
-            "kind": kind,
+        packed = trace.pack(turn.tokens)
+        kept, fields = trace.unpack(packed), asdict(replace(turn, tokens=()))
+        answer = "".join(token.text for token in turn.tokens)
+        details = {name: fields[name] for name in _STORED if fields[name] not in (None, ())} | {
             "confidence": confidence(kept),
-            "risk": risk(kept),
-            "hedged": False,
-            "rounds": [asdict(round_) for round_ in rounds],
-            "tools": [asdict(tool) for tool in tools],
-            "usage": asdict(usage),
-            "timing": asdict(timing),
+            "answer": answer if answer != turn.reply else "",
+            "context": dict(context or {}),
         }
-        if context:
-            details["context"] = dict(context)
-        text = "".join(token.text for token in tokens) if text is None else text
+        details = {name: value for name, value in details.items() if value not in (None, "", {})}
         with self._store.transaction():
             reply = self._conversations.add(
                 "assistant",
-                text,
+                turn.reply,
                 conversation=question.conversation,
                 parent=question.id,
                 details=details,
-                row=row,
+                row=turn.id,
             )
-            if tokens:
-                fields = {"message": reply.id, "tokens": packed}
-                self._store.write("trace", new_id(), fields, derived_from=[reply.id])
+            if turn.tokens:
+                self._store.write(
+                    "trace", new_id(), {"message": reply.id, "tokens": packed}, derived_from=[reply.id]
+                )
             return self.turn(reply.id)
+
+    def mark(self, reply: str, mark: Mark | None) -> None:
+        """The user's own verdict on a reply. None takes it back."""
+        if mark not in ("right", "wrong", None):
+            raise InputError(f"A reply can be marked right or wrong, not {mark!r}.")
+        if self._conversations.message(reply).role != "assistant":
+            raise InputError("Only her replies can be marked.")
+        self._store.write("message", reply, {"mark": mark})
 
     def turn(self, reply: str) -> Turn:
         if rows := self._store.read(MessageRow.select().where(MessageRow.id == reply)):
@@ -127,6 +116,11 @@ class History:
             rounds=tuple(record(Round, stored) for stored in row.rounds or ()),
             tools=tuple(record(ToolUse, stored) for stored in row.tools or ()),
             actions=self._actions.of(row.id),
+            flags=tuple(row.flags or ()),
+            specifics=tuple(record(Specific, stored) for stored in row.specifics or ()),
+            second_look=row.second_look,
+            attempts=tuple(record(Attempt, stored) for stored in row.attempts or ()),
+            mark=row.mark,
             usage=record(Usage, row.usage),
             timing=record(Timing, row.timing),
         )

@@ -35,9 +35,3 @@ def percent(p: float) -> str:
 
 def confidence(tokens: Sequence[Token]) -> float | None:
     return round(fmean(token.p for token in tokens), 6) if tokens else None
-
-
-def risk(tokens: Sequence[Token]) -> float | None:
-    """How likely the reply is a guess, 0 to 1. It ranks replies; it is not calibrated."""
-    mean = confidence(tokens)
-    return None if mean is None else round(1 - mean, 6)

@@ -50,4 +50,14 @@ MIGRATIONS: list[str] = [
     );
     CREATE INDEX action_message ON action (message);
     """,
+    # 3
+    """
+    ALTER TABLE message ADD COLUMN answer TEXT;
+    ALTER TABLE message ADD COLUMN flags TEXT;
+    ALTER TABLE message ADD COLUMN specifics TEXT;
+    ALTER TABLE message ADD COLUMN second_look TEXT;
+    ALTER TABLE message ADD COLUMN attempts TEXT;
+    ALTER TABLE message ADD COLUMN mark TEXT;
+    CREATE INDEX message_model ON message (model, kind, position);
+    """,
 ]

@@ -81,6 +81,12 @@ class MessageRow(Table):
     usage = JsonField()
     timing = JsonField()
     context = JsonField()
+    answer = TextField()
+    flags = JsonField()
+    specifics = JsonField()
+    second_look = TextField()
+    attempts = JsonField()
+    mark = TextField()
 
 
 class TraceRow(Table):

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Protocol, get_args, get_origin
 
 from engine.errors import InputError, LunaError
 from engine.inference.seam import ToolSpec
+from engine.types import Message
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
@@ -18,6 +19,9 @@ class RefusedError(LunaError):
 
 class Caller(Protocol):
     """What a tool may ask of the turn that called it."""
+
+    @property
+    def question(self) -> Message: ...
 
     @property
     def stop(self) -> threading.Event: ...

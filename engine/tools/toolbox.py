@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from engine.clock import Clock
+from engine.memory.actions import Actions
 from engine.memory.reminders import Reminders
 from engine.paths import Paths
 from engine.settings import Settings
 from engine.tools.dates import Dates
 from engine.tools.files import Files
+from engine.tools.mirror import Mirror
 from engine.tools.reminders import ReminderTools
 from engine.tools.sums import calculate
 from engine.tools.tool import Tool, tool
@@ -17,11 +19,22 @@ _ALWAYS = "always_allowed"
 
 
 class Toolbox:
-    def __init__(self, paths: Paths, settings: Settings, clock: Clock, reminders: Reminders) -> None:
+    def __init__(
+        self,
+        paths: Paths,
+        settings: Settings,
+        clock: Clock,
+        reminders: Reminders,
+        actions: Actions,
+        mirror: Mirror,
+    ) -> None:
+        self.mirror = mirror
         self.dates = Dates(clock)
         self.reminders = ReminderTools(reminders, clock)
         self.web = Web(settings)
         self.files = Files(paths, settings)
+        actions.undo_with("reminder", self.reminders.undo)
+        actions.undo_with("file", self.files.undo)
         self._settings = settings
         self._sources: list[Callable[[], Sequence[Tool]]] = []
         notes = self.reminders
@@ -33,6 +46,8 @@ class Toolbox:
                 notes.set_reminder,
                 notes.list_reminders,
                 notes.change_reminder,
+                mirror.introspect,
+                mirror.self_status,
             )
         ]
 

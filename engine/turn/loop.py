@@ -11,9 +11,10 @@ from engine.errors import DiskFullError, LunaError, ModelError, StoreError
 from engine.memory.conversations import Conversations
 from engine.memory.history import History
 from engine.turn.rounds import Rounds, Start
+from engine.turn.second_look import SecondLook
 from engine.turn.speaker import Speaker, capable
 from engine.turn.work import Work
-from engine.types import Kind, Round, Turn
+from engine.types import Kind, Message, Round, Turn
 
 _DECLINED = (
     "I can't work that one out reliably with this model, and I'd rather not guess. "
@@ -29,6 +30,7 @@ class TurnLoop:
         router: Router,
         speaker: Speaker,
         rounds: Rounds,
+        second_look: SecondLook,
         conversations: Conversations,
         history: History,
         clock: Clock,
@@ -37,31 +39,37 @@ class TurnLoop:
         self._router = router
         self._speaker = speaker
         self._rounds = rounds
+        self._second_look = second_look
         self._conversations = conversations
         self._history = history
         self._clock = clock
         self._make_room = make_room
 
     def route(self, text: str, parent: str | None) -> Route:
-        previous = self._conversations.message(parent) if parent else None
-        return self._router.route(
-            text, self._clock(), previous if previous and previous.role == "assistant" else None
-        )
+        return self._router.route(text, self._clock(), self._previous(parent))
 
     def run(self, work: Work) -> Turn:
-        route = self.route(work.question.text, work.question.parent)
+        work.previous = self._previous(work.question.parent)
+        route = self._router.route(work.question.text, self._clock(), work.previous)
+        work.kind = route.kind
         outcome = self._by_code(work, route)
         if outcome and route.reworded and work.tools[-1].status == "done" and self._can_word(work):
             work.rounds, outcome = [Round("", use.name) for use in work.tools], None
         if outcome is None and route.kind == "reasoning" and not capable(self._speaker.abilities(work)):
             outcome = Outcome(_DECLINED)
-        return self._record(work, route.kind, outcome or self._by_model(work, route.kind))
+        return self._record(work, outcome or self._by_model(work))
 
     def carry_on(self, work: Work, earlier: Turn, start: Start) -> Turn:
         """Write on from part of an earlier answer. Its tools are not run again."""
-        kind = cast(Kind, earlier.kind)
+        work.kind, work.previous = cast(Kind, earlier.kind), self._previous(work.question.parent)
         work.rounds, work.tools, work.model = list(earlier.rounds[:-1]), list(earlier.tools), earlier.model
-        return self._record(work, kind, self._by_model(work, kind, start))
+        self._rounds.carry_on(work, start)
+        self._second_look.take(work, again=False)
+        return self._record(work, None)
+
+    def _previous(self, parent: str | None) -> Message | None:
+        message = self._conversations.message(parent) if parent else None
+        return message if message and message.role == "assistant" else None
 
     @staticmethod
     def _by_code(work: Work, route: Route) -> Outcome | None:
@@ -78,34 +86,21 @@ class TurnLoop:
             return abilities.calls_tools and capable(abilities)
         return False
 
-    def _by_model(self, work: Work, kind: Kind, start: Start | None = None) -> Outcome | None:
+    def _by_model(self, work: Work) -> Outcome | None:
         try:
-            words = self._rounds.run(work, kind, start)
+            if (words := self._rounds.run(work)) is None:
+                self._second_look.take(work)
         except LunaError as error:
-            if not work.tools:
+            if not work.tools and not work.tokens:
                 raise
-            words = f"I could not finish. {error}"  # the turn is kept, because its steps were taken
+            # The turn is kept, because its steps were taken or its answer was written.
+            words = None if work.tokens else f"I could not finish. {error}"
         return Outcome(words) if words else None
 
-    def _record(self, work: Work, kind: Kind, outcome: Outcome | None) -> Turn:
-        def save() -> Turn:
-            return self._history.record(
-                work.question,
-                work.tokens,
-                row=work.id,
-                text=outcome.text if outcome else None,
-                context=outcome.context if outcome else None,
-                model=None if outcome else work.model,
-                kind=kind,
-                finish=work.finish,
-                rounds=work.rounds,
-                tools=work.tools,
-                usage=work.usage,
-                timing=work.timing(),
-            )
-
+    def _record(self, work: Work, outcome: Outcome | None) -> Turn:
+        turn, context = work.turn(outcome.text if outcome else None), outcome.context if outcome else None
         try:
-            return save()
+            return self._history.record(work.question, turn, context)
         except DiskFullError:
             self._make_room()
-            return save()
+            return self._history.record(work.question, turn, context)

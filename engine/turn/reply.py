@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from engine.errors import LunaError
 from engine.tools.approvals import Approval
-from engine.types import Finished, Loading, Message, Step, Text, Thinking, Turn
+from engine.types import Checking, Finished, Loading, Message, Step, Text, Thinking, Turn
 
-Event = Loading | Thinking | Text | Step | Approval | Finished
+Event = Loading | Thinking | Text | Step | Checking | Approval | Finished
 
 
 class Reply:
@@ -23,6 +23,7 @@ class Reply:
         self.error: LunaError | None = None
         self.done = False
         self.stopping = threading.Event()
+        self._hurry = threading.Event()
         self._changed = threading.Condition()
         self._ended = threading.Event()
 
@@ -50,6 +51,7 @@ class Reply:
     def stop(self) -> None:
         """Stop within a token or a prompt batch. What she has written is kept."""
         self.stopping.set()
+        self._hurry.set()
 
     @property
     def text(self) -> str:
@@ -63,6 +65,11 @@ class Reply:
             if isinstance(event, Text):
                 pieces.append(event.token.text)
         return "".join(reversed(pieces))
+
+    @property
+    def can_give_way(self) -> bool:
+        """She is only going over her answer, or waiting for leave, so a new message need not wait."""
+        return self.approval is not None or (bool(self.events) and isinstance(self.events[-1], Checking))
 
     @property
     def approval(self) -> Approval | None:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from engine.errors import InputError, LunaError, MessageTooLongError
 from engine.inference.seam import ChatMessage, ToolCall
@@ -43,21 +44,23 @@ class Rounds:
         self._speaker = speaker
         self._tools = tools
 
-    def run(self, work: Work, kind: Kind, start: Start | None = None) -> str | None:
-        """Leaves her answer in `work`. Returns words of code's own if she never gave one."""
-        if start:
-            self._carry_on(work, kind, start)
-            return None
+    def run(self, work: Work, begun: Pass | None = None) -> str | None:
+        """Leaves her answer in `work`. Returns words of code's own if she never gave one.
+
+        `begun` is a first pass that is already written.
+        """
         must_call = ""
         for number in range(MAX_ROUNDS + 1):
-            may_call = kind != "small_talk" and number < MAX_ROUNDS
-            written = self._write(work, kind, may_call=may_call, must_call=must_call)
-            must_call = ""
+            may_call = work.kind != "small_talk" and number < MAX_ROUNDS
+            written = begun or self._write(work, may_call=may_call, must_call=must_call)
+            begun, must_call = None, ""
             if written.end.reason == "stopped" or not written.calls:
-                if not (must_call := self._untaken(work, kind, written) if may_call else ""):
+                if not (must_call := self._untaken(work, written) if may_call else ""):
                     self._answered(work, written)
                     return None
-                work.rounds.append(Round(written.thinking, "nudge", said=written.text))
+                work.rounds.append(
+                    Round(written.thinking, "nudge", said=written.text, told=prompts()["nudge"])
+                )
                 work.emit(Step("nudge"))
             for index, call in enumerate(written.calls[:_MOST_CALLS]):
                 before = Pass() if index else written
@@ -65,22 +68,22 @@ class Rounds:
                     Round(before.thinking, call.name or "unreadable", said=before.text.strip())
                 )
                 with suppress(LunaError):  # it is in the record, which she reads next
-                    work.use(
-                        work.rounds[-1].then,
-                        call.arguments,
-                        partial(self._call, work, kind, call, written, may_call),
-                    )
+                    work.use(work.rounds[-1].then, call.arguments, partial(self._call, work, call, may_call))
         return "I kept reaching for tools and never got to an answer. Could you ask it another way?"
 
-    def _carry_on(self, work: Work, kind: Kind, start: Start) -> None:
+    def carry_on(self, work: Work, start: Start) -> None:
         if start.thinking:
             work.emit(Thinking(start.thinking))
         for token in start.tokens:
             work.emit(Text(token))
         begun, rest = Pass(list(start.tokens), start.thinking), Pass()
         if not start.complete:
-            rest = self._write(work, kind, may_call=False, start=begun.text, start_thinking=start.thinking)
+            rest = self._write(work, may_call=False, start=begun.text, start_thinking=start.thinking)
         self._answered(work, Pass(begun.tokens + rest.tokens, begun.thinking + rest.thinking, end=rest.end))
+
+    def quietly(self, work: Work, **changes: Any) -> list[Pass]:
+        """Her answer over again, unseen."""
+        return self._speaker.quietly(work, _tail(work, MAX_RESULT), **changes)
 
     @staticmethod
     def _answered(work: Work, written: Pass) -> None:
@@ -88,7 +91,7 @@ class Rounds:
         work.rounds.append(Round(written.thinking, "answer", written.end.thinking_closed))
 
     @staticmethod
-    def _untaken(work: Work, kind: Kind, written: Pass) -> str:
+    def _untaken(work: Work, written: Pass) -> str:
         """The tool of a step that she ended by announcing. She is told once in a turn."""
         if written.end.reason != "complete" or any(round_.then == "nudge" for round_ in work.rounds):
             return ""
@@ -97,18 +100,19 @@ class Rounds:
         done = [use.name for use in work.tools if use.status == "done"]
         return (
             announced_step(
-                written.text, [name for name in written.tools if permitted(kind, name) and name not in done]
+                written.text,
+                [name for name in work.shown_tools if permitted(work.kind, name) and name not in done],
             )
             or ""
         )
 
-    def _call(self, work: Work, kind: Kind, call: ToolCall, written: Pass, may_call: bool) -> str:
-        tool = self._tools.offered().get(call.name) if call.name in written.tools else None
+    def _call(self, work: Work, call: ToolCall, may_call: bool) -> str:
+        tool = self._tools.offered().get(call.name) if call.name in work.shown_tools else None
         if call.error or tool is None:
             raise InputError(
-                call.error or f"There is no tool {call.name!r}. The tools are: {', '.join(written.tools)}."
+                call.error or f"There is no tool {call.name!r}. The tools are: {', '.join(work.shown_tools)}."
             )
-        if work.stop.is_set() or not may_call or not permitted(kind, call.name):
+        if work.stop.is_set() or not may_call or not permitted(work.kind, call.name):
             raise InputError("That tool is not for this message. Answer without it.")
         for use in work.tools:
             if (
@@ -121,28 +125,28 @@ class Rounds:
                 )
         return tool.run(work, call.arguments)
 
-    def _write(self, work: Work, kind: Kind, **changes: object) -> Pass:
+    def _write(self, work: Work, **changes: object) -> Pass:
         """If the tools' results leave no room, she reads less of each."""
         most = 2 * MAX_RESULT
         while True:
             try:
-                return self._speaker.write(work, _tail(work, kind, most), **changes)
+                return self._speaker.write(work, _tail(work, most), **changes)
             except MessageTooLongError:
                 if not work.tools or (most := most // 2) < _LEAST_RESULT:
                     raise
 
 
-def _tail(work: Work, kind: Kind, most: int) -> list[ChatMessage]:
+def _tail(work: Work, most: int) -> list[ChatMessage]:
     """The new message, and this turn's steps so far. Only her answer will enter the history."""
-    steps = f"\n\n{prompts()['work_in_steps']}" * (kind == "reasoning")
+    steps = f"\n\n{prompts()['work_in_steps']}" * (work.kind == "reasoning")
     tail, uses = [ChatMessage("user", work.question.text + steps)], iter(work.tools)
     for round_ in work.rounds:
         if round_.then == "nudge":
             tail += [
                 ChatMessage("assistant", round_.said, round_.thinking),
-                ChatMessage("user", prompts()["nudge"]),
+                ChatMessage("user", round_.told),
             ]
-        else:
+        elif round_.then != "answer":
             use = next(uses)
             result = (
                 use.result if len(use.result) <= most else f"{use.result[:most]}\n[The rest is left out.]"

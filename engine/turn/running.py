@@ -9,6 +9,7 @@ from engine.turn.reply import Reply
 from engine.types import Turn
 
 log = logging.getLogger(__name__)
+_WINDING_UP = 10
 
 
 class Running:
@@ -25,6 +26,8 @@ class Running:
             earlier = [
                 each for each in self._replies if each.message.conversation == reply.message.conversation
             ]
+            for each in self._replies:
+                each._hurry.set()
             self._replies.append(reply)
 
         def work() -> None:
@@ -48,6 +51,16 @@ class Running:
 
         threading.Thread(target=work, name="luna-turn", daemon=True).start()
         return reply
+
+    def give_way(self, conversation: str | None) -> None:
+        """For a new message: drop every second look, and let its conversation's reply be saved first."""
+        for reply in self._replies[:]:
+            if reply.can_give_way:
+                reply._hurry.set()
+                if reply.message.conversation == conversation:
+                    if reply.approval:
+                        reply.stop()
+                    reply._ended.wait(_WINDING_UP)
 
     def find(self, conversation: str) -> Reply | None:
         with self._lock:

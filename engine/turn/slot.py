@@ -16,11 +16,8 @@ class ModelSlot:
         self._load = load
         self._loaded: ChatModel | None = None
         self._loaded_as: object = None
-
-    @property
-    def loaded(self) -> bool:
-        """Any thread may ask this."""
-        return self._loaded is not None
+        self.loaded: tuple[str, int] | None = None
+        """Its title and its context. Any thread may read this."""
 
     def get(
         self,
@@ -38,6 +35,7 @@ class ModelSlot:
             on_loading()
             self.unload()  # first, because a phone has no room for two
             self._loaded, self._loaded_as = self._load(model, profile, stop), wanted
+            self.loaded = model.title, self._loaded.abilities.context
         return self._loaded
 
     def persist(self) -> None:
@@ -49,7 +47,7 @@ class ModelSlot:
             self._loaded.forget()
 
     def unload(self) -> None:
-        loaded, self._loaded = self._loaded, None
+        loaded, self._loaded, self.loaded = self._loaded, None, None
         if loaded:
             try:
                 loaded.persist()

@@ -12,6 +12,7 @@ from engine.inference.seam import (
     ChatMessage,
     ChatModel,
     End,
+    ModelEvent,
     Request,
     Said,
     Sampling,
@@ -21,12 +22,12 @@ from engine.inference.seam import (
 from engine.models.library import Library, Model
 from engine.models.profile import Profile
 from engine.tools.toolbox import Toolbox
-from engine.turn.prompts import persona
+from engine.turn.prompts import confidence_note, is_challenge, persona
 from engine.turn.slot import ModelSlot
 from engine.turn.window import Window
 from engine.turn.work import Options, Work
 from engine.turn.worker import Worker
-from engine.types import Loading, Text, Thinking, Token, Usage
+from engine.types import Loading, Message, Text, Thinking, Token, Usage
 
 CAPABLE = 1_000_000_000
 """Parameters. A smaller model is not trusted to work a problem in steps, or to word search results."""
@@ -43,8 +44,16 @@ class Pass:
     thinking: str = ""
     calls: list[ToolCall] = field(default_factory=list)
     end: End = field(default_factory=lambda: End("complete", Usage()))
-    tools: tuple[str, ...] = ()
-    """Those that she was shown."""
+
+    def add(self, event: ModelEvent) -> None:
+        if isinstance(event, Said):
+            self.tokens.append(event.token)
+        elif isinstance(event, Thought):
+            self.thinking += event.text
+        elif isinstance(event, Called):
+            self.calls.append(event.call)
+        else:
+            self.end = event
 
     @property
     def text(self) -> str:
@@ -68,39 +77,69 @@ class Speaker:
         """Stream her answer to the history and then `tail`. `changes` are fields of the Request."""
 
         def job(stop: threading.Event) -> Pass:
-            model, chosen, profile = self._load(work)
-            work.model = chosen.name
-            base = replace(self._request(model, profile, work.options, work.question.conversation), **changes)
-            request = self._window.fit(model, base, work.question.parent, tail)
-            written, first, last = Pass(tools=tuple(tool.name for tool in request.tools)), 0.0, 0.0
+            model, request = self._fitted(work, tail, changes)
+            written, first, last = Pass(), 0.0, 0.0
             for event in model.generate(request, stop):
-                if isinstance(event, End):
-                    written.end = event
-                    continue
-                last = time.perf_counter()
-                first = first or last
+                written.add(event)
+                if not isinstance(event, End):
+                    last = time.perf_counter()
+                    first = first or last
                 if isinstance(event, Thought):
-                    written.thinking += event.text
                     work.emit(Thinking(event.text))
                 elif isinstance(event, Said):
-                    written.tokens.append(event.token)
                     work.emit(Text(event.token))
-                elif isinstance(event, Called):
-                    written.calls.append(event.call)
             work.wrote(first, first if written.calls else last, written.end.usage)
             return written
 
         return self._worker.call(job, work.stop)
 
+    def quietly(
+        self, work: Work, tail: Sequence[ChatMessage], *, least_heat: float = 0, **changes: Any
+    ) -> list[Pass]:
+        """More answers to the same prompt, in one batch, which nobody sees and a new message stops."""
+
+        def job(stop: threading.Event) -> list[Pass]:
+            model, request = self._fitted(work, tail, changes)
+            usual = request.sampling
+            sampling = replace(
+                usual,
+                temperature=max(usual.temperature, least_heat),
+                seed=None if usual.seed is None else usual.seed + 1,
+            )
+            passes = [Pass() for _ in range(request.answers)]
+            for event in model.generate(replace(request, sampling=sampling), stop):
+                passes[event.answer].add(event)
+            return passes
+
+        return self._worker.call(job, work.hurry)
+
     def warm(
-        self, conversation: str | None, leaf: str | None, options: Options, stop: threading.Event
+        self, conversation: str | None, leaf: Message | None, options: Options, stop: threading.Event
     ) -> None:
         """On the worker: load the model and read the conversation, so that the next message need not wait."""
         chosen, profile = self._choose(options)
         model = self._slot.get(chosen, profile, stop)
-        model.warm(
-            self._window.fit(model, self._request(model, profile, options, conversation), leaf, []), stop
+        preface = confidence_note(leaf) if capable(model.abilities) else ""
+        base = replace(self._request(model, profile, options, conversation), preface=preface)
+        model.warm(self._window.fit(model, base, leaf.id if leaf else None, []), stop)
+
+    def _fitted(
+        self, work: Work, tail: Sequence[ChatMessage], changes: dict[str, Any]
+    ) -> tuple[ChatModel, Request]:
+        model, chosen, profile = self._load(work)
+        base = replace(self._request(model, profile, work.options, work.question.conversation), **changes)
+        # A small model would answer the note instead of the message, so it gets one only when challenged.
+        if capable(model.abilities) or is_challenge(work.question.text):
+            tail = [replace(tail[0], text=confidence_note(work.previous) + tail[0].text), *tail[1:]]
+        request = self._window.fit(model, base, work.question.parent, tail)
+        work.model, work.abilities = chosen.name, model.abilities
+        work.shown_tools = tuple(tool.name for tool in request.tools)
+        earlier = request.messages[: request.stable]
+        work.evidence["an earlier message of yours"] = "\n".join(
+            each.text for each in earlier if each.role == "user"
         )
+        work.evidence["her instructions"] = base.messages[0].text
+        return model, request
 
     def _load(self, work: Work) -> tuple[ChatModel, Model, Profile]:
         chosen, profile = self._choose(work.options)

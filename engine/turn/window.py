@@ -35,7 +35,7 @@ class Window:
         limit = context - min(base.max_tokens, context // 4) - (0 if tail else context // 16)
 
         def request(history: Sequence[Message]) -> Request:
-            stable = (*base.messages, *(ChatMessage(message.role, message.text) for message in history))
+            stable = (*base.messages, *(ChatMessage(message.role, message.answer) for message in history))
             return replace(base, messages=(*stable, *tail), stable=len(stable))
 
         def fits(history: Sequence[Message], tokens: float) -> bool:

@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Any, Literal
 
 from engine.errors import LunaError
+from engine.inference.seam import Abilities
 from engine.memory.actions import Actions
 from engine.memory.conversations import plain_text
 from engine.models.profile import Profile
+from engine.review.flags import Review, Seen, review
+from engine.review.risk import risk
 from engine.store.change import new_id
 from engine.tools.approvals import Approval
 from engine.tools.tool import RefusedError
 from engine.tools.toolbox import Toolbox
 from engine.turn.reply import Reply
-from engine.types import Finish, Round, Step, Timing, Token, ToolUse, Usage
+from engine.types import Attempt, Finish, Kind, Message, Round, Step, Timing, Token, ToolUse, Turn, Usage
 
 log = logging.getLogger(__name__)
 MAX_RESULT = 4000
@@ -34,6 +37,7 @@ class Options:
     max_tokens: int | None = None
     can_ask: bool = False
     """Somebody is reading the events, and will answer an Approval. Otherwise the answer is no."""
+    second_look: bool = True
 
     def applied_to(self, profile: Profile) -> Profile:
         changes = {"temperature": self.temperature, "max_tokens": self.max_tokens}
@@ -47,7 +51,22 @@ class Work:
         self.question = reply.message
         self.options = options
         self.emit = reply._emit
+        self.hurry = reply._hurry
+        """Set when a second look should be dropped."""
+        self.kind: Kind = "open"
+        self.previous: Message | None = None
+        """Her reply just before."""
+        self.evidence: dict[str, str] = {}
+        """What she was told that can vouch for a detail, by a name to show."""
         self.model: str | None = None
+        self.abilities: Abilities | None = None
+        self.shown_tools: tuple[str, ...] = ()
+        self.opening = self.hedge = ""
+        """Code's words, before and after her answer."""
+        self.verdict: str | None = None
+        self.backers: int | None = None
+        self.second_look_s: float | None = None
+        self.attempts: list[Attempt] = []
         self.tokens: list[Token] = []
         self.rounds: list[Round] = []
         self.tools: list[ToolUse] = []
@@ -64,6 +83,56 @@ class Work:
     @property
     def stop(self) -> threading.Event:
         return self._reply.stopping
+
+    @property
+    def answer(self) -> str:
+        return "".join(token.text for token in self.tokens)
+
+    def seen(self) -> Seen:
+        """What review looks at."""
+        return Seen(
+            self.answer,
+            self.question.text,
+            "\n\n".join(filter(None, (each.thinking for each in self.rounds))),
+            self.finish != "length" or not self.rounds or self.rounds[-1].thinking_closed,
+            self.tools,
+            self.tokens,
+            self.evidence,
+            self.shown_tools,
+        )
+
+    def turn(self, words: str | None) -> Turn:
+        """With `words`, code wrote the reply, and there is nothing to review."""
+        found = Review((), ()) if words is not None else review(self.seen())
+        said = (
+            f"{self.opening}{self.answer.rstrip()}\n\n{self.hedge}"
+            if self.hedge
+            else self.opening + self.answer
+        )
+        question = self.question
+        return Turn(
+            *(
+                self.id,
+                question.conversation,
+                question.time,
+                question.text,
+                said if words is None else words,
+                self.finish,
+            ),
+            model=self.model if words is None else None,
+            kind=self.kind,
+            tokens=tuple(self.tokens),
+            risk=risk(self.tokens, question.text, self.backers),
+            hedged=bool(self.hedge),
+            rounds=tuple(self.rounds),
+            tools=tuple(self.tools),
+            flags=found.flags,
+            specifics=found.specifics,
+            second_look=self.verdict,
+            attempts=tuple(self.attempts),
+            usage=self.usage,
+            timing=self.timing(),
+        )
 
     def use(self, name: str, arguments: Mapping[str, Any], run: Callable[[], str]) -> str:
         def keep(result: str, status: Literal["done", "failed", "refused"]) -> None:
@@ -117,7 +186,7 @@ class Work:
     def timing(self) -> Timing:
         first = round(self._first - self._sent, 4) if self._first else None
         rate = round(self._gaps / self._writing, 2) if self._writing else None
-        return Timing(first, rate, round(time.perf_counter() - self._sent, 4))
+        return Timing(first, rate, round(time.perf_counter() - self._sent, 4), self.second_look_s)
 
 
 def _storable(value: Any) -> Any:

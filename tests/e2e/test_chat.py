@@ -4,8 +4,9 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from engine import Companion, Token
-from engine.types import Round, Timing, Usage
+from engine import Companion, Token, Turn
+from engine.store.change import new_id
+from engine.types import Round
 from tests import hub
 from tests.conftest import STARTER
 from tests.e2e.browser import DESKTOP, PHONE
@@ -34,8 +35,8 @@ def keep(luna, said, reply, after=None, thinking=""):
     question = luna.conversations.add(
         "user", said, conversation=after and after.conversation, parent=after and after.id
     )
-    made = {"model": STARTER, "finish": "complete", "usage": Usage(), "timing": Timing()}
-    return luna.history.record(question, [Token(reply, 0.95)], rounds=[Round(thinking)], **made)
+    made = {"model": STARTER, "tokens": (Token(reply, 0.95),), "rounds": (Round(thinking),)}
+    return luna.history.record(question, Turn(new_id(), "", "", said, reply, "complete", **made))
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 import re
+from dataclasses import replace
 from statistics import fmean, median
 
 import pytest
 
 import engine
 from engine import Companion, Finished, InputError, Loading, MessageTooLongError, Options, Text
+from engine.store.change import new_id
 from tests.conftest import ROOT, STARTER
 
 STORY = "Tell me a very long story about a fox."
@@ -150,11 +152,10 @@ def test_long_threads_page(luna):
 def test_a_turn_of_200_tokens_fits_12_kb(luna):
     replies = (luna.send(STORY, options=Options(seed=seed, max_tokens=200)).wait() for seed in range(9))
     turn = next(turn for turn in replies if turn.finish == "length")
-    made = {name: getattr(turn, name) for name in ("model", "finish", "rounds", "usage", "timing")}
     luna.close()
     before = luna.paths.database.stat().st_size
     with Companion() as again:
         for _ in range(40):  # the file grows a page at a time
             said = again.conversations.add("user", STORY, conversation=turn.conversation, parent=turn.id)
-            again.history.record(said, turn.tokens, **made)
+            again.history.record(said, replace(turn, id=new_id()))
     assert (luna.paths.database.stat().st_size - before) / 40 <= 12_000

@@ -1,6 +1,7 @@
 """Tool calls, in each family's own format, through the real decode loop."""
 
 import threading
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import pytest
@@ -133,8 +134,8 @@ def test_going_on_from_a_runner_up_runs_no_tool_again(talk_to):
     turn = talk(QUESTION)
     luna = talk.luna
     said = luna.conversations.message(luna.conversations.message(turn.id).parent)
-    made = {name: getattr(turn, name) for name in ("model", "finish", "rounds", "tools", "usage", "timing")}
-    doubtful = luna.history.record(said, [Token("Done", 0.5, (Alternative("Set", 0.4),))], **made)
+    tokens = (Token("Done", 0.5, (Alternative("Set", 0.4),)),)
+    doubtful = luna.history.record(said, replace(turn, id="doubtful", tokens=tokens))
     again = luna.continue_from(doubtful.id, 0, 0, Options()).wait()
     assert (again.reply, again.tools, len(luna.reminders.open())) == ("Set it.", turn.tools, 1)
     assert "I'll remind you" in talk.model.prompt_text(talk.model.requests[-1])

@@ -1,0 +1,90 @@
+"""The names, dates and numbers that a reply puts forward, and whether two replies put forward the same."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from engine.language.numbers import plain
+from engine.review.specifics import without_code
+
+_CAPITAL = r"[A-ZÀ-ÖØ-ÞА-ЯΑ-Ω]"
+_NAME_PART = rf"(?:{_CAPITAL}\.(?= ?{_CAPITAL})|(?:St|Mt|Mr|Mrs|Ms|Dr)\.|{_CAPITAL}[\w'’-]*)"
+_CLAIM = re.compile(
+    rf"(?<![\w'’])(?:(?P<number>\d+(?:[,.:]\d+)*)|{_NAME_PART}(?:(?: (?:of|de|da|la|von|van|the))* "
+    rf"?{_NAME_PART})*)"
+)
+_OPENS_SENTENCE = re.compile(r"(?:^|[.!?:\n])[\s\"“*_#>(-]*$")
+_COMMON = """a an the this that these those there here it its it's he she they we you i i'm i'll i've i'd his her
+    their our your my in on at of for from to by with as and but or so if when while after before during since
+    however although also yes no not some many most all each one what which who where why how today now then
+    please sorry hello hi luna ai mr mrs ms dr answer"""
+_NOT_NAMES = frozenset(_COMMON.split())
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    start: int
+    end: int
+    number: bool
+    words: frozenset[str]
+    """Those that the question did not hold."""
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\d+(?:\.\d+)?|[^\W\d]+", re.sub(r"(?<=\d),(?=\d{3})|['’]s\b", "", text.lower()))
+
+
+def claims(reply: str, question: str) -> list[Claim]:
+    """In order. What the question already said is not her claim."""
+    asked = {*_words(question), *_words(plain(question[:2000]).text)}
+    stems = {word[:5] for word in asked if len(word) > 4 and not word[0].isdigit()}
+    text, found = without_code(reply), []
+    for match in _CLAIM.finditer(text):
+        said = [word for word in _words(match[0]) if word not in _NOT_NAMES]
+        new = frozenset(
+            word
+            for word in said
+            if word not in asked and word[:5] not in stems and (len(word) > 1 or match["number"])
+        )
+        # A capital at the start of a sentence makes no name, unless the word stands alone as the answer.
+        opens = not match["number"] and _OPENS_SENTENCE.search(
+            text[max(match.start() - 8, 0) : match.start()]
+        )
+        if (
+            opens
+            and len(said) < 2
+            and not re.match(r"[.*]|\s*$| (?:is|was) the\b", text[match.end() : match.end() + 10])
+        ):
+            continue
+        if new:
+            lead = re.match(r"(?:The|In|A|An|On|At) ", match[0])
+            start = match.start() + (lead.end() if lead else 0)
+            found.append(Claim(reply[start : match.end()], start, match.end(), bool(match["number"]), new))
+    return found
+
+
+def asks_for_number(question: str) -> bool:
+    return bool(
+        re.search(
+            r"(?i)\b(?:how (?:many|much|old|long|far|tall|high|big)|(?:what|which) year)\b|^when\b", question
+        )
+    )
+
+
+def main_claim(found: Sequence[Claim], question: str, *, worked: bool = False) -> Claim | None:
+    """The one that answers the question: the first of the kind asked for, or a worked problem's last number."""
+    numbers = [claim for claim in found if claim.number]
+    if worked:
+        return numbers[-1] if numbers else None
+    if asks_for_number(question):
+        years = [
+            claim for claim in numbers if len(claim.text) == 4 and not re.search(r"(?i)\bhow\b", question)
+        ]
+        return next(iter(years or numbers or found), None)
+    return next(iter([claim for claim in found if not claim.number] or found), None)
+
+
+def same(first: Claim, second: Claim) -> bool:
+    """A surname is the same as the whole name, but two people who share a first name are not the same."""
+    return first.words <= second.words or second.words <= first.words
