@@ -1,7 +1,9 @@
 """The one scripted model. All is real (template, tokens, cache, decode loop) but what it prefers to say."""
 
 import json
+import re
 from collections import deque
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from engine.clock import default_clock
 from engine.inference.local import LocalModel
 from engine.inference.native import lib
+from engine.inference.seam import Sampling
 from engine.models.fit import Plan
 from engine.models.header import read_header
 
@@ -23,9 +26,12 @@ class ScriptedModel(LocalModel):
         self._end = lib.llama_vocab_eos(lib.llama_model_get_vocab(self._runtime.model))
 
     def will_write(self, *replies, letters=False, parameters=2 * 10**9):
-        """With `letters`, it writes a character at a time, so that every tag is split."""
+        """With `letters`, it writes a character at a time, so that every tag is split.
+
+        Text between ‹ and › is written at odds of 1 in 10. A request for several answers takes a reply for each.
+        """
         self._runtime.parameters = parameters
-        self._replies, self._letters, self._next = deque(replies), letters, deque()
+        self._replies, self._letters, self._scripts = deque(replies), letters, []
         self.requests = []
         return self
 
@@ -42,19 +48,32 @@ class ScriptedModel(LocalModel):
 
     def generate(self, request, stop):
         self.requests.append(request)
-        text = self._replies.popleft()
-        parts = text if self._letters else [text]
-        self._next = deque(token for part in parts for token in self.vocabulary.continuation(part))
-        return super().generate(request, stop)
+        self._scripts = [self._script(self._replies.popleft()) for _ in range(request.answers)]
+        self._turns = deque(self._scripts)
+        doubtful = any(doubt for script in self._scripts for _, doubt in script)
+        return super().generate(replace(request, sampling=Sampling(0)) if doubtful else request, stop)
+
+    def _script(self, text):
+        parts = [(part, number % 2) for number, part in enumerate(re.split("[‹›]", text))]
+        pieces = [(letter, doubt) for part, doubt in parts for letter in part] if self._letters else parts
+        return deque(
+            (token, doubt) for piece, doubt in pieces for token in self.vocabulary.continuation(piece)
+        )
 
     def _evaluate(self, answers):
-        if self._next and answers[0].token == self._next[0]:
-            self._next.popleft()
+        self._turns = deque(self._scripts[answer.index] for answer in answers)
+        for answer, script in zip(answers, self._turns, strict=True):
+            if script and answer.token == script[0][0]:
+                script.popleft()
         super()._evaluate(answers)
 
     def _steered(self, logits):
+        script = self._turns.popleft()
+        token, doubt = script[0] if script else (self._end, False)
         steered = np.array(logits)
-        steered[self._next[0] if self._next else self._end] = logits.max() + 30
+        if doubt:
+            steered[1000:1009] = logits.max() + 29.999
+        steered[token] = logits.max() + 30
         return steered
 
 

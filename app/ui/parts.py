@@ -82,6 +82,10 @@ def tag(text: str) -> ft.Control:
     )
 
 
+def chip(label: str, selected: bool, on_click: Handler) -> ft.Control:
+    return ft.Chip(ft.Text(label), selected=selected, on_click=on_click, show_checkmark=True)
+
+
 def stack(controls: Sequence[ft.Control | None], spacing: float = 8, *, centred: bool = False) -> ft.Column:
     """A column of the controls that are not None."""
     across = ft.CrossAxisAlignment.CENTER if centred else ft.CrossAxisAlignment.STRETCH

@@ -9,6 +9,7 @@ from app.device.plugins import Plugins
 from app.ui import theme
 from app.ui.chat.screen import ChatScreen
 from app.ui.chat.state import Chat
+from app.ui.insights import InsightsScreen
 from app.ui.models.downloads import Downloads
 from app.ui.models.screen import ModelsScreen
 from app.ui.models.state import Models
@@ -23,6 +24,7 @@ from engine import Companion
 _DESTINATIONS = {
     "chat": (ft.Icons.CHAT_BUBBLE_OUTLINE, ft.Icons.CHAT_BUBBLE),
     "reminders": (ft.Icons.NOTIFICATIONS_NONE, ft.Icons.NOTIFICATIONS),
+    "insights": (ft.Icons.INSIGHTS_OUTLINED, ft.Icons.INSIGHTS),
     "models": (ft.Icons.MEMORY_OUTLINED, ft.Icons.MEMORY),
     "settings": (ft.Icons.SETTINGS_OUTLINED, ft.Icons.SETTINGS),
 }
@@ -73,6 +75,7 @@ def Shell(
         return ft.SafeArea(Welcome(models, models.shelf), expand=True, key="welcome")
     screens = {
         "chat": lambda: ChatScreen(chat, chat.thread, chat.listing, models.shelf, layout, key="chat"),
+        "insights": lambda: InsightsScreen(chat, layout, key="insights"),
         "models": lambda: ModelsScreen(models, models.shelf, layout, key="models"),
         "settings": lambda: SettingsScreen(session, layout, plugins, key="settings"),
         "reminders": lambda: RemindersScreen(reminders, reminders.agenda, layout, key="reminders"),

@@ -8,12 +8,12 @@ READING_WIDTH = 720
 MUTED = ft.Colors.ON_SURFACE_VARIANT
 PANEL = ft.Colors.SURFACE_CONTAINER_LOW
 MODES = {"system": ft.ThemeMode.SYSTEM, "light": ft.ThemeMode.LIGHT, "dark": ft.ThemeMode.DARK}
-_SEED, _AMBER, _RED = "#5B57D1", "#E89B00", "#EF4B4B"
+_SEED, AMBER, _RED = "#5B57D1", "#E89B00", "#EF4B4B"
 _FALLBACK = ["Emoji", "CJK", "monospace"]
 BAND_COLOURS = {
     Band.SURE: ft.Colors.PRIMARY,
     Band.LIKELY: ft.Colors.PRIMARY,
-    Band.UNSURE: _AMBER,
+    Band.UNSURE: AMBER,
     Band.GUESS: _RED,
 }
 

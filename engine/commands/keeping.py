@@ -68,19 +68,17 @@ class Keeping:
             return route
         if re.fullmatch(r"(?:pause|resume) (?:the |my )?(?:\w+ )?timer", words):
             return saying("reminder", "I can't pause a timer. I can cancel it, or add time to it.")
-        if (cancel := re.fullmatch(_NO_MORE, words)) and (
-            found := self._tools.matching(cancel["which"], self._tools.store.open())
-        ):
+        unwanted = re.fullmatch(_NO_MORE, words)
+        if unwanted and (found := self._tools.matching(unwanted["which"], self._tools.store.open())):
             return self._choose("cancel", found, None)
-        if move := re.fullmatch(_MOVE, words):
-            for cut in re.finditer(r" (?:to|for|until|till|by) ", move["rest"]):
-                parts = read_parts(move["rest"][cut.end() :])
-                if (
-                    parts
-                    and (found := self._meant(re.sub(r"\bfrom\b", "at", move["rest"][: cut.start()]), heard))
-                    is not None
-                ):
-                    return self._choose("snooze" if cut[0] == " by " else "move", found, parts)
+        return self._move(heard)
+
+    def _move(self, heard: Heard) -> Route | None:
+        rest = asked["rest"] if (asked := re.fullmatch(_MOVE, heard.words)) else ""
+        for cut in re.finditer(r" (?:to|for|until|till|by) ", rest):
+            parts, which = read_parts(rest[cut.end() :]), re.sub(r"\bfrom\b", "at", rest[: cut.start()])
+            if parts and (found := self._meant(which, heard)) is not None:
+                return self._choose("snooze" if cut[0] == " by " else "move", found, parts)
         return None
 
     def _cancel(self, heard: Heard, verb: str, which: str) -> Route | None:

@@ -260,7 +260,11 @@ def _repeating(parts: Parts, now: datetime, leaning: Leaning) -> When:
     if by_hours:
         step = every * (60 if unit == "minute" else 3600)
         first = _once(rest, now, leaning).at if rest else after_seconds(now, step, now)
-        end = last_day and datetime.combine(last_day, now.time() if limit.get("bare") else time(23, 59))
+        end = (
+            datetime.combine(last_day, now.time() if limit.get("bare") else time(23, 59))
+            if last_day
+            else None
+        )
         return When(first, Repeat(unit, every, until=end.isoformat(timespec="minutes") if end else None))
     start, clock = day_of(rest, now.date()), _clocks(rest, leaning, today=False)[0]
     wall = datetime.combine(start, time()) + clock

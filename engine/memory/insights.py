@@ -76,7 +76,7 @@ class Insights:
     def _tallies(self, group: Any, days: int) -> list[Tally]:
         tests = (
             MessageRow.flags.is_null(False),
-            MessageRow.hedged == True,
+            MessageRow.hedged,
             MessageRow.mark == "right",
             MessageRow.mark == "wrong",
         )

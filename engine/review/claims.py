@@ -14,7 +14,7 @@ _CLAIM = re.compile(
     rf"?{_NAME_PART})*)"
 )
 _OPENS_SENTENCE = re.compile(r"(?:^|[.!?:\n])[\s\"“*_#>(-]*$")
-_COMMON = """a an the this that these those there here it its it's he she they we you i i'm i'll i've i'd his her
+_COMMON = """a an the this that these those there here it its he she they we you i ll ve his her
     their our your my in on at of for from to by with as and but or so if when while after before during since
     however although also yes no not some many most all each one what which who where why how today now then
     please sorry hello hi luna ai mr mrs ms dr answer"""
@@ -86,5 +86,5 @@ def main_claim(found: Sequence[Claim], question: str, *, worked: bool = False) -
 
 
 def same(first: Claim, second: Claim) -> bool:
-    """A surname is the same as the whole name, but two people who share a first name are not the same."""
+    """A surname is the same as the whole name. Two people who share a first name are not."""
     return first.words <= second.words or second.words <= first.words

@@ -1,7 +1,7 @@
 """How likely a reply is a guess.
 
-A low mean can just be a choice between good ways of saying one thing. Doubt on the names, dates and numbers that
-the question did not supply is what tells.
+A low mean can just be a choice between good ways of saying one thing. Doubt on the names, dates and
+numbers that the question did not supply is what tells.
 """
 
 import math

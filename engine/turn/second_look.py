@@ -68,7 +68,7 @@ class SecondLook:
         grounding = self._behaviour.get("grounding")
         if grounding == "verify" and again and not work.tools:
             self._verify(work)
-        if already_hedges(work.answer) or work.finish == "stopped":
+        if already_hedges(work.answer):
             return
         if grounding != "flag" and (unfound := _unfound(work)):
             work.hedge = f"I have no source for “{unfound[0]}”, so please check it."
@@ -147,7 +147,7 @@ class SecondLook:
     def _others(self, work: Work) -> list[Pass]:
         thought = work.usage.reply_tokens - len(work.tokens) if work.rounds[-1].thinking else 0
         if self._behaviour.get("second_look") == "rethink" and work.abilities and work.abilities.thinks:
-            budget = _MORE_THINKING * max(thought, 64)
+            budget = _MORE_THINKING * max(work.thinking_budget, 64)
             return self._rounds.quietly(
                 work, answers=1, thinking_budget=budget, max_tokens=budget + 2 * len(work.tokens) + 64
             )

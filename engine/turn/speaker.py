@@ -133,6 +133,7 @@ class Speaker:
             tail = [replace(tail[0], text=confidence_note(work.previous) + tail[0].text), *tail[1:]]
         request = self._window.fit(model, base, work.question.parent, tail)
         work.model, work.abilities = chosen.name, model.abilities
+        work.thinking_budget = request.thinking_budget
         work.shown_tools = tuple(tool.name for tool in request.tools)
         earlier = request.messages[: request.stable]
         work.evidence["an earlier message of yours"] = "\n".join(

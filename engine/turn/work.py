@@ -60,6 +60,7 @@ class Work:
         """What she was told that can vouch for a detail, by a name to show."""
         self.model: str | None = None
         self.abilities: Abilities | None = None
+        self.thinking_budget = 0
         self.shown_tools: tuple[str, ...] = ()
         self.opening = self.hedge = ""
         """Code's words, before and after her answer."""

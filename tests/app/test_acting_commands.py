@@ -71,3 +71,28 @@ def test_the_bell_hands_plyer_the_reminder_as_inert_text(monkeypatch, clock):
     assert [(each["title"], each["message"]) for each in shown] == [
         ("Missed reminder, due today at 10:01", "help ‹b›it’s‹/b› tea")
     ]
+
+
+def test_review_reads_turns_and_names_what_is_wrong_with_a_line(run):
+    turns = [
+        {
+            "reply": "Use port 80.",
+            "context": "it is on 8096",
+            "tools": [{"name": "ping", "result": "0 errors"}],
+        },
+        {"reply": "It is $1,200.", "context": ["rent: 1200 dollars"], "thinking": None},
+        {"user": "no reply"},
+        {"reply": "", "tools": ["ping"]},
+    ]
+    stdin = "\n".join([*map(json.dumps, turns), "{oops"]).encode()
+    port, rent, *bad = run("review", "-", "--json", stdin=stdin, code=1).records
+    assert (port["flags"], rent["flags"]) == ([{"name": "ungrounded", "evidence": "port 80"}], [])
+    assert [
+        cause in each["error"] for cause, each in zip(('"reply"', '"tools"', "not JSON"), bad, strict=True)
+    ] == [True] * 3
+
+
+def test_a_setting_is_kept_and_a_bad_one_refused(run):
+    run("settings", "hedging", "fixed")
+    assert run("settings", "hedging", "--json").records[0]["value"] == "fixed"
+    assert "adaptive, fixed, off" in run("settings", "hedging", "loud", code=1).stderr

@@ -106,21 +106,17 @@ class App:
         self.settle()
         self.words(text).last.click()
 
-    def scroll_up_to(self, locator):
-        """Only rows near the viewport exist."""
-        self.page.mouse.move(self.size[0] / 2, self.size[1] / 2)
+    def scroll_to(self, locator, step):
+        """Only rows near the viewport exist. A positive step goes down."""
+        self.settle()
+        self.page.mouse.move(self.size[0] - 300, self.size[1] / 3)
         for _ in range(30):
             if locator.count():
                 break
-            self.page.mouse.wheel(0, -500)
+            self.page.mouse.wheel(0, step)
             self.settle()
-        self.page.mouse.wheel(0, -500)
+        self.page.mouse.wheel(0, step)
         expect(locator.first).to_be_attached()
-
-    def scroll_down(self):
-        self.settle()
-        self.page.mouse.move(self.size[0] / 2, self.size[1] / 2)
-        self.page.mouse.wheel(0, 300)
 
     def settle(self):
         """Flutter attaches a text field, and ends an animation, some frames after the event."""

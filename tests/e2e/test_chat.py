@@ -45,6 +45,7 @@ def keep(luna, said, reply, after=None, thinking=""):
 def test_chat_see_how_sure_she_was_and_find_it_after_a_restart(installed, open_app, size, scheme):
     with Companion() as luna:
         luna.models.tune(luna.models.find(STARTER), {"max_tokens": 70, "temperature": 0})
+        luna.behaviour.set("second_look", "off")
     app = open_app(size, scheme)
     app.press("Get started")
     app.sees("on your mind")
@@ -163,10 +164,10 @@ def test_conversations_page_and_go_to_the_bin_and_follow_the_command_line(instal
             last = keep(luna, f"Question {number}.", f"Answer {number}.", last)
     app = open_app(PHONE)
     app.sees("Answer 16.")
-    app.scroll_up_to(app.button("Show earlier messages"))
+    app.scroll_to(app.button("Show earlier messages"), -500)
     app.does_not_see("Answer 1.")
     app.press("Show earlier messages")
-    app.scroll_up_to(app.words("Answer 1."))
+    app.scroll_to(app.words("Answer 1."), -500)
 
     app.press("Conversations")
     run("ask", "--new", "--max-tokens", 3, "From the terminal")

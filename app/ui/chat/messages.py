@@ -2,11 +2,13 @@
 
 import flet as ft
 
+from app.ui.chat.review import line
 from app.ui.chat.state import PAGE, Chat, Item, Live, Thread
 from app.ui.chat.steps import action_card, approval_card, used
 from app.ui.markdown import as_markdown, markdown
 from app.ui.parts import Handler, component, gutter, icon_button, muted, present, problem, selectable, stack
-from app.ui.theme import BAND_COLOURS, MUTED
+from app.ui.theme import AMBER, BAND_COLOURS, MUTED
+from engine.language.numbers import counted
 from engine.review.confidence import band, percent
 
 _ENDINGS = {"stopped": "You stopped her here.", "length": "She ran out of room here."}
@@ -66,10 +68,13 @@ def Said(chat: Chat, item: Item, indent: float) -> ft.Control:
 def Answered(chat: Chat, item: Item) -> ft.Control:
     message, on = item.message, chat.session.on
     inspect = on(chat.inspect, message.id)
-    text = as_markdown(message.text) if message.by_code else message.text
+    before, answer, hedge = message.text.rpartition(message.answer.rstrip() or message.text or " ")
+    text = as_markdown(message.text) if message.by_code else before + answer
+    flags = len({flag["name"] for flag in message.flags})
     ending = _ENDINGS.get(message.finish or "") or ("" if message.text else "She said nothing.")
     actions = [
         _mark(message.confidence, inspect) if message.confidence is not None or message.by_code else None,
+        _flags(flags, inspect) if flags else None,
         icon_button(ft.Icons.CONTENT_COPY, "Copy reply", on(chat.session.copy, message.text), size=16),
         icon_button(ft.Icons.REFRESH, "Answer again", on(chat.retry, message.id))
         if message.parent and not (message.by_code and message.tools)
@@ -86,6 +91,7 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
                 for action in item.actions
             ),
             muted(ending) if ending else None,
+            _hedge(hedge.strip()) if hedge.strip() else None,
             ft.Row(present(actions), spacing=0, wrap=True, run_spacing=0),
         ],
         2,
@@ -104,7 +110,7 @@ def Writing(chat: Chat, live: Live) -> ft.Control:
             approval_card(chat.session, live.approval)
             if live.approval
             else ft.Container(height=48)
-            if live.text
+            if live.text and not live.checking
             else waiting,
         ],
         2,
@@ -154,6 +160,21 @@ def _mark(confidence: float | None, on_click: Handler) -> ft.Control:
     )
     return ft.Semantics(
         content=button, label=label, button=True, container=True, exclude_semantics=True, on_tap=on_click
+    )
+
+
+def _hedge(words: str) -> ft.Control:
+    return ft.Container(
+        line(ft.Icons.HELP_OUTLINE, AMBER, ft.Text(words, size=15)), padding=ft.Padding.only(top=8)
+    )
+
+
+def _flags(count: int, on_click: Handler) -> ft.Control:
+    style = ft.ButtonStyle(
+        color=MUTED, icon_color=AMBER, icon_size=16, padding=ft.Padding.symmetric(horizontal=8)
+    )
+    return ft.TextButton(
+        muted(counted(count, "flag")), ft.Icons.FLAG_OUTLINED, on_click=on_click, style=style, height=48
     )
 
 

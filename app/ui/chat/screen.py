@@ -45,7 +45,7 @@ def ChatScreen(chat: Chat, thread: Thread, listing: Listing, shelf: Shelf, layou
         [
             _bar(chat, shelf, with_list),
             ft.Container(body, expand=True),
-            Composer(chat, chat.draft, thread.replying, width),
+            Composer(chat, chat.draft, thread.replying and not thread.checking, width),
         ],
         spacing=0,
         expand=True,

@@ -7,6 +7,7 @@ from itertools import pairwise
 import flet as ft
 
 from app.ui.chat.messages import Thoughts, ring
+from app.ui.chat.review import marking, sections
 from app.ui.chat.state import Chat
 from app.ui.chat.steps import use_card
 from app.ui.parts import Handler, component, icon_button, muted, one_line, present, stack, top_bar
@@ -56,7 +57,9 @@ def Sheet(chat: Chat, turn: Turn) -> ft.Control:
         _summary(turn),
         _legend() if tokens else None,
         stack(text, 0) if tokens else None,
+        *sections(turn),
         *_steps(turn),
+        marking(turn, lambda verdict: chat.session.on(chat.mark, turn.id, verdict)),
         muted(_making(turn), 12),
     ]
     close = icon_button(ft.Icons.CLOSE, "Close", chat.session.on(chat.inspect, None), size=24)
@@ -175,7 +178,7 @@ def _steps(turn: Turn) -> Iterator[ft.Control]:
         if round_.said:
             yield muted(f"She wrote: {round_.said}", 14)
         if round_.then == "nudge":
-            yield muted("She had not taken that step, so she was told to.", 14)
+            yield muted(f"She was told: {round_.told.strip('()')}", 14)
         elif round_.then != "answer" and uses:
             yield use_card(uses.pop(0))
     yield from map(use_card, uses)

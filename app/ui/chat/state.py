@@ -12,6 +12,7 @@ from engine import (
     Action,
     Approval,
     CancelledError,
+    Checking,
     Conversation,
     InputError,
     Loading,
@@ -21,6 +22,7 @@ from engine import (
     Step,
     Turn,
 )
+from engine.types import Mark
 
 PAGE = 30
 """Messages, or conversations, shown before the user asks for more."""
@@ -41,6 +43,7 @@ class Live(ft.Observable):
     text: str = ""
     thinking: str = ""
     status: str = ""
+    checking: bool = False
     approval: Approval | None = None
 
 
@@ -50,6 +53,8 @@ class Thread(ft.Observable):
     items: tuple[Item, ...] = ()
     has_earlier: bool = False
     replying: bool = False
+    checking: bool = False
+    """She is going over her answer, which a new message cuts short."""
     failure: str = ""
     """Why the last message has no reply."""
     inspected: Turn | None = None
@@ -138,6 +143,10 @@ class Chat:
     async def inspect(self, message: str | None) -> None:
         self.thread.inspected = await asyncio.to_thread(self._luna.history.turn, message) if message else None
 
+    async def mark(self, reply: str, verdict: Mark | None) -> None:
+        await asyncio.to_thread(self._luna.history.mark, reply, verdict)
+        await self.inspect(reply)
+
     async def show_version(self, message: str) -> None:
         self.thread.inspected, self.thread.failure = None, ""
         await self.change(self._luna.conversations.show, message)
@@ -210,7 +219,7 @@ class Chat:
         )
 
     async def _start(self, begin: Callable[[], Reply]) -> bool:
-        if self._reply or self._starting:
+        if (self._reply and not self.thread.checking) or self._starting:
             return False
         self._starting = True
         try:
@@ -225,8 +234,11 @@ class Chat:
         last = reply.events[-1] if reply.events else None
         self.live.text, self.live.thinking = reply.text, reply.thinking
         self.live.approval = reply.approval
+        self.live.checking = self.thread.checking = isinstance(last, Checking)
         if reply.stopping.is_set():
             self.live.status = "Stopping…"
+        elif isinstance(last, Checking):
+            self.live.status = f"{last.doing}…"
         elif isinstance(last, Step | Approval):
             self.live.status = doing(last.name if isinstance(last, Step) else "")
         else:

@@ -20,6 +20,8 @@ _NAMES = {
     "web_search": "Web search",
     "read_file": "Read a file",
     "edit_file": "Edit a file",
+    "introspect": "Her own measurements",
+    "self_status": "Her status",
     "work_out": "Step by step",
 }
 _STATUS = {"done": "", "failed": " (failed)", "refused": " (not allowed)"}
@@ -31,7 +33,7 @@ def title(name: str) -> str:
 
 
 def doing(name: str) -> str:
-    return "Working…" if name in ("", "nudge") else f"{title(name)}…"
+    return {"": "Working…", "nudge": "Working…", "check": "Let me check…"}.get(name) or f"{title(name)}…"
 
 
 def used(tools: Sequence[ToolUse]) -> ft.Control | None:

@@ -7,9 +7,11 @@ import flet as ft
 from app.device.plugins import Plugins
 from app.ui.parts import card, component, heading, muted, page_of, selectable
 from app.ui.session import Layout, Session
+from app.ui.settings.behaviour import SwitchCard
 from app.ui.settings.tools import ToolSettings
 from app.ui.theme import MODES
 from engine import __version__
+from engine.behaviour import SWITCHES
 
 _PRIVACY = (
     "Your conversations are kept in this folder and nowhere else. Luna does not encrypt them, so turn on "
@@ -43,6 +45,8 @@ def SettingsScreen(session: Session, layout: Layout, plugins: Plugins) -> ft.Con
         [
             heading("Appearance"),
             card(themes),
+            heading("When she is unsure"),
+            *(SwitchCard(session, name, key=name) for name in SWITCHES),
             ToolSettings(session, plugins),
             heading("Your data"),
             card(selectable(str(luna.paths.home)), muted(_PRIVACY, 14)),

@@ -7,7 +7,7 @@ from typing import Any
 import flet as ft
 
 from app.device.plugins import Plugin, Plugins
-from app.ui.parts import Handler, card, component, heading, icon_button, muted, stack
+from app.ui.parts import Handler, card, chip, component, heading, icon_button, muted, stack
 from app.ui.session import Session
 from engine.tools.web import ENGINES
 
@@ -69,10 +69,6 @@ def _add(label: str, on_click: Handler) -> ft.Control:
     return ft.Row([ft.TextButton(label, ft.Icons.ADD, on_click=on_click, height=48)])
 
 
-def _chip(label: str, selected: bool, on_select: Handler) -> ft.Control:
-    return ft.Chip(ft.Text(label), selected=selected, on_click=on_select, show_checkmark=True)
-
-
 def _engines(session: Session, change: Change) -> ft.Control:
     web = session.luna.tools.web
     own = web.engine if web.engine and web.engine not in ENGINES else ""
@@ -86,10 +82,10 @@ def _engines(session: Session, change: Change) -> ft.Control:
         box.update()
 
     chips = [
-        _chip(label, web.engine == name, session.on(change, web.use, name))
+        chip(label, web.engine == name, session.on(change, web.use, name))
         for name, label in {"": "Off", **ENGINES}.items()
     ]
-    chips.append(_chip("SearXNG", bool(own), session.on(ask_address)))
+    chips.append(chip("SearXNG", bool(own), session.on(ask_address)))
     return stack([ft.Row(chips, wrap=True, run_spacing=4), ft.Text(own) if own else None])
 
 
@@ -112,7 +108,7 @@ def _grant(session: Session, change: Change) -> None:
 
 def _plugin(session: Session, plugins: Plugins, plugin: Plugin, change: Change) -> ft.Control:
     chips = [
-        _chip(tool, on, session.on(change, plugins.switch, plugin.name, tool, not on))
+        chip(tool, on, session.on(change, plugins.switch, plugin.name, tool, not on))
         for tool, on in plugin.tools.items()
     ]
     remove = session.on(change, plugins.remove, plugin.name)

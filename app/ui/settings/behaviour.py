@@ -1,0 +1,29 @@
+"""The switches for how she behaves."""
+
+import asyncio
+
+import flet as ft
+
+from app.ui.parts import card, chip, component, muted
+from app.ui.session import Session
+from engine.behaviour import SWITCHES
+
+
+@component
+def SwitchCard(session: Session, name: str) -> ft.Control:
+    behaviour, switch = session.luna.behaviour, SWITCHES[name]
+    chosen, set_chosen = ft.use_state(lambda: behaviour.get(name))
+
+    async def choose(choice: str) -> None:
+        await asyncio.to_thread(behaviour.set, name, choice)
+        set_chosen(choice)
+
+    chips = [
+        chip(label, choice == chosen, session.on(choose, choice))
+        for choice, (label, _) in switch.choices.items()
+    ]
+    return card(
+        ft.Text(switch.title, size=15),
+        ft.Row(chips, wrap=True, run_spacing=4),
+        muted(switch.choices[chosen][1], 14),
+    )

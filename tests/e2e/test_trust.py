@@ -1,0 +1,60 @@
+import re
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from engine import Companion
+from engine.store.change import new_id
+from tests.conftest import STARTER
+from tests.e2e.browser import DESKTOP, PHONE
+
+
+@pytest.mark.parametrize("look", [(PHONE, "light"), (DESKTOP, "dark")])
+def test_she_hedges_a_guess_and_shows_why_and_insights_list_it(installed, open_app, look):
+    with Companion() as luna:
+        luna.models.tune(luna.models.find(STARTER), {"max_tokens": 40, "temperature": 0})
+        luna.settings.set("welcomed", True)
+    app = open_app(*look)
+    app.go("Insights")
+    app.sees("Nothing to show yet")
+    app.go("Chat")
+    app.say("Who founded the town of Velmarsh, and when?")
+    app.sees("I'm not sure about")
+    app.picture("hedged")
+    with Companion() as luna:
+        (turn,) = luna.history.turns()
+    assert turn.hedged and len(turn.attempts) == 3
+
+    app.press(re.compile(r"\d flags?"))
+    app.sees("How sure she was")
+    app.picture("flags")
+    app.scroll_to(app.button("Wrong"), 300)
+    app.sees("Asked again")
+    app.press("Wrong")
+    app.button("Marked wrong").wait_for()
+    app.picture("votes")
+    app.press("Close")
+    app.say("How sure were you about that?")
+    app.sees("I nearly said")
+    app.picture("how-sure")
+
+    for ago in (1, 2, 2, 4):
+        with Companion(clock=lambda ago=ago: luna.clock() - timedelta(ago)) as earlier:
+            said = earlier.conversations.add("user", "An older question", conversation=None, parent=None)
+            earlier.history.record(said, replace(turn, id=new_id(), flags=(), tokens=turn.tokens[: ago * 3]))
+    app.go("Insights")
+    app.sees("you marked 0 right, 1 wrong")
+    app.picture("insights")
+    app.scroll_to(app.words("Who founded the town"), 300)
+    app.picture("flagged")
+    app.tap("Who founded the town")
+    app.sees("on average")
+    app.press("Close")
+
+    app.go("Settings")
+    app.tap("Fixed")
+    app.sees("When a reply averages under 60%")
+    app.picture("behaviour")
+    with Companion() as luna:
+        assert luna.behaviour.get("hedging") == "fixed"
