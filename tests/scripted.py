@@ -28,7 +28,7 @@ class ScriptedModel(LocalModel):
     def will_write(self, *replies, letters=False, parameters=2 * 10**9):
         """With `letters`, it writes a character at a time, so that every tag is split.
 
-        Text between ‹ and › is written at odds of 1 in 10. A request for several answers takes a reply for each.
+        Text in «marks» is written at odds of 1 in 10. A request for several answers takes a reply for each.
         """
         self._runtime.parameters = parameters
         self._replies, self._letters, self._scripts = deque(replies), letters, []
@@ -54,7 +54,7 @@ class ScriptedModel(LocalModel):
         return super().generate(replace(request, sampling=Sampling(0)) if doubtful else request, stop)
 
     def _script(self, text):
-        parts = [(part, number % 2) for number, part in enumerate(re.split("[‹›]", text))]
+        parts = [(part, number % 2) for number, part in enumerate(re.split("[«»]", text))]
         pieces = [(letter, doubt) for part, doubt in parts for letter in part] if self._letters else parts
         return deque(
             (token, doubt) for piece, doubt in pieces for token in self.vocabulary.continuation(piece)

@@ -23,7 +23,8 @@ def review(
 ) -> None:
     """Print the flags that a turn raises. No model is needed.
 
-    A turn is {user, context, thinking, thinking_closed, reply, tools: [{name, result}]}. Only reply is needed.
+    A turn is {user, context, thinking, thinking_closed, reply, tools: [{name, result}]}.
+    All but reply are optional.
     """
     from engine.review import flags
 

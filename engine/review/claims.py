@@ -1,7 +1,7 @@
 """The names, dates and numbers that a reply puts forward, and whether two replies put forward the same."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from engine.language.numbers import plain
@@ -64,6 +64,16 @@ def claims(reply: str, question: str) -> list[Claim]:
     return found
 
 
+def own_words(reply: str, question: str) -> Iterator[re.Match[str]]:
+    """The longer words that are neither common nor the question's."""
+    asked = {word[:5] for word in _words(question)} | _NOT_NAMES
+    return (
+        word
+        for word in re.finditer(r"[^\W\d]{4,}", reply)
+        if not {word[0].lower(), word[0].lower()[:5]} & asked
+    )
+
+
 def asks_for_number(question: str) -> bool:
     return bool(
         re.search(
@@ -73,7 +83,7 @@ def asks_for_number(question: str) -> bool:
 
 
 def main_claim(found: Sequence[Claim], question: str, *, worked: bool = False) -> Claim | None:
-    """The one that answers the question: the first of the kind asked for, or a worked problem's last number."""
+    """The one that answers: the first of the kind asked for, or a worked problem's last number."""
     numbers = [claim for claim in found if claim.number]
     if worked:
         return numbers[-1] if numbers else None

@@ -7,42 +7,78 @@ numbers that the question did not supply is what tells.
 import math
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, islice
 from statistics import fmean, quantiles
 
-from engine.review.claims import Claim, asks_for_number, claims
+from engine.review.claims import Claim, asks_for_number, claims, own_words
 from engine.types import Token
 
 COIN_FLIP = 0.5
 UNSURE_MEAN = 0.6
-LOWEST_BAR, HIGHEST_BAR = 0.45, 0.62
+LOWEST_BAR, HIGHEST_BAR = 0.4, 0.54
 """However a model usually does, a risk under the first is never unsure, and one over the second always is."""
 _LEAST_HISTORY = 20
-_LATER_CLAIMS = 0.6  # each counts this much less than the one before: the answer usually comes first
+_LATER_CLAIMS = 0.75  # each counts this share of the one before: the answer usually comes first
 _CLAIMS_WEIGHT = 0.35  # beside the whole reply's
-_NO_CLAIM = 0.02
-_BY_VOTES = {0: 1.5, 1: 1.0, 2: 0.6}  # what is left of the odds of a guess, by how many backed her
+_LEAST_SUPPORT = 0.02
+_OWN_WORDS = 4
+_WORD = re.compile(r"[^\W\d]+")
+_BY_VOTES = {0: 1.15, 1: 1.0, 2: 0.45}  # what is left of the odds of a guess, by how many backed her
 _ASKS_FACT = re.compile(
     r"(?i)(?:(?:in|on|of|to|from) )?(?:who|whom|where|when|which|what|how "
     r"(?:many|much|old))\b(?!.*\b(?:should|could|can|would|i|my|me|you|your|we)\b)"
 )
 
 
-def _spans(tokens: Sequence[Token], question: str) -> list[tuple[Claim, range]]:
-    """Each claim, and the tokens that wrote it."""
+def _writing(tokens: Sequence[Token]) -> tuple[str, Callable[[int, int], range]]:
+    """The text, and which tokens wrote a stretch of it."""
     ends = list(accumulate(len(token.text) for token in tokens))
-    found = claims("".join(token.text for token in tokens), question)
-    return [
-        (claim, range(bisect_right(ends, claim.start), bisect_left(ends, claim.end) + 1)) for claim in found
-    ]
+    return "".join(token.text for token in tokens), lambda start, end: range(
+        bisect_right(ends, start), bisect_left(ends, end) + 1
+    )
 
 
-def _odds(tokens: Sequence[Token], span: range) -> float:
-    """Of a claim's weakest token, against its rivals. Ending the phrase there is not a rival."""
+def _spans(tokens: Sequence[Token], question: str) -> list[tuple[Claim, list[int]]]:
+    """Each claim, and the tokens that wrote what is new in it."""
+    text, wrote = _writing(tokens)
+    spans = []
+    for claim in claims(text, question):
+        words = [
+            word for word in _WORD.finditer(text, claim.start, claim.end) if word[0].lower() in claim.words
+        ]
+        stretches = (
+            [word.span() for word in words] if words and not claim.number else [(claim.start, claim.end)]
+        )
+        spans.append((claim, [at for stretch in stretches for at in wrote(*stretch)]))
+    return spans
+
+
+def _odds(tokens: Sequence[Token], span: Sequence[int]) -> float:
+    """Of the weakest token, against its rivals. Ending the phrase there is not a rival."""
     weakest = min((tokens[at] for at in span), key=lambda token: token.p)
     harmless = sum(other.p for other in weakest.alternatives if not other.text.strip()[:1].isalnum())
     return weakest.p / max(1 - harmless, weakest.p, 1e-9)
+
+
+def _support(tokens: Sequence[Token], question: str) -> float:
+    """How firmly she put forward what was asked for."""
+    spans, seen = [], set[str]()
+    for claim, span in _spans(tokens, question):
+        spans += [] if claim.words <= seen else [(claim, span)]  # saying it twice is no support
+        seen |= claim.words
+    wants_number = asks_for_number(question)
+    if leading := [span for claim, span in spans if claim.number == wants_number] or [
+        span for _, span in spans
+    ]:
+        return min(sum(_odds(tokens, span) * _LATER_CLAIMS**place for place, span in enumerate(leading)), 1)
+    if not _ASKS_FACT.match(question):
+        return 1
+    text, wrote = _writing(tokens)  # with no name or number, her first words of her own stand in
+    return min(
+        (_odds(tokens, wrote(*word.span())) for word in islice(own_words(text, question), _OWN_WORDS)),
+        default=0,
+    )
 
 
 def risk(tokens: Sequence[Token], question: str, backers: int | None = None) -> float | None:
@@ -53,15 +89,7 @@ def risk(tokens: Sequence[Token], question: str, backers: int | None = None) -> 
     if not tokens:
         return None
     belief = math.exp(fmean(math.log(max(token.p, 1e-6)) for token in tokens))
-    spans, seen = [], set[str]()
-    for claim, span in _spans(tokens, question):
-        spans += [] if claim.words <= seen else [(claim, span)]  # saying it twice is no support
-        seen |= claim.words
-    wants_number = asks_for_number(question)
-    leading = [span for claim, span in spans if claim.number == wants_number] or [span for _, span in spans]
-    support = min(sum(_odds(tokens, span) * _LATER_CLAIMS**place for place, span in enumerate(leading)), 1)
-    if leading or _evades(tokens, question):
-        belief *= max(support, _NO_CLAIM) ** _CLAIMS_WEIGHT
+    belief *= max(_support(tokens, question), _LEAST_SUPPORT) ** _CLAIMS_WEIGHT
     against = (1 - belief) * (1 if backers is None else _BY_VOTES[backers])
     return round(against / (against + belief), 6)
 

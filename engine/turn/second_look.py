@@ -125,9 +125,8 @@ class SecondLook:
         ]
         stands, hers, theirs = 0, found[0], found[1:]
         calling = [each for each in others if each.calls and permitted(work.kind, each.calls[0].name)]
-        if hers and any(claim and same(hers, claim) for claim in theirs):
-            work.verdict = "backed"
-            work.backers = sum(bool(claim and same(hers, claim)) for claim in theirs)
+        if hers and (backers := _backers(work, hers, others, theirs)):
+            work.verdict, work.backers = "backed", backers
             shaky = shaky and self._behaviour.get("hedging") != "fixed" and self._shaky(work)
         elif calling:
             work.verdict, shaky = "checked", True
@@ -198,6 +197,15 @@ class SecondLook:
 
 def _unfound(work: Work) -> list[str]:
     return [each.text for each in review(work.seen()).specifics if each.source is None]
+
+
+def _backers(work: Work, hers: Claim, others: list[Pass], theirs: list[Claim | None]) -> int:
+    """How many of the others hold the best supported of her claims. A worked problem has only its last."""
+    if work.kind == "reasoning":
+        return sum(bool(claim and same(hers, claim)) for claim in theirs)
+    held = [claims(each.text, work.question.text) for each in others]
+    mine = [claim for claim in claims(work.answer, work.question.text) if claim.number == hers.number]
+    return max(sum(any(same(claim, other) for other in each) for each in held) for claim in mine)
 
 
 def _agreed(others: list[Pass], theirs: list[Claim | None]) -> tuple[int, list[Token]] | None:

@@ -5,7 +5,7 @@ from engine.review import risk
 from tests.scripted import call
 
 ASK = "Which city is the capital there?"
-SHAKY = "It is‹ Sydney Town›."
+SHAKY = "It is« Sydney Town»."
 
 
 def test_a_confident_reply_pays_for_nothing(talk_to):
@@ -51,7 +51,7 @@ def test_when_all_differ_she_hedges_in_one_line(talk_to):
 def test_when_they_reach_for_a_tool_she_checks_with_the_usual_approval(talk_to, tool, arguments, checked):
     talk = talk_to(
         "qwen2.5",
-        "It is‹ Sydney Town›" + ", and so on" * 3,
+        "It is« Sydney Town»" + ", and so on" * 3,
         call("qwen2.5", tool, **arguments),
         "Hm.",
         "It is Canberra.",
@@ -74,12 +74,12 @@ def test_small_talk_creative_writing_and_code_are_never_hedged(talk_to, said):
 
 
 def test_she_does_not_hedge_twice(talk_to):
-    assert not talk_to("qwen2.5", "Maybe‹ Sydney Town›.")(ASK, second_look=False).hedged
+    assert not talk_to("qwen2.5", "Maybe« Sydney Town».")(ASK, second_look=False).hedged
 
 
 @pytest.mark.parametrize(
     ("mode", "reply", "hedged"),
-    [("off", SHAKY, False), ("fixed", SHAKY, False), ("fixed", "‹It is Sydney Town›.", True)],
+    [("off", SHAKY, False), ("fixed", SHAKY, False), ("fixed", "«It is Sydney Town».", True)],
 )
 def test_the_other_hedging_rules(talk_to, mode, reply, hedged):
     talk = talk_to("qwen2.5", reply)
