@@ -19,7 +19,7 @@ def test_she_hedges_a_guess_and_shows_why_and_insights_list_it(installed, open_a
     app.go("Insights")
     app.sees("Nothing to show yet")
     app.go("Chat")
-    app.say("Who founded the town of Velmarsh, and when?")
+    app.say("In what year was the town of Velmarsh founded, and by whom?")
     app.sees("I'm not sure about")
     app.picture("hedged")
     with Companion() as luna:
@@ -46,9 +46,9 @@ def test_she_hedges_a_guess_and_shows_why_and_insights_list_it(installed, open_a
     app.go("Insights")
     app.sees("you marked 0 right, 1 wrong")
     app.picture("insights")
-    app.scroll_to(app.words("Who founded the town"), 300)
+    app.scroll_to(app.words("In what year"), 300)
     app.picture("flagged")
-    app.tap("Who founded the town")
+    app.tap("In what year")
     app.sees("on average")
     app.press("Close")
 

@@ -12,7 +12,7 @@ from engine.behaviour import SWITCHES
 @component
 def SwitchCard(session: Session, name: str) -> ft.Control:
     behaviour, switch = session.luna.behaviour, SWITCHES[name]
-    chosen, set_chosen = ft.use_state(lambda: behaviour.get(name))
+    chosen, set_chosen = ft.use_state(behaviour.get(name))
 
     async def choose(choice: str) -> None:
         await asyncio.to_thread(behaviour.set, name, choice)
