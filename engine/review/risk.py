@@ -25,6 +25,10 @@ _LEAST_SUPPORT = 0.02
 _OWN_WORDS = 4
 _WORD = re.compile(r"[^\W\d]+")
 _BY_VOTES = {0: 1.15, 1: 1.0, 2: 0.45}  # what is left of the odds of a guess, by how many backed her
+_ASKS_NAME = re.compile(
+    r"(?i)(?:\w\w )?(?:who|where|when|which|how many|what(?! (?:is|are|was|were|do|does|did|makes?|causes?"
+    r"|happen\w*)\b) )"
+)
 _ASKS_FACT = re.compile(
     r"(?i)(?:(?:in|on|of|to|from) )?(?:who|whom|where|when|which|what|how "
     r"(?:many|much|old))\b(?!.*\b(?:should|could|can|would|i|my|me|you|your|we)\b)"
@@ -91,12 +95,15 @@ def risk(tokens: Sequence[Token], question: str, backers: int | None = None) -> 
     belief = math.exp(fmean(math.log(max(token.p, 1e-6)) for token in tokens))
     belief *= max(_support(tokens, question), _LEAST_SUPPORT) ** _CLAIMS_WEIGHT
     against = (1 - belief) * (1 if backers is None else _BY_VOTES[backers])
-    return round(against / (against + belief), 6)
+    return round(float(against / (against + belief)), 6)
 
 
 def _evades(tokens: Sequence[Token], question: str) -> bool:
-    """Asked for a fact, she wrote around it, and without conviction."""
-    return bool(_ASKS_FACT.match(question)) and fmean(token.p for token in tokens) < UNSURE_MEAN
+    """Asked for a fact, she wrote around it: without conviction, or without the name that was called for."""
+    if not _ASKS_FACT.match(question):
+        return False
+    unnamed = _ASKS_NAME.match(question) and not _spans(tokens, question)
+    return bool(unnamed) or fmean(token.p for token in tokens) < UNSURE_MEAN
 
 
 def bar(recent: Sequence[float]) -> float:

@@ -32,6 +32,13 @@ _CANNOT_CHECK = (
     "get_datetime",
     "calculate",
 )
+_CHATTY = 80  # characters
+# Here "you" only addresses her, or stands for anybody.
+_ADDRESS = (
+    r"(?i)\b(?:(?:can|could|would|will|should) (?:you|u)|(?:you|u) "
+    r"(?:know|remember|think|recommend|suggest|say|tell|mean)|(?:how|where|when|what \w+(?: of \w+)?) do "
+    r"you(?! (?:like|have|feel|live|prefer|enjoy))|if you|thank you)\b"
+)
 _CREATIVE = re.compile(
     r"(?i)\b(?:write|compose|make up|invent|create|draft|tell|give|sing|continue|come up with|think of"
     r"|brainstorm|suggest)\b[^.?!\n]{0,50}"
@@ -53,7 +60,7 @@ class SecondLook:
             work.finish == "stopped"
             or not work.tokens
             or work.kind not in _ANSWERING
-            or _CREATIVE.search(work.question.text)
+            or _not_about_facts(work.question.text)
         ):
             return
         again = again and work.options.second_look and not work.tools  # a tool may have acted
@@ -193,6 +200,14 @@ class SecondLook:
         steps = [each for each in work.rounds if each.then != "answer"]
         work.rounds, work.tokens, work.finish = [*steps, last], first.tokens, finish
         return False
+
+
+def _not_about_facts(message: str) -> bool:
+    """Creative writing, or a short word about her, which the router may not have known for small talk."""
+    personal = len(message) < _CHATTY and re.search(
+        r"(?i)\b(?:you|your|yours|yourself|u)\b", re.sub(_ADDRESS, "", message)
+    )
+    return bool(personal or _CREATIVE.search(message))
 
 
 def _unfound(work: Work) -> list[str]:

@@ -67,10 +67,22 @@ def test_a_turn_with_a_tool_is_neither_repeated_nor_hedged(talk_to):
     assert not talk(ASK).hedged and len(talk.model.requests) == 2
 
 
-@pytest.mark.parametrize("said", ["hello", "Write a poem about a city", "write a timer in Python"])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "hello",
+        "what kind of pets do you have at home?",
+        "Write a poem about a city",
+        "write a timer in Python",
+    ],
+)
 def test_small_talk_creative_writing_and_code_are_never_hedged(talk_to, said):
     turn = talk_to("qwen2.5", SHAKY)(said)
     assert (turn.hedged, turn.attempts) == (False, ())
+
+
+def test_a_question_put_politely_is_still_hedged(talk_to):
+    assert talk_to("qwen2.5", SHAKY)("Do you know which city is the capital?", second_look=False).hedged
 
 
 def test_she_does_not_hedge_twice(talk_to):
