@@ -50,10 +50,11 @@ def starter():
 
 @pytest.fixture(scope="session")
 def tried(starter, tmp_path_factory):
-    """The record of the starter's trial in a child process, so that each test need not repeat it."""
+    """The models' trials in a child process, and the router's vectors, so that no test need repeat them."""
     with Companion(tmp_path_factory.mktemp("tried"), starter.parent) as luna:
         luna.send("Hi", options=Options(max_tokens=1)).wait()
-        return luna.paths.model_records
+        luna.route("how are things with you?")
+    return luna.paths.home / "cache"
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def installed(starter, tried, tmp_path):
     folder.mkdir()
     for model in starter.parent.glob("*.gguf"):
         (folder / model.name).symlink_to(model)
-    shutil.copytree(tried, tmp_path / "home" / "cache" / "models")
+    shutil.copytree(tried, tmp_path / "home" / "cache", ignore=shutil.ignore_patterns("prompts"))
     return folder
 
 

@@ -23,10 +23,11 @@ def without_images(text: str) -> str:
 
 def as_markdown(text: str) -> str:
     """Markdown that shows plain text as it is. A web address on a line of its own becomes a link."""
+    # Entities, not backslashes: the client reads a bracket after a backslash as the start of LaTeX.
     return "\n".join(
         f"<{line}>"
         if re.fullmatch(r"https?://[^\s<>]+", line)
-        else re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", line.strip())
+        else re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"&#{ord(mark[0])};", line.strip())
         for line in text.split("\n")
     )
 

@@ -142,10 +142,13 @@ def shakiest(tokens: Sequence[Token], question: str) -> Claim | None:
     return next((claim for claim, span in _spans(tokens, question) if _odds(tokens, span) < COIN_FLIP), None)
 
 
-def least_likely(tokens: Sequence[Token], question: str) -> list[Token]:
-    """The words that had rivals: the weakest of each claim first, then the rest, least likely first."""
+def least_likely(tokens: Sequence[Token], question: str) -> list[tuple[str, Token]]:
+    """Tokens that had rivals, each with its whole word: each claim's weakest first, then the rest."""
     claimed = {min(span, key=lambda at: tokens[at].p) for _, span in _spans(tokens, question)}
     doubts = [
         at for at, token in enumerate(tokens) if token.alternatives and token.text.strip()[:1].isalnum()
     ]
-    return [tokens[at] for at in sorted(doubts, key=lambda at: (at not in claimed, tokens[at].p))]
+    text, wrote = _writing(tokens)
+    words = {at: word[0] for word in re.finditer(r"\w+(?:[.,'’-]\w+)*", text) for at in wrote(*word.span())}
+    ranked = sorted(doubts, key=lambda at: (at not in claimed, tokens[at].p))
+    return [(words[at], tokens[at]) for at in ranked]

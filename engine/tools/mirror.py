@@ -87,14 +87,15 @@ def _measured(turn: Turn) -> str:
         f"I was {percent(turn.confidence)} sure of my words, on average. That is the model's own odds, "
         "which is not the same as being right."
     ]
-    for token in least_likely(turn.tokens, turn.user)[:_WORDS_SHOWN]:
+    for word, token in least_likely(turn.tokens, turn.user)[:_WORDS_SHOWN]:
         others = [
             f"“{other.text.strip()}” ({percent(other.p)})"
             for other in token.alternatives
             if other.text.strip()
         ][:2]
+        within = f"In “{word}”, " * (word != token.text.strip())
         lines.append(
-            f"“{token.text.strip()}” was {percent(token.p)}"
+            f"{within}“{token.text.strip()}” was {percent(token.p)}"
             + f"; I nearly said {listed(others, 'or')}" * bool(others)
             + "."
         )

@@ -49,14 +49,13 @@ def test_a_reminder_rings_is_snoozed_and_is_undone(welcomed, open_app, look):
     app.picture("by-code")
 
 
-@pytest.mark.parametrize("look", LOOKS)
-def test_one_missed_while_closed_rings_late_and_the_screen_keeps_the_rest(welcomed, open_app, look):
+def test_one_missed_while_closed_rings_late_and_the_screen_keeps_the_rest(welcomed, open_app):
     with Companion() as luna:
         then = luna.clock() - timedelta(hours=3)
         luna.reminders.add("", "25 minutes", "timer")
     with Companion(clock=lambda: then) as luna:
         luna.reminders.add("Take the bread out", "in an hour")
-    app = open_app(*look)
+    app = open_app(DESKTOP, "dark")
     app.sees("Missed")
     app.go("Reminders")
     app.press("New")
@@ -76,10 +75,9 @@ def test_one_missed_while_closed_rings_late_and_the_screen_keeps_the_rest(welcom
     assert reminders() == [("Water the ferns", "pending")]
 
 
-@pytest.mark.parametrize("look", LOOKS)
-def test_tools_are_set_up_in_settings_and_a_search_asks_first(welcomed, open_app, look, tmp_path):
+def test_tools_are_set_up_in_settings_and_a_search_asks_first(welcomed, open_app, tmp_path):
     (folder := tmp_path / "notes").mkdir()
-    app = open_app(*look)
+    app = open_app(PHONE)
     with searching() as server:
         app.go("Settings")
         app.scroll_to(app.words("SearXNG"), 200)

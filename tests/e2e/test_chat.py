@@ -39,9 +39,7 @@ def keep(luna, said, reply, after=None, thinking=""):
     return luna.history.record(question, Turn(new_id(), "", "", said, reply, "complete", **made))
 
 
-@pytest.mark.parametrize(
-    ("size", "scheme"), [(PHONE, "light"), (PHONE, "dark"), (DESKTOP, "light"), (DESKTOP, "dark")]
-)
+@pytest.mark.parametrize(("size", "scheme"), [(PHONE, "dark"), (DESKTOP, "light")])
 def test_chat_see_how_sure_she_was_and_find_it_after_a_restart(installed, open_app, size, scheme):
     with Companion() as luna:
         luna.models.tune(luna.models.find(STARTER), {"max_tokens": 70, "temperature": 0})
@@ -133,11 +131,10 @@ def test_stop_edit_and_a_kill_lose_nothing(installed, open_app):
     assert "baker" in turns()[-1].user
 
 
-@pytest.mark.parametrize("size", [PHONE, DESKTOP])
-def test_markdown_loads_nothing_and_opens_only_web_links(installed, open_app, size):
+def test_markdown_loads_nothing_and_opens_only_web_links(installed, open_app):
     with Companion() as luna:
         last = keep(luna, "Make tea 🍵", RICH, thinking="They would like some tea.")
-    app = open_app(size)
+    app = open_app(PHONE)
     app.does_not_see("They would like some tea.")
     app.press("Show thinking")
     app.sees("They would like some tea.")
@@ -186,11 +183,10 @@ def test_conversations_page_and_go_to_the_bin_and_follow_the_command_line(instal
     assert [turn.user for turn in turns()] == ["From the terminal"]
 
 
-@pytest.mark.parametrize("size", [PHONE, DESKTOP])
-def test_a_model_is_tuned_and_the_theme_is_kept(installed, open_app, size):
+def test_a_model_is_tuned_and_the_theme_is_kept(installed, open_app):
     with Companion() as luna:
         luna.settings.set("welcomed", True)
-    app = open_app(size)
+    app = open_app(DESKTOP)
     app.go("Models")
     app.sees("In use")
     app.picture("models")

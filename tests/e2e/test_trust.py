@@ -35,8 +35,10 @@ def test_she_hedges_a_guess_and_shows_why_and_insights_list_it(installed, open_a
     app.button("Marked wrong").wait_for()
     app.picture("votes")
     app.press("Close")
+    app.does_not_see("How sure she was")
+    app.settle()
     app.say("How sure were you about that?")
-    app.sees("I nearly said")
+    app.sees(re.compile(r"I nearly said “\S+” \(<?\d+%\)"))
     app.picture("how-sure")
 
     for ago in (1, 2, 2, 4):

@@ -55,7 +55,7 @@ def test_a_small_model_declines_a_problem_that_code_cannot_track(talk):
 
 def test_a_capable_model_works_it_in_steps(talk_to):
     talk = talk_to("qwen2.5", "3 times 4 is 12.")
-    assert talk(HARD).reply == "3 times 4 is 12."
+    assert talk(HARD, second_look=False).reply == "3 times 4 is 12."
     assert "one short step at a time" in talk.model.requests[0].messages[-1].text
 
 
