@@ -96,8 +96,12 @@ class App:
         self.settle()
 
     def say(self, text):
-        self.page.get_by_role("textbox").last.click()
-        self.settle()
+        box = self.page.get_by_role("textbox").last
+        for _ in range(3):  # with semantics on, the first click after a side pane closes can be lost
+            box.click()
+            self.settle()
+            if box.evaluate("box => box === document.activeElement"):
+                break
         self.page.keyboard.press("Control+A")
         self.page.keyboard.insert_text(text)
         self.press("Send")

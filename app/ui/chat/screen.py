@@ -8,7 +8,7 @@ from app.ui.chat.messages import Messages
 from app.ui.chat.sheet import Sheet
 from app.ui.chat.state import Chat, Listing, Thread
 from app.ui.models.state import Shelf
-from app.ui.parts import component, empty_state, icon_button, logo, one_line, present, stack, top_bar
+from app.ui.parts import component, empty_state, icon_button, logo, one_line, stack, top_bar
 from app.ui.session import Layout
 from app.ui.theme import MUTED, PANEL
 
@@ -51,12 +51,16 @@ def ChatScreen(chat: Chat, thread: Thread, listing: Listing, shelf: Shelf, layou
         expand=True,
         key="conversation",
     )
-    panes = [
-        Conversations(chat, listing, chat.id, _LIST_WIDTH, key="list") if with_list else None,
+    # Always three panes, so that the message box is not made afresh when one opens or closes.
+    panes: list[ft.Control] = [
+        ft.Container(
+            Conversations(chat, listing, chat.id, _LIST_WIDTH) if with_list else None,
+            width=_LIST_WIDTH * with_list,
+        ),
         conversation,
-        ft.Container(sheet, width=_SHEET_WIDTH, bgcolor=PANEL, key="sheet") if beside else None,
+        ft.Container(sheet if beside else None, width=_SHEET_WIDTH * beside, bgcolor=PANEL),
     ]
-    return ft.Row(present(panes), spacing=0, expand=True, vertical_alignment=ft.CrossAxisAlignment.STRETCH)
+    return ft.Row(panes, spacing=0, expand=True, vertical_alignment=ft.CrossAxisAlignment.STRETCH)
 
 
 def _bar(chat: Chat, shelf: Shelf, with_list: bool) -> ft.Control:
