@@ -51,8 +51,8 @@ _UNDO = (
     r"that|put it back)"
 )
 _RECALLING = (
-    r"\b(?:what|which|any|some|did|have|was|is|am|tell|show|read|list).*\b(?:remind|rememb|forg[eo]t|recall"
-    r"|in mind|alarm|timer)"
+    r"\b(?:rememb|forg[eo]t|recall|in mind)"
+    r"|\b(?:what|which|any|some|did|have|was|is|am|tell|show|read|list).*\b(?:remind|alarm|timer)"
 )
 _WISHING = r"\bremind(?:er|ed|ing)\b"
 _SKILLS = (tarot.read,)

@@ -13,7 +13,9 @@ from engine.models.header import Header
 Vectors = NDArray[np.float32]
 _TOKENS = 256
 """In one batch. A longer text is cut."""
-_TEXTS = 32
+_TEXTS = 8
+# llama.cpp keeps a row the size of the vocabulary for each token of its largest batch so far.
+_PACKED = 40
 
 
 class Embedder:
@@ -45,7 +47,7 @@ class Embedder:
         done = 0
         while done < len(texts):
             sizes = np.cumsum([len(tokens) for tokens in islice(pending, done, done + _TEXTS)])
-            count = int(np.searchsorted(sizes, _TOKENS, "right"))
+            count = max(int(np.searchsorted(sizes, _PACKED, "right")), 1)
             self._run(pending[done : done + count], vectors[done : done + count])
             done += count
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
