@@ -28,7 +28,10 @@ def test_the_public_names_stay():
 def test_the_manuals_example_runs(luna, capsys):
     manual = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
-    assert next(luna.history.turns()).reply in capsys.readouterr().out
+    turn = next(luna.history.turns())
+    streamed, sure = capsys.readouterr().out.rstrip().rsplit("\n", 1)
+    assert streamed.strip() and turn.reply.startswith(streamed.rstrip())  # a hedge or a correction may follow
+    assert sure == f"{turn.confidence:.0%} sure"
 
 
 def test_a_turn_streams_and_is_all_there_after_a_restart(luna):
