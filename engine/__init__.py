@@ -43,13 +43,27 @@ from engine.version import __version__
 
 if TYPE_CHECKING:
     from engine.companion import Companion
+    from engine.memory.archive import Exchange
+    from engine.memory.fact_book import Fact
+    from engine.memory.projects import Project
     from engine.memory.reminders import Reminder
+    from engine.notes.notes import Passage
+    from engine.search.indexer import Progress
     from engine.turn.work import Options
 else:
 
     def __getattr__(name: str) -> object:
         # These bring in SQLite and numpy, which `luna --help` should not wait for.
-        homes = {"Companion": "companion", "Options": "turn.work", "Reminder": "memory.reminders"}
+        homes = {
+            "Companion": "companion",
+            "Options": "turn.work",
+            "Reminder": "memory.reminders",
+            "Exchange": "memory.archive",
+            "Fact": "memory.fact_book",
+            "Project": "memory.projects",
+            "Passage": "notes.notes",
+            "Progress": "search.indexer",
+        }
         if name in homes:
             return getattr(import_module(f"engine.{homes[name]}"), name)
         raise AttributeError(f"module 'engine' has no attribute {name!r}")
@@ -66,6 +80,8 @@ __all__ = [
     "DiskFullError",
     "DownloadError",
     "Event",
+    "Exchange",
+    "Fact",
     "Finished",
     "InputError",
     "Loading",
@@ -77,6 +93,9 @@ __all__ = [
     "NewerFormatError",
     "NoModelError",
     "Options",
+    "Passage",
+    "Progress",
+    "Project",
     "Reminder",
     "Reply",
     "Step",

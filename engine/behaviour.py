@@ -14,6 +14,28 @@ class Switch:
     title: str
     choices: dict[str, tuple[str, str]]
     """For each, its label and what it does. The first is the default."""
+    part: str = "unsure"
+    """Where Settings shows it, if it does."""
+    numbers: range = range(0)
+    """Any of these will do too."""
+
+    def allows(self, choice: str) -> bool:
+        return choice in self.choices or (
+            choice.isdecimal() and len(choice) < 9 and int(choice) in self.numbers
+        )
+
+    def meaning(self, choice: str) -> str:
+        usual = next(iter(self.choices))
+        return (
+            self.choices[choice][1]
+            if choice in self.choices
+            else self.choices[usual][1].replace(usual, choice)
+        )
+
+    @property
+    def options(self) -> str:
+        numbers = [f"any number from {self.numbers[0]} to {self.numbers[-1]:,}"] if self.numbers else []
+        return ", ".join([*(each for each in self.choices if not each.isdecimal()), *numbers])
 
 
 SWITCHES = {
@@ -44,6 +66,42 @@ SWITCHES = {
             "verify": ("Check", "She checks it with a tool, and says so if she cannot."),
         },
     ),
+    "compact_after": Switch(
+        "Summing up a long conversation",
+        {
+            **{
+                str(count): (
+                    f"After {count}",
+                    f"Past {count} messages, she reads a summary of the older ones.",
+                )
+                for count in (80, 20, 40, 200)
+            },
+            "off": ("Never", "What no longer fits is simply out of her view."),
+        },
+        part="memory",
+        numbers=range(6, 10_001),
+    ),
+    "noticing": Switch(
+        "Things said in passing",
+        {
+            "on": ("Suggest", "She suggests them, and remembers one once you confirm it or say it again."),
+            "off": ("Ignore", "She remembers only what you tell her outright."),
+        },
+        part="memory",
+    ),
+    "reranker": Switch(
+        "Double-checking search results",
+        {
+            "on": ("On", "A second small model reads the best matches. It is slower, and more often right."),
+            "off": ("Off", "Keywords and the embedder decide."),
+        },
+        part="memory",
+    ),
+    "vectors": Switch(
+        "Searching vectors",
+        {"numpy": ("numpy", "It works everywhere."), "vss": ("sqlite-vss", "It needs the vss extra.")},
+        part="",
+    ),
 }
 
 
@@ -52,12 +110,12 @@ class Behaviour:
         self._settings = settings
 
     def get(self, name: str) -> str:
-        choices, saved = _switch(name).choices, self._settings.get(name, "")
-        return saved if saved in choices else next(iter(choices))
+        switch, saved = _switch(name), self._settings.get(name, "")
+        return saved if switch.allows(saved) else next(iter(switch.choices))
 
     def set(self, name: str, choice: str) -> None:
-        if choice not in _switch(name).choices:
-            raise InputError(f"{name} can be {', '.join(SWITCHES[name].choices)}, but not {choice!r}.")
+        if not _switch(name).allows(choice):
+            raise InputError(f"{name} can be {SWITCHES[name].options}, but not {choice!r}.")
         self._settings.set(name, choice)
 
 

@@ -1,49 +1,46 @@
 """The Companion: wires the parts together and starts turns."""
 
+import shutil
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-from engine.behaviour import Behaviour
 from engine.clock import Clock, default_clock
-from engine.commands.bank import Bank
 from engine.commands.route import Route
 from engine.commands.router import Router
-from engine.errors import DiskFullError, InputError, MessageTooLongError, NoModelError
-from engine.inference.loader import Loader
+from engine.errors import DiskFullError, InputError, LunaError, MessageTooLongError, NoModelError
 from engine.inference.saved import delete_saved
-from engine.memory.actions import Actions
-from engine.memory.conversations import Conversations, plain_text
-from engine.memory.history import History
-from engine.memory.insights import Insights
-from engine.memory.reminders import Reminders
-from engine.models.library import Library
+from engine.machine import Machine
+from engine.memory.conversations import plain_text
+from engine.mind import Mind
 from engine.paths import Paths
-from engine.search.embeddings import Embeddings
-from engine.settings import Settings
 from engine.store.store import Store
+from engine.tools.facts import FactTools
+from engine.tools.lookups import Lookups
 from engine.tools.mirror import Mirror
+from engine.tools.projects import ProjectTools
 from engine.tools.toolbox import Toolbox
+from engine.turn.citing import Citing
 from engine.turn.loop import TurnLoop
+from engine.turn.recall import Recall, given_notes
 from engine.turn.reply import Reply
 from engine.turn.rounds import Rounds, Start
 from engine.turn.running import Running
 from engine.turn.second_look import SecondLook
-from engine.turn.slot import Load, ModelSlot
+from engine.turn.slot import Load
 from engine.turn.speaker import Speaker
 from engine.turn.window import Window
 from engine.turn.work import Options, Work
-from engine.turn.worker import Worker
 from engine.types import Alternative, Message, Token, Turn
 
 MAX_MESSAGE = 200_000
 """Characters in one message."""
 _SAVE_CACHE_AFTER = 20.0  # seconds of quiet: the cache is large, and a phone's storage wears
-_SCRUB_AGAIN_AFTER = 5.0
+_ERASED_WHOLE = ("conversation", "fact", "project", "reminder")  # every other row derives from one of these
 _USUAL = Options()
 
 
@@ -60,43 +57,41 @@ class Companion:
         *,
         clock: Clock | None = None,
         load: Load | None = None,
+        _host: Machine | None = None,
     ) -> None:
         self.clock = clock or default_clock()
-        self.paths = Paths.find(home, models)
-        self.settings = Settings(self.paths.settings)
-        self.models = Library(self.paths, self.settings)
-        self._store = store = Store(self.paths.database, self.clock)
-        self.conversations = Conversations(store, self.clock, self._erased)
-        self.reminders = Reminders(store, self.clock)
-        self.behaviour = Behaviour(self.settings)
-        self.actions = Actions(store, self.clock)
-        self.history = History(store, self.conversations, self.actions)
-        self.insights = Insights(store, self.clock)
-        mirror = Mirror(self.conversations, self.history, self.insights)
-        self.tools = Toolbox(self.paths, self.settings, self.clock, self.reminders, self.actions, mirror)
-        load = load or Loader(self.models, self.clock, self.paths.prompt_cache, lambda: store.erasures)
-        self._embeddings = Embeddings(self.models)
-        self._router = Router(self.tools, self.actions, Bank(self._embeddings, self.paths.router_cache))
-        self._slot = ModelSlot(load)
-        mirror.model, mirror.counts["reminder"] = (
-            lambda: self._slot.loaded,
-            lambda: len(self.reminders.open()),
-        )
-        self._window = Window(store, self.conversations)
-        self._running = Running()
-        self._worker = Worker()
-        self._speaker = speaker = Speaker(self.models, self._worker, self._slot, self._window, self.tools)
-        rounds = Rounds(speaker, self.tools)
+        self.paths = _host.paths if _host else Paths.find(home, models)
+        self.is_guest = _host is not None
+        self._store = store = Store(None if _host else self.paths.database, self.clock)
+        self._machine = machine = _host or Machine(self.paths, self.clock, load, lambda: store.erasures)
+        self.settings, self.behaviour, self.models = machine.settings, machine.behaviour, machine.models
+        self.guest_mode = machine.guest_mode
+        self._worker, self._slot, self._running = machine.worker, machine.slot, Running()
+        self._mind = mind = Mind(machine, store, self.clock, self._busy, self._erased, guest=self.is_guest)
+        self.conversations, self.history, self.insights = mind.conversations, mind.history, mind.insights
+        self.reminders, self.actions, self.transfer = mind.reminders, mind.actions, mind.transfer
+        self.facts, self.projects, self.notes = mind.facts, mind.projects, mind.notes
+        self.archive, self.index = mind.archive, mind.indexer
+        self.tools = self._toolbox()
+        self._router = Router(self.tools, self.actions, self.conversations, machine.bank)
+        self._window = Window(store, self.conversations, self.facts, mind.summaries, self.behaviour)
+        recall = Recall(self.facts, self.projects, self.notes)
+        self._speaker = Speaker(self.models, self._worker, self._slot, self._window, self.tools, recall)
+        rounds = Rounds(self._speaker, self.tools)
         self._loop = TurnLoop(
             self._router,
-            speaker,
+            self._speaker,
             rounds,
             SecondLook(rounds, self.behaviour, self.insights),
+            recall,
+            Citing(self.notes, mind.quotes, self.conversations),
+            mind.gleaning,
             self.conversations,
             self.history,
             self.clock,
             self._drop_saved_caches,
         )
+        self.notes.joins = lambda text: given_notes(self.route(text))
 
     def __enter__(self) -> Self:
         return self
@@ -107,9 +102,20 @@ class Companion:
     def close(self) -> None:
         """Stop any reply, keeping what she had written, and save the prompt cache."""
         self._running.close()
-        self._worker.close(lambda _: self._slot.unload())
-        self._embeddings.close()
+        self._mind.indexer.close()
+        if self.is_guest:
+            with suppress(LunaError):
+                self._worker.interrupt_idle()
+                self._worker.cancel_idle("warm")
+                self._worker.call(lambda _: self._slot.forget(), threading.Event())
+        else:
+            self._machine.close()
+        self._mind.close()
         self._store.close()
+
+    def guest(self) -> "Companion":
+        """A Companion on the same models that sees nothing of this one's, and keeps nothing once closed."""
+        return Companion(clock=self.clock, _host=self._machine)
 
     def send(self, text: str, conversation: str | None = None, options: Options = _USUAL) -> Reply:
         """Save a message and start her reply. With no conversation, it begins a new one."""
@@ -165,13 +171,14 @@ class Companion:
         """In the background, load the model and read a conversation, ready for its next message."""
 
         def warm(stop: threading.Event) -> None:
-            self._router.bank.vectors()
+            self._machine.bank.vectors()
             if not stop.is_set():
                 leaf = self._leaf(conversation)
                 self._speaker.warm(
                     conversation, self.conversations.message(leaf) if leaf else None, options, stop
                 )
 
+        self.index.wake()
         self._worker.interrupt_idle()
         self._worker.when_idle("warm", warm)
         self._worker.when_idle("save", lambda _: self._slot.persist(), after=_SAVE_CACHE_AFTER)
@@ -180,11 +187,47 @@ class Companion:
         """Wait for replies, and for the reading that follows them."""
         self._running.settle()
         self._worker.settle()
+        self._mind.gleaning.when_due()
+
+    def erase_everything(self) -> None:
+        """Every conversation, fact, project and reminder, and what she read of the notes.
+
+        Settings and models stay.
+        """
+        conversations = self._store.ids("conversation")
+        with self._store.transaction():
+            for kind in _ERASED_WHOLE:
+                for row in self._store.ids(kind):
+                    self._store.erase(kind, row)
+        for folder in self.notes.folders.paths():
+            self.notes.folders.remove(folder)
+        if not self.is_guest:
+            shutil.rmtree(self.paths.file_backups, ignore_errors=True)
+        self._erased(conversations)
 
     def unload(self) -> None:
         """Give the model's memory back once any reply is done. The next message loads it again."""
         self._worker.submit(lambda _: self._slot.unload())
         self._worker.settle()
+
+    def _toolbox(self) -> Toolbox:
+        mind, mirror = self._mind, Mirror(self.conversations, self.history, self.insights)
+        mirror.model = lambda: self._slot.loaded
+        mirror.counts = {
+            "fact": self.facts.count,
+            "open project": lambda: sum(each.status != "done" for each in self.projects.all()),
+            "reminder": lambda: len(self.reminders.open()),
+        }
+        return Toolbox(
+            *(self.paths, self.settings, self.clock, self.reminders, self.actions, mirror),
+            FactTools(self.facts, mind.gleaning),
+            ProjectTools(self.projects),
+            Lookups(self.archive, self.notes, mind.quotes),
+            guest=self.is_guest,
+        )
+
+    def _busy(self) -> bool:
+        return self._running.busy or self._worker.busy
 
     def _leaf(self, conversation: str | None) -> str | None:
         return self.conversations.leaf(conversation) if conversation else None
@@ -229,6 +272,7 @@ class Companion:
             turn = answer(Work(reply, options, sent, self.tools, self.actions))
             if turn.model or self._slot.loaded:
                 self.prepare(question.conversation, options)
+            self.index.wake()
             return turn
 
         return self._running.start(reply, run)
@@ -236,31 +280,26 @@ class Companion:
     def _instead_of(self, question: Message) -> Callable[[Work], Turn]:
         """A command that is sent again takes the place of the first, and does not add to it."""
 
-        def answer(work: Work) -> Turn:
-            if self._loop.route(work.question.text, work.question.parent).when:
-                for reply in self.conversations.replies(question.id):
-                    for action in self.actions.of(reply.id) if reply.by_code else ():
-                        with suppress(InputError):
-                            self.actions.undo(action.id)
-            return self._loop.run(work)
+        def take_back(route: Route) -> None:
+            for reply in self.conversations.replies(question.id) if route.when else ():
+                for action in self.actions.of(reply.id) if reply.by_code else ():
+                    with suppress(InputError):
+                        self.actions.undo(action.id)
 
-        return answer
+        return lambda work: self._loop.run(work, take_back)
 
     def _drop_saved_caches(self) -> None:
         delete_saved(self.paths.prompt_cache)
 
-    def _erased(self, conversation: str) -> None:
-        """Prompt caches hold conversation text, so an erase drops them all."""
-        if reply := self.replying(conversation):
-            reply.stop()
+    def _erased(self, conversations: Iterable[str]) -> None:
+        """Prompt caches hold conversations, facts and projects, so an erase drops them all."""
+        for conversation in conversations:
+            if reply := self.replying(conversation):
+                reply.stop()
+            self._window.forget(conversation)
         self._drop_saved_caches()
         self._worker.submit(lambda _: self._slot.forget())
-        self._window.forget(conversation)
-        self._scrub()
-
-    def _scrub(self) -> None:
-        if not self._store.scrub():
-            self._worker.when_idle("scrub", lambda _: self._scrub(), after=_SCRUB_AGAIN_AFTER)
+        self._mind.scrub()
 
 
 def _checked(text: str) -> str:

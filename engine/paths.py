@@ -29,6 +29,10 @@ class Paths:
         return self.home / "thoughts.db"
 
     @property
+    def index(self) -> Path:
+        return self.home / "index.db"
+
+    @property
     def settings(self) -> Path:
         return self.home / "settings.json"
 

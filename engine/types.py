@@ -1,5 +1,6 @@
 """The records and events that every part of Luna shares."""
 
+from collections.abc import Container
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -17,6 +18,7 @@ VERDICTS = {
     "corrected": "Asked again, the answer changed, and the new one held.",
     "split": "Asked again, the answers did not agree.",
     "checked": "It was sent to be checked with a tool.",
+    "quoted": "The notes did not back her answer, so she quoted them instead.",
     "cancelled": "It was cut short.",
 }
 """What can come of a second look."""
@@ -145,6 +147,17 @@ class Message:
     """What later prompts hold: `text`, without a hedge or an answer that she took back."""
     flags: tuple[dict[str, str], ...] = ()
     mark: Mark | None = None
+    facts: tuple[str, ...] = ()
+    """The ids of those that a reply was given."""
+    sources: tuple[dict[str, Any], ...] = ()
+    ref: str | int | None = None
+    """What it was called in the file that it was imported from."""
+    erased: bool = False
+    """Only its place in the conversation is left."""
+
+    def is_among(self, turns: Container[str]) -> bool:
+        """`turns` are ids of the user's messages. Her reply to one belongs to its turn."""
+        return self.id in turns or (self.role == "assistant" and self.parent in turns)
 
     @property
     def thinking(self) -> str:

@@ -9,7 +9,24 @@ from typing import Annotated
 
 import typer
 
-from app.cli import ask, bench, chat, doctor, history, models, reminders, review, route, settings, tools, ui
+from app.cli import (
+    ask,
+    bench,
+    chat,
+    doctor,
+    facts,
+    history,
+    models,
+    notes,
+    privacy,
+    projects,
+    reminders,
+    review,
+    route,
+    settings,
+    tools,
+    ui,
+)
 from app.cli.terminal import command_group, warn
 from app.logs import log_to
 from engine import LunaError, __version__
@@ -17,6 +34,7 @@ from engine.paths import Paths
 
 log = logging.getLogger(__name__)
 _INTERRUPTED = 130
+_FOR_GUESTS = (None, "ui", "chat", "ask", "review", "guest")
 
 cli = command_group(
     "Luna: a private companion who shows you when she is guessing. With no command, opens the app.\n\n"
@@ -31,10 +49,15 @@ for command in (
     settings.settings,
     bench.bench,
     doctor.doctor,
+    privacy.erase,
 ):
     cli.command()(command)
 cli.add_typer(models.commands, name="models")
 cli.add_typer(history.commands, name="history")
+cli.add_typer(facts.commands, name="facts")
+cli.add_typer(projects.commands, name="projects")
+cli.add_typer(notes.commands, name="notes")
+cli.add_typer(privacy.guest, name="guest")
 cli.add_typer(reminders.commands, name="reminders")
 cli.add_typer(tools.commands, name="tools")
 
@@ -48,6 +71,8 @@ def luna(
         print(f"luna {__version__}")
         raise typer.Exit
     log_to(Paths.find().log)
+    if context.invoked_subcommand not in _FOR_GUESTS:
+        privacy.refuse_guest()
     if context.invoked_subcommand is None:
         ui.ui()
 

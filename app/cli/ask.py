@@ -10,7 +10,7 @@ import engine
 from app.cli import replies
 from app.cli.lines import each_item
 from app.cli.terminal import AsJson, emit, warn
-from app.cli.tools import with_plugins
+from app.cli.tools import for_talking
 from engine import InputError, Reply
 from engine.models.profile import Profile
 
@@ -23,6 +23,7 @@ ModelChoice = Annotated[
 Seed = Annotated[int | None, typer.Option(help="Repeat a run: the same seed and chat give the same reply.")]
 Temperature = Annotated[float | None, typer.Option(help="0 always takes the likeliest token; up to 5.")]
 MaxTokens = Annotated[int | None, typer.Option(help="The most tokens in a reply, thinking included.")]
+AsGuest = Annotated[bool, typer.Option("--guest", help="See nothing personal, and keep nothing.")]
 
 
 def checked_options(
@@ -52,6 +53,7 @@ def ask(
     no_second_look: Annotated[
         bool, typer.Option("--no-second-look", help="Let her first answer stand, however shaky.")
     ] = False,
+    guest: AsGuest = False,
     as_json: AsJson = False,
 ) -> None:
     """Send a message in the latest conversation, and print her reply."""
@@ -60,7 +62,7 @@ def ask(
     if not retry and not (text or "").strip():
         raise typer.BadParameter("The message is empty. Give one in quotes, or - to read standard input.")
     options = replace(checked_options(model, seed, temperature, max_tokens), second_look=not no_second_look)
-    with with_plugins() as (luna, _):
+    with for_talking(guest) as luna:
         latest = None if new else luna.conversations.latest()
         conversation = latest.id if latest else None
         if text is None:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import replies
-from app.cli.ask import MaxTokens, ModelChoice, Seed, Temperature, checked_options, retry_last
+from app.cli.ask import AsGuest, MaxTokens, ModelChoice, Seed, Temperature, checked_options, retry_last
 from app.cli.lines import items
 from app.cli.terminal import AsJson, console, emit, printable, say, warn
-from app.cli.tools import with_plugins
+from app.cli.tools import for_talking
 from engine import LunaError, Reply
 
 if TYPE_CHECKING:
@@ -27,12 +27,13 @@ def chat(
     seed: Seed = None,
     temperature: Temperature = None,
     max_tokens: MaxTokens = None,
+    guest: AsGuest = False,
     as_json: AsJson = False,
 ) -> None:
     """Talk in the terminal, with each token coloured by how sure she was."""
     options = checked_options(model, seed, temperature, max_tokens)
     typing = sys.stdin.isatty() and not as_json
-    with with_plugins() as (luna, _), ExitStack() as cleanup:
+    with for_talking(guest) as luna, ExitStack() as cleanup:
         chosen = luna.models.for_chat(model)
         latest = None if new else luna.conversations.latest()
         talk = _Talk(luna, options, latest.id if latest else None, as_json, typing)
@@ -41,7 +42,7 @@ def chat(
 
             cleanup.callback(Bell(luna, _ring).close)
             say(f"Luna, on {chosen.title}." + (f" Carrying on “{latest.title}”." if latest else ""))
-            say(_HELP)
+            say("Guest mode: she sees nothing personal, and keeps nothing.\n" * luna.is_guest + _HELP)
             replies.show_legend()
             luna.prepare(talk.conversation, options)
         for line in _typed() if typing else items("-"):

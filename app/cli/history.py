@@ -1,14 +1,18 @@
 """`luna history`: what has been said."""
 
-from typing import Annotated, Literal
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
 
 import typer
 
 import engine
 from app.cli.replies import summary
-from app.cli.terminal import AsJson, command_group, emit, say, warn
+from app.cli.searching import Limit, Query, search_each
+from app.cli.terminal import AsJson, command_group, emit, progress, say, warn
+from engine.language.numbers import counted
+from engine.language.words import shortened
 
-commands = command_group("Read past turns.")
+commands = command_group("Read, search, import and export past turns.")
 
 
 @commands.command("list")
@@ -45,3 +49,65 @@ def mark(
         luna.history.mark(turn, None if verdict == "none" else verdict)
         if as_json:
             emit(luna.history.turn(turn).to_dict())
+
+
+@commands.command()
+def search(query: Query, limit: Limit = 10, as_json: AsJson = False) -> None:
+    """Find messages, each with those on either side."""
+
+    def find(luna: "engine.Companion", text: str) -> list[dict[str, Any]]:
+        return [
+            {
+                name: getattr(each.message, name)
+                for name in ("id", "conversation", "role", "text", "time", "ref")
+            }
+            | {"before": each.before and each.before.text, "after": each.after and each.after.text}
+            for each in luna.archive.search(text, limit)
+        ]
+
+    def worded(hit: dict[str, Any]) -> str:
+        who = "You" if hit["role"] == "user" else "Luna"
+        before, after = (
+            f"    {shortened(hit[side], 150)}\n" if hit[side] else "" for side in ("before", "after")
+        )
+        return (
+            f"{hit['time'][:16].replace('T', ' ')}\n{before}  > {who}: {shortened(hit['text'], 600)}\n{after}"
+        )
+
+    search_each("message", query, find, worded, as_json)
+
+
+@commands.command("import")
+def import_(
+    file: Annotated[
+        str, typer.Argument(help="Luna's JSON lines, or ChatGPT's export: the zip or its conversations.json.")
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Add conversations from a file. What she already has is skipped."""
+    with engine.Companion() as luna:
+        done = luna.transfer.import_file(file, progress())
+        luna.index.wait(["message"], progress())
+    if as_json:
+        emit(asdict(done))
+    else:
+        had = f" She already had {done.skipped:,}." * bool(done.skipped)
+        say(
+            f"Imported {counted(done.messages, 'message')} in "
+            f"{counted(done.conversations, 'conversation')}.{had}"
+        )
+
+
+@commands.command()
+def export(
+    file: Annotated[str, typer.Argument(help="Its ending chooses the form: .md, .json or .jsonl.")],
+    conversation: Annotated[str | None, typer.Option(metavar="ID", help="Only this conversation.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write conversations to a file, unencrypted. Those in the bin are left out."""
+    with engine.Companion() as luna:
+        path = luna.transfer.export_file(file, conversation)
+    if as_json:
+        emit({"path": str(path)})
+    else:
+        say(f"Wrote {path}.")

@@ -1,6 +1,5 @@
 """Reading `-`: one item a line from standard input, in whatever encoding the file was saved."""
 
-import codecs
 import io
 import sys
 from collections.abc import Callable, Iterator
@@ -10,24 +9,10 @@ import typer
 
 from app.cli.terminal import emit, warn
 from engine import InputError
+from engine.text_files import OR_WINDOWS, declared
 
 MAX_LINE = 1_000_000
 """Characters kept of one line. That is past every command's own limit, so a longer line is refused there."""
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-
-
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    """What is not UTF-8 was almost always saved by Windows."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("luna-windows", _as_windows_text)
 
 
 def items(argument: str) -> Iterator[str]:
@@ -56,11 +41,9 @@ def each_item(argument: str, handle: Callable[[str], None], as_json: bool) -> No
 
 
 def read_lines(source: io.BufferedReader) -> Iterator[str]:
-    start = source.peek(4)[:4]
-    encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
-    if not encoding and b"\0" in start[:2]:
-        encoding = "utf-16-le" if start[0] else "utf-16-be"
-    text = io.TextIOWrapper(source, encoding or "utf-8", "replace" if encoding else "luna-windows")
+    encoding = declared(source.peek(4))
+    name = encoding.name if encoding else "utf-8"
+    text = io.TextIOWrapper(source, name, OR_WINDOWS if name == "utf-8" else "replace")
     try:
         while line := text.readline(MAX_LINE):
             rest = line

@@ -132,10 +132,15 @@ def use(
     name: Annotated[str, typer.Argument(metavar="NAME|PATH", help="An installed model, or a GGUF file.")],
     as_json: AsJson = False,
 ) -> None:
-    """Choose the chat model. An open app switches at its next message."""
+    """Choose the chat model, or the embedder. An open app switches at its next message."""
     library = open_library()
     model = library.use(name)
-    _report(library, [model], as_json, f"Luna now chats with {model.title}.")
+    _report(
+        library,
+        [model],
+        as_json,
+        f"Luna now {'chats' if model.role == 'chat' else 'searches'} with {model.title}.",
+    )
 
 
 @commands.command()

@@ -81,7 +81,7 @@ def summary(turn: Turn) -> str:
     """One line on how a reply was made."""
     parts = [
         f"{percent(turn.confidence)} sure" if turn.confidence is not None else "",
-        "written by code" if turn.model is None and turn.reply else "",
+        "written by code" if turn.model is None and turn.timing.total_s is not None else "",
         f"{turn.timing.tokens_per_s:.0f} tokens/s" if turn.timing.tokens_per_s else "",
         _ENDINGS.get(turn.finish, ""),
         *dict.fromkeys(flag["name"] for flag in turn.flags),

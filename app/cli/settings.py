@@ -18,6 +18,10 @@ def settings(
     from engine.settings import Settings
 
     behaviour = Behaviour(Settings(Paths.find().settings))
+    if (name, value) == ("vectors", "vss"):
+        from engine.search.vectors import VssVectors
+
+        VssVectors()  # which says why, if it cannot be used here
     if name and value:
         behaviour.set(name, value)
     chosen = {each: behaviour.get(each) for each in ([name] if name else SWITCHES)}
@@ -26,7 +30,7 @@ def settings(
             emit({"name": each, "value": choice, "choices": list(SWITCHES[each].choices)})
     else:
         rows = [
-            (each, choice, SWITCHES[each].choices[choice][1], ", ".join(SWITCHES[each].choices))
+            (each, choice, SWITCHES[each].meaning(choice), SWITCHES[each].options)
             for each, choice in chosen.items()
         ]
         table(("Setting", "Is", "Which means", "Can be"), rows)

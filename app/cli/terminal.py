@@ -3,7 +3,8 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,6 +12,9 @@ import typer
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from engine import Progress
+
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -62,3 +66,29 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     if not out.is_terminal:
         out.width = 200
     out.print(grid, soft_wrap=False)
+
+
+def progress(after: float = 0.5) -> "Callable[[Progress], None]":
+    """Reports slow work on standard error, once it has taken `after` seconds: in place, or every few seconds."""
+    due = time.monotonic() + after
+
+    def report(now: "Progress") -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            live = sys.stderr.isatty()
+            due = time.monotonic() + (0.2 if live else 5)
+            line = f"{now.doing}: {now.done:,} of {now.total:,}"
+            # The cursor goes back, so that the next line of any kind covers this one.
+            print(f"{line}\x1b[K\r" if live else f"{line}\n", end="", file=sys.stderr, flush=True)
+
+    return report
+
+
+def confirm(yes: bool, what: str) -> None:
+    """For what cannot be undone. `what` completes "This erases ..."."""
+    if yes:
+        return
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise typer.BadParameter(f"This erases {what}, and cannot be undone. Add --yes to go ahead.")
+    if not typer.confirm(printable(f"This erases {what}, and cannot be undone. Go ahead?"), err=True):
+        raise typer.Exit(1)

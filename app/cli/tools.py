@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import engine
-from app.cli.terminal import AsJson, command_group, emit, say, table
+from app.cli.terminal import AsJson, command_group, emit, progress, say, table
 
 if TYPE_CHECKING:
     from app.device.plugins import Plugins
@@ -22,6 +22,21 @@ def with_plugins() -> "Iterator[tuple[Companion, Plugins]]":
 
     with engine.Companion() as luna, closing(Plugins(luna)) as plugins:
         yield luna, plugins
+
+
+@contextmanager
+def for_talking(guest: bool) -> "Iterator[Companion]":
+    """The user's Luna with her plugins, or a guest's if that is asked for or guest mode is on."""
+    from app.device.plugins import Plugins
+
+    with engine.Companion() as luna:
+        if guest or luna.guest_mode.on:
+            with luna.guest() as visitor:
+                yield visitor
+            return
+        with closing(Plugins(luna)):
+            luna.index.wait(["fact", "note"], progress(after=2))
+            yield luna
 
 
 def _report(as_json: bool, words: str, **record: object) -> None:

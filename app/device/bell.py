@@ -60,5 +60,6 @@ class Bell:
         title = reminder.sort.capitalize()
         if reminder.status == "missed":
             title = f"Missed {reminder.sort}, due {moment_words(reminder.at, self._luna.clock())}"
-        self._on_ring(title, reminder.text)
-        threading.Thread(target=notify, args=(title, reminder.text), daemon=True).start()  # it can block
+        text = "Leave guest mode to see it." if self._luna.guest_mode.on else reminder.text
+        self._on_ring(title, text)
+        threading.Thread(target=notify, args=(title, text), daemon=True).start()  # it can block

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from engine.files import replacing
 from engine.paths import ASSETS
-from engine.search.embeddings import Embeddings
+from engine.search.models import Embeddings
 
 _LONGEST = 200  # characters. Nothing that the bank knows is longer, and embedding costs time
 _FLOOR = 0.6

@@ -1,13 +1,14 @@
 """What the router's readers are given, and what they give back."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Protocol
 
 from engine.language.numbers import Plain
+from engine.memory.fact_book import Fact
 from engine.tools.tool import Caller
 from engine.types import Kind, Message
 
@@ -26,6 +27,8 @@ class Heard:
     """Her reply just before."""
     context: Mapping[str, Any] = field(default_factory=dict)
     """What that reply left open, if it was recent."""
+    previous_question: str = ""
+    """The message that it answered."""
 
     @cached_property
     def span(self) -> tuple[int, int]:
@@ -45,6 +48,12 @@ class Heard:
 
 
 class Doer(Caller, Protocol):
+    @property
+    def sources(self) -> Sequence[dict[str, Any]]: ...
+
+    def rely_on(self, facts: Iterable[Fact]) -> None:
+        """List these among the turn's facts."""
+
     def use(self, name: str, arguments: Mapping[str, Any], run: Callable[[], str]) -> str:
         """Run a step and record it among the turn's tools. A LunaError from it becomes the reply."""
 
@@ -54,6 +63,8 @@ class Outcome:
     text: str
     """Plain text, not Markdown."""
     context: Mapping[str, Any] = field(default_factory=dict)
+    final: bool = False
+    """No model may reword it."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +76,10 @@ class Route:
     """How code answers. Without it, the model does."""
     reworded: bool = False
     """A capable model words what `act` found, in place of its outcome."""
+    unknown: str = ""
+    """What to say instead of letting a small model guess, if nothing that she is told holds the answer."""
+    factual: bool = True
+    """False if the reply will make no claims that could be wrong."""
 
 
 def saying(

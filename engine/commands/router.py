@@ -5,19 +5,26 @@ It generates nothing, changes nothing, and may abstain.
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import cast
 
 from engine.commands import itself, sums, tarot
 from engine.commands.bank import Bank
+from engine.commands.chatter import is_about_her, is_creative
 from engine.commands.dates import DateQuestions
 from engine.commands.keeping import Keeping
+from engine.commands.projects import ProjectTalk
+from engine.commands.recalling import Recalling
+from engine.commands.remembering import Remembering
 from engine.commands.route import Doer, Heard, Outcome, Route, saying
 from engine.commands.setting import Setting
 from engine.commands.wishes import Wish
 from engine.language.numbers import plain
 from engine.memory.actions import Actions
+from engine.memory.conversations import Conversations
+from engine.search.database import IndexLostError
 from engine.tools.toolbox import Toolbox
 from engine.types import Kind, Message
 
@@ -55,43 +62,65 @@ _RECALLING = (
     r"|\b(?:what|which|any|some|did|have|was|is|am|tell|show|read|list).*\b(?:remind|alarm|timer)"
 )
 _WISHING = r"\bremind(?:er|ed|ing)\b"
+_PERSONAL = ("reminder", "memory", "project")
+_NOT_FOR_GUESTS = "Guest mode is on, so I keep nothing and look nothing up."
 _SKILLS = (tarot.read,)
 
 
 class Router:
-    def __init__(self, tools: Toolbox, actions: Actions, bank: Bank) -> None:
-        self.bank = bank
+    def __init__(self, tools: Toolbox, actions: Actions, conversations: Conversations, bank: Bank) -> None:
+        self._bank = bank
         self._tools = tools
         self._actions = actions
         self._setting, self._keeping = Setting(tools.reminders), Keeping(tools.reminders)
+        self._conversations = conversations
+        self._remembering = remembering = Remembering(tools.facts)
         self._readers: list[Callable[[Heard], Route | None]] = [
             self._setting.complete,
             self._keeping.follow_up,
             self._undo,
+            remembering.follow_up,
             partial(itself.read, tools.mirror),
             self._keeping.read,
+            ProjectTalk(tools.projects).read,
             self._setting.read,
             self._keeping.asked_for_list,
+            remembering.read,
             DateQuestions(tools.dates).read,
             sums.carry_on,
             sums.read_sum,
             *_SKILLS,
+            Recalling(tools.facts.facts, tools.lookups, conversations).read,
             sums.read_story,
             self._search,
             self._setting.name,
+            *[remembering.stated] * (not tools.guest),
             self._by_example,
         ]
 
     def route(self, text: str, now: datetime, previous: Message | None = None) -> Route:
         """`previous` is her reply just before, whose question this message may answer."""
-        if _CODE.search(text[:LONGEST_COMMAND]) and not text.lower().startswith("remind me to "):
+        try:
+            route = self._route(text, now, previous)
+        except IndexLostError:  # her facts are indexed again as they are asked for
+            route = self._route(text, now, previous)
+        if self._tools.guest and route.act and (route.reworded or route.kind in _PERSONAL):
+            return saying(route.kind, _NOT_FOR_GUESTS)
+        about_her = route.kind == "open" and is_about_her(text)
+        return replace(route, factual=not (about_her or is_creative(text)))
+
+    def _route(self, text: str, now: datetime, previous: Message | None) -> Route:
+        told = text.lower().startswith(("remind me to ", "remember that ", "remember my "))
+        if _CODE.search(text[:LONGEST_COMMAND]) and not told:
             return Route("code")
         if len(text) > LONGEST_COMMAND:
             return Route()
-        recent = previous and now - datetime.fromisoformat(previous.time) <= CONTEXT_LASTS
-        heard = Heard(plain(text.strip()), now, previous, previous.context if previous and recent else {})
+        heard = Heard(plain(text.strip()), now, previous)
+        if previous and now - datetime.fromisoformat(previous.time) <= CONTEXT_LASTS:
+            asked = self._conversations.thread(previous.parent, 1)
+            heard = replace(heard, context=previous.context, previous_question=asked[0].text if asked else "")
         if _PROGRAMMING.search(heard.words) and not heard.words.startswith("remind me"):
-            return Route("code")
+            return self._remembering.read(heard) or Route("code")
         return next((route for read in self._readers if (route := read(heard))), Route())
 
     def _undo(self, heard: Heard) -> Route | None:
@@ -117,7 +146,8 @@ class Router:
 
             return Outcome(doer.use("undo", {}, undo))
 
-        return Route("reminder" if "about" in heard.context else "open", act=act)
+        kinds: dict[str, Kind] = {"about": "reminder", "fact": "memory", "project": "project"}
+        return Route(next((kind for key, kind in kinds.items() if key in heard.context), "open"), act=act)
 
     def _search(self, heard: Heard) -> Route | None:
         asked = _SEARCH.fullmatch(heard.words)
@@ -133,7 +163,7 @@ class Router:
 
     def _by_example(self, heard: Heard) -> Route | None:
         """Nearness alone never changes anything: at most it shows the list, or asks."""
-        label = self.bank.label(heard.plain.original)
+        label = self._bank.label(heard.plain.original)
         if label == "reminder_list":
             return self._keeping.listing(heard) if re.search(_RECALLING, heard.words) else None
         if label == "reminder_set":

@@ -61,7 +61,7 @@ def _wait(child: "subprocess.Popen[bytes]", stop: threading.Event) -> bytes:
 
 
 def main() -> None:
-    from engine.inference.embedder import Embedder
+    from engine.inference.encoders import Embedder, Reranker
     from engine.inference.local import LocalModel
     from engine.inference.seam import ChatMessage, Request
 
@@ -70,6 +70,9 @@ def main() -> None:
         if header.role == "chat":
             with closing(LocalModel(header, plan, default_clock())) as model:
                 list(model.generate(Request((ChatMessage("user", "Hi"),), max_tokens=2), threading.Event()))
+        elif header.role == "reranker":
+            with closing(Reranker(header, plan.threads)) as reranker:
+                reranker.scores("Hi", ["Hi"])
         else:
             with closing(Embedder(header, plan.threads)) as embedder:
                 embedder.embed(["Hi"])

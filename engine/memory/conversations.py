@@ -1,13 +1,14 @@
 """Conversations and their trees of messages."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from typing import Any, TypeVar
 
 from peewee import Value, fn
 
-from engine.clock import Clock, microseconds
+from engine.clock import Clock
 from engine.errors import InputError
+from engine.language.words import shortened
 from engine.store.change import new_id
 from engine.store.store import Store
 from engine.store.tables import ConversationRow, MessageRow
@@ -15,6 +16,7 @@ from engine.types import Conversation, Message, Role, Round, ToolUse
 
 MAX_TITLE = 120
 _AUTO_TITLE = 48
+_LINK = ("conversation", "parent", "position", "role", "time")
 T = TypeVar("T")
 
 
@@ -30,29 +32,26 @@ def plain_text(text: str) -> str:
     return whole.replace("\0", "").replace("\r\n", "\n").strip()
 
 
-def _message(row: Any) -> Message:
+def as_message(row: Any) -> Message:
     return Message(
-        *(row.id, row.conversation, row.parent, row.role, row.text, row.time, row.confidence, row.finish),
+        *(row.id, row.conversation, row.parent, row.role, row.text or "", row.time),
+        *(row.confidence, row.finish),
         rounds=tuple(record(Round, stored) for stored in row.rounds or ()),
         by_code=row.finish is not None and row.model is None,
         tools=tuple(record(ToolUse, stored) for stored in row.tools or ()),
         context=row.context or {},
-        answer=row.answer or row.text,
+        answer=row.answer or row.text or "",
         flags=tuple(row.flags or ()),
         mark=row.mark,
+        facts=tuple(row.facts or ()),
+        sources=tuple(row.sources or ()),
+        ref=row.ref,
+        erased=row.text is None,
     )
 
 
-def _title_from(text: str) -> str:
-    words = " ".join(text.split())
-    if len(words) <= _AUTO_TITLE:
-        return words
-    start = words[:_AUTO_TITLE]
-    return (start.rsplit(" ", 1)[0] if " " in start[_AUTO_TITLE // 2 :] else start).rstrip(",.;:") + "…"
-
-
 class Conversations:
-    def __init__(self, store: Store, clock: Clock, on_erase: Callable[[str], None]) -> None:
+    def __init__(self, store: Store, clock: Clock, on_erase: Callable[[Iterable[str]], None]) -> None:
         self._store = store
         self._clock = clock
         self._on_erase = on_erase
@@ -90,7 +89,17 @@ class Conversations:
     def erase(self, conversation: str) -> None:
         """Remove the conversation's text from the disk. This cannot be undone."""
         self._store.erase("conversation", self.get(conversation).id)
-        self._on_erase(conversation)
+        self._on_erase([conversation])
+
+    def erase_messages(self, messages: Iterable[str]) -> None:
+        """Remove their text from the disk. Each keeps its place, so that the rest of its chat stays whole."""
+        with self._store.transaction():
+            rows = [
+                row for each in messages for row in self._rows(MessageRow.id == each) if row.text is not None
+            ]
+            for row in rows:
+                self._store.erase("message", row.id, {name: getattr(row, name) for name in _LINK})
+        self._on_erase({row.conversation for row in rows})
 
     def add(
         self,
@@ -106,8 +115,7 @@ class Conversations:
         with self._store.transaction():
             if conversation is None:
                 conversation = new_id()
-                about = {"title": _title_from(text), "created": self._now()}
-                self._store.write("conversation", conversation, about)
+                self._store.write("conversation", conversation, {"created": self._now()})
             said = {
                 "conversation": conversation,
                 "parent": parent,
@@ -121,8 +129,8 @@ class Conversations:
             return self.message(row)
 
     def message(self, message: str) -> Message:
-        if rows := self._store.read(MessageRow.select().where(MessageRow.id == message)):
-            return _message(rows[0])
+        if rows := self._rows(MessageRow.id == message):
+            return as_message(rows[0])
         raise InputError(f"There is no message {message!r}. It may have been erased.")
 
     def leaf(self, conversation: str) -> str | None:
@@ -141,7 +149,7 @@ class Conversations:
         step = above.select(above.id, above.parent, chain.c.depth + 1)
         chain = chain.union_all(step.join(chain, on=above.id == chain.c.parent).where(chain.c.depth < limit))
         query = MessageRow.select().join(chain, on=MessageRow.id == chain.c.id).with_cte(chain)
-        return [_message(row) for row in self._store.read(query.order_by(chain.c.depth.desc()))]
+        return [as_message(row) for row in self._store.read(query.order_by(chain.c.depth.desc()))]
 
     def versions(self, message: Message) -> list[str]:
         """The ids of a message and its retries or edits, oldest first."""
@@ -150,9 +158,7 @@ class Conversations:
         return [id_ for id_, _ in sorted(self._store.read(query), key=lambda row: (row[1], row[0]))]
 
     def replies(self, message: str) -> list[Message]:
-        return [
-            _message(row) for row in self._store.read(MessageRow.select().where(MessageRow.parent == message))
-        ]
+        return list(map(as_message, self._rows(MessageRow.parent == message)))
 
     def show(self, message: str) -> None:
         """Put the branch through `message` on show, as far as its newest message. The chat goes on there."""
@@ -169,16 +175,27 @@ class Conversations:
         own = MessageRow.conversation == ConversationRow.id
         position = MessageRow.select(fn.MAX(MessageRow.position)).where(own)
         time = MessageRow.select(MessageRow.time).where(own).order_by(MessageRow.position.desc()).limit(1)
+        # Until it is named, it goes by its first words. They are not copied, so that they can be erased.
+        opening = MessageRow.select(fn.SUBSTR(MessageRow.text, 1, 500)).where(own & (MessageRow.text != ""))
+        opening = opening.order_by(MessageRow.position).limit(1)
         query = (
-            ConversationRow.select(ConversationRow, time.alias("updated"))
+            ConversationRow.select(ConversationRow, time.alias("updated"), opening.alias("opening"))
             .where(condition & ConversationRow.created.is_null(False))
             .order_by(fn.COALESCE(position, 0).desc())
             .limit(limit)
         )
         return [
-            Conversation(row.id, row.title, row.updated or row.created, binned=row.binned is not None)
+            Conversation(
+                row.id,
+                row.title or shortened(row.opening or "Erased", _AUTO_TITLE),
+                row.updated or row.created,
+                binned=row.binned is not None,
+            )
             for row in self._store.read(query)
         ]
+
+    def _rows(self, condition: Any) -> list[Any]:
+        return self._store.read(MessageRow.select().where(condition))
 
     def _change(self, conversation: str, **changed: Any) -> None:
         with self._store.transaction():
@@ -190,9 +207,8 @@ class Conversations:
 
     def _next_position(self) -> int:
         """After every message and choice of branch that this device has seen, whatever the clock says."""
-        (message,) = self._store.read(MessageRow.select(fn.MAX(MessageRow.position)).tuples())[0]
         (choice,) = self._store.read(ConversationRow.select(fn.MAX(ConversationRow.shown_at)).tuples())[0]
-        return max(microseconds(self._clock()), int(message or 0) + 1, int(choice or 0) + 1)
+        return max(self._store.next_position("message"), int(choice or 0) + 1)
 
     def _now(self) -> str:
         return self._clock().isoformat(timespec="seconds")

@@ -1,6 +1,6 @@
 """Turns: replies with the record of how they were made."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -13,12 +13,12 @@ from engine.review.confidence import confidence
 from engine.store import trace
 from engine.store.change import fold, new_id
 from engine.store.store import Store
-from engine.store.tables import ConversationRow, MessageRow, TraceRow
+from engine.store.tables import ConversationRow, FactRow, MessageRow, TraceRow
 from engine.types import Attempt, Mark, Message, Round, Specific, Timing, Token, ToolUse, Turn, Usage
 
 _STORED = (
     "finish", "model", "mood", "kind", "risk", "hedged", "rounds", "tools", "flags", "specifics",
-    "second_look", "attempts", "usage", "timing",
+    "second_look", "attempts", "usage", "timing", "sources",
 )  # fmt: skip
 
 
@@ -28,10 +28,17 @@ class History:
         self._store = store
         self._conversations = conversations
 
-    def record(self, question: Message, turn: Turn, context: Mapping[str, Any] | None = None) -> Turn:
+    def record(
+        self,
+        question: Message,
+        turn: Turn,
+        context: Mapping[str, Any] | None = None,
+        facts: Sequence[str] = (),
+    ) -> Turn:
         """Save `turn` as the reply to `question`, and return it as it will always read back.
 
-        With no `model`, code wrote it. `context` is left for the next message.
+        With no `model`, code wrote it. `context` is left for the next message. `facts` are ids, so that
+        erasing one leaves no copy here.
         """
         packed = trace.pack(turn.tokens)
         kept, fields = trace.unpack(packed), asdict(replace(turn, tokens=()))
@@ -40,8 +47,9 @@ class History:
             "confidence": confidence(kept),
             "answer": answer if answer != turn.reply else "",
             "context": dict(context or {}),
+            "facts": list(facts),
         }
-        details = {name: value for name, value in details.items() if value not in (None, "", {})}
+        details = {name: value for name, value in details.items() if value not in (None, "", {}, [])}
         with self._store.transaction():
             reply = self._conversations.add(
                 "assistant",
@@ -66,7 +74,9 @@ class History:
         self._store.write("message", reply, {"mark": mark})
 
     def turn(self, reply: str) -> Turn:
-        if rows := self._store.read(MessageRow.select().where(MessageRow.id == reply)):
+        if (rows := self._store.read(MessageRow.select().where(MessageRow.id == reply))) and rows[
+            0
+        ].text is not None:
             return self._turn(rows[0])
         raise InputError(f"There is no turn {reply!r}. It may have been erased.")
 
@@ -80,7 +90,7 @@ class History:
         binned = ConversationRow.select(ConversationRow.id).where(ConversationRow.binned.is_null(False))
         query = (
             MessageRow.select()
-            .where((MessageRow.role == "assistant") | ~fn.EXISTS(replies))
+            .where(((MessageRow.role == "assistant") | ~fn.EXISTS(replies)) & MessageRow.text.is_null(False))
             .where(
                 MessageRow.conversation == self._conversations.get(conversation).id
                 if conversation
@@ -121,9 +131,15 @@ class History:
             second_look=row.second_look,
             attempts=tuple(record(Attempt, stored) for stored in row.attempts or ()),
             mark=row.mark,
+            facts=self._facts(row.facts or []),
+            sources=tuple(row.sources or ()),
             usage=record(Usage, row.usage),
             timing=record(Timing, row.timing),
         )
+
+    def _facts(self, ids: list[str]) -> tuple[str, ...]:
+        rows = self._store.read(FactRow.select().where(FactRow.id.in_(ids))) if ids else []
+        return tuple(row.text for row in sorted(rows, key=lambda row: ids.index(row.id)))
 
     def _tokens(self, reply: str) -> tuple[Token, ...]:
         found = self._store.read(TraceRow.select().where(TraceRow.message == reply).order_by(TraceRow.id))

@@ -31,6 +31,8 @@ class Header:
     """The metadata. A long array stands as a `range` of its length, unless it was asked for."""
     fingerprint: str
     """Changes when the file does."""
+    tables: dict[str, tuple[int, int]]
+    """For each table that tokens are looked up in: where in the file it starts, and its type."""
 
     @property
     def architecture(self) -> str:
@@ -91,7 +93,7 @@ def _read(path: Path, size: int, modified: int, long_arrays: bool) -> Header:
             f"{path.name} is cut short: {size_text(needed - size)} of its {size_text(needed)} is missing. "
             + again
         )
-    return Header(path, size, values, digest)
+    return Header(path, size, values, digest, reader.tables)
 
 
 def _what_it_is(start: bytes) -> str:
@@ -107,6 +109,7 @@ class _Reader:
         self._data = data
         self._long_arrays = long_arrays
         self.at = 4
+        self.tables: dict[str, tuple[int, int]] = {}
 
     def header(self) -> tuple[dict[str, Any], int]:
         """The metadata, and the least size that the file's tensors need."""
@@ -125,7 +128,9 @@ class _Reader:
         if not isinstance(alignment, int) or alignment.bit_count() != 1:
             raise ValueError("its alignment is not a power of two")
         end = max((self._tensor_end() for _ in range(self._count(tensors))), default=0)
-        return values, self.at + -self.at % alignment + end if end else self.at
+        base = self.at + -self.at % alignment
+        self.tables = {name: (base + offset, kind) for name, (offset, kind) in self.tables.items()}
+        return values, base + end if end else self.at
 
     def _tensor_end(self) -> int:
         from gguf.constants import GGML_QUANT_SIZES
@@ -135,6 +140,8 @@ class _Reader:
         if not 1 <= rank <= 4:
             raise ValueError(f"tensor {name[:40]!r} has {rank} dimensions")
         *shape, kind, offset = self._take(f"{rank}QIQ")
+        if name.startswith("token_"):
+            self.tables[name] = offset, kind
         # A type newer than the gguf package is left for llama.cpp to judge.
         block, block_bytes = GGML_QUANT_SIZES.get(kind, (1, 0))
         return int(offset + math.prod(shape) // block * block_bytes)

@@ -93,7 +93,11 @@ class Library:
         return self._listed(recommend(catalogue(), self.hardware()))
 
     def helper(self, role: ModelRole) -> Model:
-        """The embedder or the reranker, installed or not."""
+        """The embedder or the reranker that is in use, installed or not."""
+        if role == "embedder" and (chosen := self._settings.get("embedder", "")):
+            path = Path(chosen)
+            if (model := self._own(path.stem, path)).role == role:
+                return model
         return self._listed(next(entry for entry in catalogue() if entry.role == role))
 
     def current(self) -> Model | None:
@@ -163,9 +167,10 @@ class Library:
         ]
 
     def add(self, path: str | Path) -> Model:
-        """List a chat model of the user's own. It is read where it is, never copied or changed."""
+        """List a chat model or an embedder of the user's own. It is read where it is, and never changed."""
         path = typed_path(path)
-        chat_header(path)
+        if read_header(path).role != "embedder":
+            chat_header(path)
         models = self.all()
         if known := next((model for model in models if model.path == path), None):
             return known
@@ -176,8 +181,12 @@ class Library:
         return self._own(name, path)
 
     def use(self, wanted: str | Path) -> Model:
-        """Chat with this model from the next message on. One that was set aside gets another try."""
+        """Chat, or search, with this model from now on. One that was set aside gets another try."""
         model = self.for_chat(wanted)
+        if model.role == "embedder":
+            self.records.forgive(read_header(model.path))
+            self._settings.set("embedder", "" if model.entry else str(model.path))
+            return self.add(model.path)
         header = chat_header(model.path)
         fit.plan(header, self.profile(model), self.hardware())
         model = self.add(model.path)
@@ -190,6 +199,8 @@ class Library:
         model = self.find(name)
         if model.name in self._settings.get("added_models", {}):
             self._settings.set_entry("added_models", model.name, None)
+            if self._settings.get("embedder", "") == str(model.path):
+                self._settings.set("embedder", "")
         elif model.path.parent == self.folder and (model.installed or self.downloaded(model)):
             with disk_errors(f"delete {model.path}"):
                 model.path.unlink(missing_ok=True)

@@ -114,6 +114,13 @@ class Seen:
     statuses_known: bool = True
     """False for a turn from elsewhere, whose tools' failures have to be read from their results."""
 
+    def specifics(self) -> tuple[Specific, ...]:
+        results: dict[str, str] = {}
+        for use in self.tools:
+            if use.status == "done":
+                results[use.name] = f"{results.get(use.name, '')}\n{use.result}"
+        return grounding(self.reply, {"your message": self.user, **results, **self.sources})
+
 
 @dataclass(frozen=True)
 class Review:
@@ -126,11 +133,7 @@ def already_hedges(reply: str) -> bool:
 
 
 def review(seen: Seen) -> Review:
-    results: dict[str, str] = {}
-    for use in seen.tools:
-        if use.status == "done":
-            results[use.name] = f"{results.get(use.name, '')}\n{use.result}"
-    specifics = grounding(seen.reply, {"your message": seen.user, **results, **seen.sources})
+    specifics = seen.specifics()
     raised = {name: list(rule(seen)) for name, rule in _RULES.items()}
     raised["ungrounded"] = [each.text for each in specifics if each.source is None]
     flags = (

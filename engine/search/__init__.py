@@ -1,1 +1,1 @@
-"""Finding text by its meaning."""
+"""One hybrid search, by keyword and by meaning, over facts, history and notes."""

@@ -19,6 +19,11 @@ def new_id() -> str:
     return secrets.token_hex(12)
 
 
+def id_of(*parts: object) -> str:
+    """A row id that every device works out alike. It is no secret, so a tombstone's confirms a guess."""
+    return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:24]
+
+
 @dataclass(frozen=True)
 class Change:
     body: bytes

@@ -22,10 +22,10 @@ def sqlite_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (apsw.Error, peewee.PeeweeException) as error:
-        raise _explained(error, path) from error
+        raise explained(error, path) from error
 
 
-def _explained(error: BaseException, path: Path) -> StoreError:
+def explained(error: BaseException, path: Path) -> StoreError:
     cause: BaseException | None = error
     while cause:  # a failed rollback or peewee's wrapper can hide the first error
         match cause:
@@ -67,18 +67,20 @@ def schema_version(db: Any, path: Path) -> int:
     return int(version)
 
 
-def connect(path: Path) -> Any:
+def connect(file: Path | None) -> Any:
     """One connection, for all threads: the store takes turns on it."""
-    with disk_errors(f"open {path}"):
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        if not path.exists():  # closing a second handle on an open database would drop its locks
-            path.touch(mode=0o600)
+    path = file or Path(":memory:")
+    if file:
+        with disk_errors(f"open {path}"):
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if not path.exists():  # closing a second handle on an open database would drop its locks
+                path.touch(mode=0o600)
     db = APSWDatabase(str(path), thread_safe=False, autoconnect=False, timeout=BUSY_SECONDS)
     try:
         with sqlite_errors(path):
             db.connect()
             schema_version(db, path)  # before anything that writes
-            _use_wal(db)
+            use_wal(db.connection())
             db.pragma("synchronous", "full")
             db.pragma("secure_delete", "on")
     except StoreError:
@@ -87,12 +89,12 @@ def connect(path: Path) -> Any:
     return db
 
 
-def _use_wal(db: Any) -> None:
+def use_wal(connection: apsw.Connection) -> None:
     # SQLite does not wait for this lock, so two first starts at once have to.
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
         try:
-            db.connection().pragma("journal_mode", "wal")
+            connection.pragma("journal_mode", "wal")
             return
         except apsw.BusyError:
             if time.monotonic() > deadline:

@@ -60,4 +60,34 @@ MIGRATIONS: list[str] = [
     ALTER TABLE message ADD COLUMN mark TEXT;
     CREATE INDEX message_model ON message (model, kind, position);
     """,
+    # 4
+    """
+    ALTER TABLE message ADD COLUMN ref TEXT;
+    ALTER TABLE message ADD COLUMN imported INTEGER;
+    ALTER TABLE message ADD COLUMN facts TEXT;
+    ALTER TABLE message ADD COLUMN sources TEXT;
+    CREATE TABLE fact (
+        id TEXT PRIMARY KEY, text TEXT, confidence REAL, pinned INTEGER, source TEXT, position INTEGER,
+        since TEXT, until TEXT, successor TEXT, candidate INTEGER, asked TEXT, forgotten TEXT
+    );
+    CREATE INDEX fact_position ON fact (position);
+    CREATE INDEX fact_text ON fact (text);
+    CREATE INDEX fact_pinned ON fact (position) WHERE pinned = 1;
+    CREATE INDEX fact_candidate ON fact (position) WHERE candidate = 1;
+    CREATE INDEX fact_forgotten ON fact (forgotten);
+    CREATE INDEX fact_successor ON fact (successor);
+    CREATE TABLE mention (id TEXT PRIMARY KEY, fact TEXT, message TEXT, stated INTEGER);
+    CREATE INDEX mention_fact ON mention (fact);
+    CREATE INDEX mention_message ON mention (message);
+    CREATE TABLE project (
+        id TEXT PRIMARY KEY, name TEXT, goal TEXT, next_step TEXT, status TEXT, created TEXT, position INTEGER
+    );
+    CREATE TABLE entry (
+        id TEXT PRIMARY KEY, project TEXT, tried TEXT, found TEXT, time TEXT, position INTEGER, removed TEXT
+    );
+    CREATE INDEX entry_position ON entry (position);
+    CREATE INDEX entry_project ON entry (project, position);
+    CREATE TABLE summary (id TEXT PRIMARY KEY, conversation TEXT, upto TEXT, lines TEXT, tone TEXT);
+    CREATE INDEX summary_conversation ON summary (conversation);
+    """,
 ]

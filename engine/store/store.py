@@ -6,10 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import apsw
+from peewee import PeeweeException
+
 from engine.clock import Clock, microseconds
 from engine.errors import InputError
 from engine.store.change import Change, fold, standing
-from engine.store.connection import BUSY_SECONDS, connect, schema_version, sqlite_errors
+from engine.store.connection import BUSY_SECONDS, connect, explained, schema_version, sqlite_errors
 from engine.store.migrations import APPLICATION_ID, MIGRATIONS
 from engine.store.tables import KINDS, ChangeRow, DerivationRow, ErasedRow, LocalRow, Table
 
@@ -19,8 +22,9 @@ _SCRUB_PENDING = "scrub_pending"
 class Store:
     """Safe to share between threads, and to open from several processes."""
 
-    def __init__(self, path: Path, clock: Clock) -> None:
-        self.path = path
+    def __init__(self, path: Path | None, clock: Clock) -> None:
+        """With no path, it is held in memory and lost on closing."""
+        self.path = path or Path(":memory:")
         self._clock = clock
         self._lock = threading.RLock()
         self._commits = 0
@@ -68,16 +72,23 @@ class Store:
             sources = set(derived_from)
             for change in [*earlier, *(change for source in sources for change in self.changes(source))]:
                 sources |= set(change.derived_from)
-            if self._any_erased([row, *sources]):
+            if self.is_erased(row, *sources):
                 raise InputError("That has been erased, so it cannot be changed.")
             replaces = {change.id for field in fields for change in standing(earlier, field)}
             stamp = self._stamp(earlier)
             self._add(Change.make(kind, row, stamp, fields, replaces=replaces, derived_from=sources))
 
-    def erase(self, kind: str, row: str) -> None:
-        """Remove a row and all that derives from it, for good, leaving a tombstone with no content."""
+    def erase(self, kind: str, row: str, link: Mapping[str, Any] | None = None) -> None:
+        """Remove a row and all that derives from it, for good, leaving a tombstone with no content.
+
+        `link` holds the fields that keep its place among other rows, which stay.
+        """
         with self.transaction():
-            self._add(Change.make(kind, row, self._stamp(self.changes(row)), {}, erases=True))
+            earlier = self.changes(row)
+            sources = {source for change in earlier for source in change.derived_from} if link else ()
+            self._add(
+                Change.make(kind, row, self._stamp(earlier), link or {}, derived_from=sources, erases=True)
+            )
         self.scrub()
 
     def merge(self, bodies: Iterable[bytes]) -> None:
@@ -88,8 +99,48 @@ class Store:
         self.scrub()
 
     def changes(self, row: str) -> list[Change]:
-        query = ChangeRow.select(ChangeRow.body).where(ChangeRow.row == row).tuples()
-        return [Change.parse(bytes(body)) for (body,) in self.read(query)]
+        return [Change.parse(body) for (body,) in self._sql("SELECT body FROM change WHERE row = ?", row)]
+
+    def changed_since(self, kind: str, seq: int, limit: int) -> tuple[list[str], int]:
+        """The rows of a kind that the next `limit` changes touched, and the place of the last of those."""
+        held = f"EXISTS (SELECT 1 FROM {kind} WHERE {kind}.id = change.row)"
+        found = self._sql(
+            f"SELECT seq, row, {held} FROM change WHERE seq > ? ORDER BY seq LIMIT ?", seq, limit
+        )
+        return list(dict.fromkeys(row for _, row, ours in found if ours)), found[-1][0] if found else seq
+
+    def change_at(self, seq: int) -> bytes | None:
+        """The id of the change at a place in this device's log."""
+        return next((id_ for (id_,) in self._sql("SELECT id FROM change WHERE seq = ?", seq)), None)
+
+    @property
+    def head(self) -> int:
+        """The place of the latest change. It never falls."""
+        return int(self._scalar("SELECT max(seq) FROM change") or 0)
+
+    def ids(self, kind: str) -> set[str]:
+        return {row for (row,) in self._sql(f"SELECT id FROM {kind}")}
+
+    def find(self, kind: str, typed: str) -> Any:
+        """The row whose id starts with `typed`."""
+        table, start = KINDS[kind], typed.strip().lower().encode(errors="replace").decode()
+        key = table._meta.fields["id"]
+        rows = self.read(table.select().where(key.between(start, f"{start}~")).limit(2)) if start else []
+        if len(rows) != 1:
+            raise InputError(
+                f"More than one {kind} has an id that starts with {typed!r}. Give more of it."
+                if rows
+                else f"There is no {kind} {typed!r}. It may have been erased."
+            )
+        return rows[0]
+
+    def next_position(self, kind: str) -> int:
+        """After every row of its kind that this device has seen, whatever the clock says."""
+        return max(microseconds(self._clock()), (self._scalar(f"SELECT max(position) FROM {kind}") or 0) + 1)
+
+    def is_erased(self, *rows: str) -> bool:
+        """Whether any of them is."""
+        return any(self._sql("SELECT 1 FROM erased WHERE row = ?", row) for row in rows)
 
     def log(self) -> Iterator[Change]:
         """Every change, in the order that this device got them."""
@@ -142,6 +193,8 @@ class Store:
             if not self.local(_SCRUB_PENDING):
                 return True
             connection = self._db.connection()
+            if connection.in_transaction:
+                return False
             connection.set_busy_timeout(250)
             try:
                 busy = self._scalar("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -151,9 +204,16 @@ class Store:
                 self.set_local(_SCRUB_PENDING, None)
             return not busy
 
+    def _sql(self, sql: str, *values: Any) -> list[Any]:
+        """For what runs once for each change: building a peewee query costs ten times as much as running it."""
+        with self._lock:
+            try:
+                return list(self._db.connection().execute(sql, values))
+            except (apsw.Error, PeeweeException) as error:
+                raise explained(error, self.path) from error
+
     def _scalar(self, sql: str) -> Any:
-        with self._lock, sqlite_errors(self.path):
-            return self._db.execute_sql(sql).fetchall()[0][0]
+        return self._sql(sql)[0][0]
 
     def _migrate(self) -> None:
         with sqlite_errors(self.path):
@@ -171,38 +231,38 @@ class Store:
         """Later than all that this edit saw, whatever the clock says."""
         return max([microseconds(self._clock()), *(change.stamp + 1 for change in earlier)])
 
-    def _any_erased(self, rows: list[str]) -> bool:
-        return bool(self.read(ErasedRow.select().where(ErasedRow.row.in_(rows)).limit(1)))
-
     def _add(self, change: Change) -> None:
-        if self.read(ChangeRow.select(ChangeRow.seq).where(ChangeRow.id == change.id)):
+        if self._sql("SELECT 1 FROM change WHERE id = ?", change.id):
             return
+        if not change.erases and self.is_erased(change.row, *change.derived_from):
+            return
+        # A tombstone goes in before its rows come out, so that no `seq` is ever used twice.
+        self._sql("INSERT INTO change (id, row, body) VALUES (?, ?, ?)", change.id, change.row, change.body)
         if change.erases:
-            derived = self.read(DerivationRow.select().where(DerivationRow.source == change.row))
-            for row in {change.row, *(link.row for link in derived)}:
-                self._remove(row)
             self.set_local(_SCRUB_PENDING, True)
-        elif self._any_erased([change.row, *change.derived_from]):
-            return
-        ChangeRow.insert(id=change.id, row=change.row, body=change.body).execute(self._db)
         self._project(change)
 
     def _remove(self, row: str) -> None:
         for change in self.changes(row):
             if not change.erases:
-                ChangeRow.delete().where(ChangeRow.id == change.id).execute(self._db)
-                link = DerivationRow.source.in_(change.derived_from) & (DerivationRow.row == row)
-                DerivationRow.delete().where(link).execute(self._db)
-                if table := KINDS.get(change.kind):
-                    table.delete().where(table._meta.primary_key == row).execute(self._db)
+                self._sql("DELETE FROM change WHERE id = ?", change.id)
+            for source in change.derived_from:
+                self._sql("DELETE FROM derivation WHERE source = ? AND row = ?", source, row)
+            if change.kind in KINDS:
+                self._sql(f"DELETE FROM {change.kind} WHERE id = ?", row)
 
     def _project(self, change: Change) -> None:
         if change.erases:
-            ErasedRow.replace(row=change.row).execute(self._db)
-            return
+            derived = self._sql("SELECT row FROM derivation WHERE source = ?", change.row)
+            for row in {change.row, *(row for (row,) in derived)}:
+                self._remove(row)
+            self._sql("REPLACE INTO erased VALUES (?)", change.row)
+            if not change.fields or self.is_erased(*change.derived_from):
+                return
         for source in change.derived_from:
-            DerivationRow.replace(source=source, row=change.row).execute(self._db)
+            self._sql("REPLACE INTO derivation VALUES (?, ?)", source, change.row)
         if table := KINDS.get(change.kind):
-            fields = fold(self.changes(change.row))
-            known = {name: value for name, value in fields.items() if name in table._meta.fields}
-            table.replace({**known, "id": change.row}).execute(self._db)
+            columns, fields = table._meta.fields, fold(self.changes(change.row)) | {"id": change.row}
+            known = {name: columns[name].db_value(value) for name, value in fields.items() if name in columns}
+            marks = ", ".join("?" * len(known))
+            self._sql(f"REPLACE INTO {change.kind} ({', '.join(known)}) VALUES ({marks})", *known.values())

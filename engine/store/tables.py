@@ -87,6 +87,11 @@ class MessageRow(Table):
     second_look = TextField()
     attempts = JsonField()
     mark = TextField()
+    facts = JsonField()
+    sources = JsonField()
+    # These came with an import.
+    ref = JsonField()
+    imported = BooleanField()
 
 
 class TraceRow(Table):
@@ -120,10 +125,69 @@ class ActionRow(Table):
     undone = TextField()
 
 
+class FactRow(Table):
+    id = TextField(primary_key=True)
+    text = TextField()
+    confidence = FloatField()
+    pinned = BooleanField()
+    source = TextField()
+    position = IntegerField()
+    since = TextField()
+    until = TextField()
+    successor = TextField()
+    candidate = BooleanField()
+    asked = TextField()
+    forgotten = TextField()
+
+
+class MentionRow(Table):
+    """A message of the user's that stated a fact, or whose reply holds it."""
+
+    id = TextField(primary_key=True)
+    fact = TextField()
+    message = TextField()
+    stated = BooleanField()
+
+
+class ProjectRow(Table):
+    id = TextField(primary_key=True)
+    name = TextField()
+    goal = TextField()
+    next_step = TextField()
+    status = TextField()
+    created = TextField()
+    position = IntegerField()
+
+
+class EntryRow(Table):
+    """Something tried or found. Each has a row, so that two devices can both add to a project."""
+
+    id = TextField(primary_key=True)
+    project = TextField()
+    tried = TextField()
+    found = TextField()
+    time = TextField()
+    position = IntegerField()
+    removed = TextField()
+
+
+class SummaryRow(Table):
+    id = TextField(primary_key=True)
+    conversation = TextField()
+    upto = TextField()
+    lines = JsonField()
+    tone = TextField()
+
+
 KINDS: dict[str, type[Table]] = {
     "conversation": ConversationRow,
     "message": MessageRow,
     "trace": TraceRow,
     "reminder": ReminderRow,
     "action": ActionRow,
+    "fact": FactRow,
+    "mention": MentionRow,
+    "project": ProjectRow,
+    "entry": EntryRow,
+    "summary": SummaryRow,
 }

@@ -32,6 +32,9 @@ class Caller(Protocol):
     def did(self, text: str, how: str, undo: Any, about: Iterable[str] = ()) -> None:
         """Show the user a change, with the way to undo it."""
 
+    def cite(self, sources: Iterable[dict[str, Any]], *, first: bool = False) -> None:
+        """List passages among the turn's sources."""
+
 
 @dataclass(frozen=True)
 class Tool:

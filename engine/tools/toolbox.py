@@ -8,14 +8,18 @@ from engine.memory.reminders import Reminders
 from engine.paths import Paths
 from engine.settings import Settings
 from engine.tools.dates import Dates
+from engine.tools.facts import FactTools
 from engine.tools.files import Files
+from engine.tools.lookups import Lookups
 from engine.tools.mirror import Mirror
+from engine.tools.projects import ProjectTools
 from engine.tools.reminders import ReminderTools
 from engine.tools.sums import calculate
 from engine.tools.tool import Tool, tool
 from engine.tools.web import Web
 
 _ALWAYS = "always_allowed"
+_FOR_GUESTS = ("get_datetime", "calculate", "introspect")
 
 
 class Toolbox:
@@ -27,7 +31,16 @@ class Toolbox:
         reminders: Reminders,
         actions: Actions,
         mirror: Mirror,
+        facts: FactTools,
+        projects: ProjectTools,
+        lookups: Lookups,
+        *,
+        guest: bool,
     ) -> None:
+        self.guest = guest
+        self.facts = facts
+        self.projects = projects
+        self.lookups = lookups
         self.mirror = mirror
         self.dates = Dates(clock)
         self.reminders = ReminderTools(reminders, clock)
@@ -35,6 +48,8 @@ class Toolbox:
         self.files = Files(paths, settings)
         actions.undo_with("reminder", self.reminders.undo)
         actions.undo_with("file", self.files.undo)
+        actions.undo_with("fact", facts.facts.undo)
+        actions.undo_with("project", projects.projects.undo)
         self._settings = settings
         self._sources: list[Callable[[], Sequence[Tool]]] = []
         notes = self.reminders
@@ -48,6 +63,11 @@ class Toolbox:
                 notes.change_reminder,
                 mirror.introspect,
                 mirror.self_status,
+                facts.remember_fact,
+                facts.update_fact,
+                facts.forget_fact,
+                lookups.search_history,
+                projects.update_project,
             )
         ]
 
@@ -57,7 +77,11 @@ class Toolbox:
 
     def offered(self) -> dict[str, Tool]:
         """The list opens every prompt, so it changes only when a setting does."""
+        if self.guest:
+            return {each.spec.name: each for each in self._standing if each.spec.name in _FOR_GUESTS}
         tools = list(self._standing)
+        if self.lookups.notes.folders.paths():
+            tools.append(tool(self.lookups.search_notes))
         if self.web.engine:
             tools.append(tool(self.web.web_search))
         if self.files.folders():

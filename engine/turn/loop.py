@@ -1,18 +1,23 @@
 """One turn: route the message, let code or the model answer it, and record the reply."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import cast
+from typing import Any, cast
 
 from engine.clock import Clock
 from engine.commands.route import Outcome, Route
 from engine.commands.router import Router
 from engine.errors import DiskFullError, LunaError, ModelError, StoreError
+from engine.language.person import to_you
+from engine.language.words import stems
 from engine.memory.conversations import Conversations
+from engine.memory.gleaning import Gleaning
 from engine.memory.history import History
+from engine.turn.citing import Citing
+from engine.turn.recall import Recall
 from engine.turn.rounds import Rounds, Start
 from engine.turn.second_look import SecondLook
-from engine.turn.speaker import Speaker, capable
+from engine.turn.speaker import Speaker
 from engine.turn.work import Work
 from engine.types import Kind, Message, Round, Turn
 
@@ -31,6 +36,9 @@ class TurnLoop:
         speaker: Speaker,
         rounds: Rounds,
         second_look: SecondLook,
+        recall: Recall,
+        citing: Citing,
+        gleaning: Gleaning,
         conversations: Conversations,
         history: History,
         clock: Clock,
@@ -40,6 +48,9 @@ class TurnLoop:
         self._speaker = speaker
         self._rounds = rounds
         self._second_look = second_look
+        self._recall = recall
+        self._citing = citing
+        self._gleaning = gleaning
         self._conversations = conversations
         self._history = history
         self._clock = clock
@@ -48,21 +59,27 @@ class TurnLoop:
     def route(self, text: str, parent: str | None) -> Route:
         return self._router.route(text, self._clock(), self._previous(parent))
 
-    def run(self, work: Work) -> Turn:
+    def run(self, work: Work, before: Callable[[Route], None] = lambda _: None) -> Turn:
+        """`before` sees the route before anything is done."""
         work.previous = self._previous(work.question.parent)
         route = self._router.route(work.question.text, self._clock(), work.previous)
-        work.kind = route.kind
+        work.kind, work.factual = route.kind, route.factual
+        before(route)
         outcome = self._by_code(work, route)
-        if outcome and route.reworded and work.tools[-1].status == "done" and self._can_word(work):
-            work.rounds, outcome = [Round("", use.name) for use in work.tools], None
-        if outcome is None and route.kind == "reasoning" and not capable(self._speaker.abilities(work)):
-            outcome = Outcome(_DECLINED)
-        return self._record(work, outcome or self._by_model(work))
+        if outcome and not (route.reworded and self._can_word(work, outcome)):
+            return self._record(work, outcome)
+        work.rounds, context = [Round("", use.name) for use in work.tools], outcome.context if outcome else {}
+        self._recall.gather(work)
+        if (words := self._instead_of_a_guess(work, route) or self._by_model(work)) is None:
+            context = context or self._suggest(work)
+        return self._record(work, words, context)
 
     def carry_on(self, work: Work, earlier: Turn, start: Start) -> Turn:
         """Write on from part of an earlier answer. Its tools are not run again."""
         work.kind, work.previous = cast(Kind, earlier.kind), self._previous(work.question.parent)
         work.rounds, work.tools, work.model = list(earlier.rounds[:-1]), list(earlier.tools), earlier.model
+        work.factual = self.route(work.question.text, work.question.parent).factual
+        self._recall.gather(work)
         self._rounds.carry_on(work, start)
         self._second_look.take(work, again=False)
         return self._record(work, None)
@@ -80,15 +97,34 @@ class TurnLoop:
         except LunaError as error:
             return Outcome(str(error))
 
-    def _can_word(self, work: Work) -> bool:
-        with suppress(ModelError):
-            abilities = self._speaker.abilities(work)
-            return abilities.calls_tools and capable(abilities)
+    def _can_word(self, work: Work, outcome: Outcome) -> bool:
+        if not outcome.final and work.tools and work.tools[-1].status == "done":
+            with suppress(ModelError):
+                return self._speaker.is_capable(work) and self._speaker.abilities(work).calls_tools
         return False
+
+    def _instead_of_a_guess(self, work: Work, route: Route) -> Outcome | None:
+        """What code says where a small model would only make something up."""
+        if not (route.kind == "reasoning" or work.passages or route.unknown) or self._speaker.is_capable(
+            work
+        ):
+            return None
+        if route.kind == "reasoning":
+            return Outcome(_DECLINED)
+        if work.passages:
+            return self._citing.quote(work)
+        asked = stems(work.question.text) - stems("remember know tell")
+        theirs = (
+            each for each in self._conversations.thread(work.question.parent, 20) if each.role == "user"
+        )
+        said = [each for each in theirs if asked <= stems(each.text) and not each.text.endswith("?")]
+        return None if self._recall.visible(said) else Outcome(route.unknown)
 
     def _by_model(self, work: Work) -> Outcome | None:
         try:
             if (words := self._rounds.run(work)) is None:
+                if quoted := self._citing.check(work):
+                    return quoted
                 self._second_look.take(work)
         except LunaError as error:
             if not work.tools and not work.tokens:
@@ -97,10 +133,23 @@ class TurnLoop:
             words = None if work.tokens else f"I could not finish. {error}"
         return Outcome(words) if words else None
 
-    def _record(self, work: Work, outcome: Outcome | None) -> Turn:
-        turn, context = work.turn(outcome.text if outcome else None), outcome.context if outcome else None
+    def _suggest(self, work: Work) -> dict[str, str]:
+        """After a plain reply that asks nothing itself, she may ask whether to remember something."""
+        plain = (
+            work.kind in ("open", "small_talk") and work.finish == "complete" and "?" not in work.answer[-80:]
+        )
+        if not plain or work.hedge or work.closing or not (fact := self._gleaning.to_ask(work.question.id)):
+            return {}
+        work.closing = f"By the way, shall I remember that {to_you(fact.text)}?"
+        return {"suggested": fact.id}
+
+    def _record(self, work: Work, outcome: Outcome | None, context: Mapping[str, Any] | None = None) -> Turn:
+        turn, facts = work.turn(outcome.text if outcome else None), [fact.id for fact in work.facts]
+        context = outcome.context if outcome else context
         try:
-            return self._history.record(work.question, turn, context)
+            saved = self._history.record(work.question, turn, context, facts)
         except DiskFullError:
             self._make_room()
-            return self._history.record(work.question, turn, context)
+            saved = self._history.record(work.question, turn, context, facts)
+        self._recall.link(work, saved.reply)
+        return saved

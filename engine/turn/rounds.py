@@ -18,7 +18,7 @@ MAX_ROUNDS = 6
 """Passes that may call tools. One more has to answer."""
 _MOST_CALLS = 4  # in one pass
 _LEAST_RESULT = 200
-_READING = ("get_datetime", "calculate", "list_reminders", "read_file")
+_READING = ("get_datetime", "calculate", "list_reminders", "read_file", "search_history", "search_notes")
 _NOT_FOR_CODE = ("web_search", "set_reminder", "change_reminder")
 
 
@@ -139,7 +139,7 @@ class Rounds:
 def _tail(work: Work, most: int) -> list[ChatMessage]:
     """The new message, and this turn's steps so far. Only her answer will enter the history."""
     steps = f"\n\n{prompts()['work_in_steps']}" * (work.kind == "reasoning")
-    tail, uses = [ChatMessage("user", work.question.text + steps)], iter(work.tools)
+    tail, uses = [ChatMessage("user", work.recalled + work.question.text + steps)], iter(work.tools)
     for round_ in work.rounds:
         if round_.then == "nudge":
             tail += [

@@ -68,6 +68,10 @@ class Running:
                 (reply for reply in self._replies if reply.message.conversation == conversation), None
             )
 
+    @property
+    def busy(self) -> bool:
+        return bool(self._replies)
+
     def settle(self) -> None:
         while reply := next(iter(self._replies[:]), None):
             reply._ended.wait(0.5)  # with a timeout, so that Ctrl-C gets through on Windows

@@ -10,7 +10,7 @@ from engine.memory.insights import Insights
 from engine.review import risk
 from engine.review.claims import Claim, claims, main_claim, same
 from engine.review.confidence import confidence
-from engine.review.flags import already_hedges, review
+from engine.review.flags import already_hedges
 from engine.turn.prompts import prompts
 from engine.turn.rounds import Rounds, permitted
 from engine.turn.speaker import Pass
@@ -31,20 +31,11 @@ _CANNOT_CHECK = (
     "self_status",
     "get_datetime",
     "calculate",
-)
-_CHATTY = 80  # characters
-# Here "you" only addresses her, or stands for anybody.
-_ADDRESS = (
-    r"(?i)\b(?:(?:can|could|would|will|should) (?:you|u)|(?:you|u) "
-    r"(?:know|remember|think|recommend|suggest|say|tell|mean)|(?:how|where|when|what \w+(?: of \w+)?) do "
-    r"you(?! (?:like|have|feel|live|prefer|enjoy))|if you|thank you)\b"
-)
-_CREATIVE = re.compile(
-    r"(?i)\b(?:write|compose|make up|invent|create|draft|tell|give|sing|continue|come up with|think of"
-    r"|brainstorm|suggest)\b[^.?!\n]{0,50}"
-    r"\b(?:poems?|story|stories|tale|haiku|limerick|sonnet|song|lyrics|jokes?|riddle|rap|fable|scene"
-    r"|dialogue|script|slogans?|names?(?! of)|characters?|toast|letter|e-?mail|message|verse)\b"
-    r"|\b(?:imagine|pretend|role-?play|once upon a time|let's play)\b"
+    "remember_fact",
+    "update_fact",
+    "forget_fact",
+    "update_project",
+    "search_history",
 )
 
 
@@ -60,7 +51,8 @@ class SecondLook:
             work.finish == "stopped"
             or not work.tokens
             or work.kind not in _ANSWERING
-            or _not_about_facts(work.question.text)
+            or not work.factual
+            or work.backed
         ):
             return
         again = again and work.options.second_look and not work.tools  # a tool may have acted
@@ -202,16 +194,8 @@ class SecondLook:
         return False
 
 
-def _not_about_facts(message: str) -> bool:
-    """Creative writing, or a short word about her, which the router may not have known for small talk."""
-    personal = len(message) < _CHATTY and re.search(
-        r"(?i)\b(?:you|your|yours|yourself|u)\b", re.sub(_ADDRESS, "", message)
-    )
-    return bool(personal or _CREATIVE.search(message))
-
-
 def _unfound(work: Work) -> list[str]:
-    return [each.text for each in review(work.seen()).specifics if each.source is None]
+    return [each.text for each in work.seen().specifics() if each.source is None]
 
 
 def _backers(work: Work, hers: Claim, others: list[Pass], theirs: list[Claim | None]) -> int:

@@ -23,6 +23,7 @@ from engine.models.library import Library, Model
 from engine.models.profile import Profile
 from engine.tools.toolbox import Toolbox
 from engine.turn.prompts import confidence_note, is_challenge, persona
+from engine.turn.recall import Recall
 from engine.turn.slot import ModelSlot
 from engine.turn.window import Window
 from engine.turn.work import Options, Work
@@ -62,16 +63,26 @@ class Pass:
 
 class Speaker:
     def __init__(
-        self, library: Library, worker: Worker, slot: ModelSlot, window: Window, tools: Toolbox
+        self,
+        library: Library,
+        worker: Worker,
+        slot: ModelSlot,
+        window: Window,
+        tools: Toolbox,
+        recall: Recall,
     ) -> None:
         self._library = library
         self._worker = worker
         self._slot = slot
         self._window = window
         self._tools = tools
+        self._recall = recall
 
     def abilities(self, work: Work) -> Abilities:
         return self._worker.call(lambda _: self._load(work)[0].abilities, work.stop)
+
+    def is_capable(self, work: Work) -> bool:
+        return capable(self.abilities(work))
 
     def write(self, work: Work, tail: Sequence[ChatMessage], **changes: Any) -> Pass:
         """Stream her answer to the history and then `tail`. `changes` are fields of the Request."""
@@ -120,18 +131,26 @@ class Speaker:
         chosen, profile = self._choose(options)
         model = self._slot.get(chosen, profile, stop)
         preface = confidence_note(leaf) if capable(model.abilities) else ""
-        base = replace(self._request(model, profile, options, conversation), preface=preface)
-        model.warm(self._window.fit(model, base, leaf.id if leaf else None, []), stop)
+        base = replace(self._request(model, profile, options, self._recall.standing()[1]), preface=preface)
+        model.warm(
+            self._window.compact(
+                model, self._keyed(base, conversation), conversation, leaf.id if leaf else None
+            ),
+            stop,
+        )
 
     def _fitted(
         self, work: Work, tail: Sequence[ChatMessage], changes: dict[str, Any]
     ) -> tuple[ChatModel, Request]:
         model, chosen, profile = self._load(work)
-        base = replace(self._request(model, profile, work.options, work.question.conversation), **changes)
+        (pinned, standing), conversation = self._recall.standing(), work.question.conversation
+        base = replace(
+            self._keyed(self._request(model, profile, work.options, standing), conversation), **changes
+        )
         # A small model would answer the note instead of the message, so it gets one only when challenged.
         if capable(model.abilities) or is_challenge(work.question.text):
             tail = [replace(tail[0], text=confidence_note(work.previous) + tail[0].text), *tail[1:]]
-        request = self._window.fit(model, base, work.question.parent, tail)
+        request = self._window.fit(model, base, conversation, work.question.parent, tail)
         work.model, work.abilities = chosen.name, model.abilities
         work.thinking_budget = request.thinking_budget
         work.shown_tools = tuple(tool.name for tool in request.tools)
@@ -139,7 +158,9 @@ class Speaker:
         work.evidence["an earlier message of yours"] = "\n".join(
             each.text for each in earlier if each.role == "user"
         )
-        work.evidence["her instructions"] = base.messages[0].text
+        work.rely_on(pinned)
+        work.evidence["her instructions"] = base.messages[0].text  # which has no summary
+        work.evidence["what she recalled"] = work.recalled
         return model, request
 
     def _load(self, work: Work) -> tuple[ChatModel, Model, Profile]:
@@ -154,15 +175,18 @@ class Speaker:
         model = self._library.for_chat(options.model)
         return model, options.applied_to(self._library.profile(model))
 
-    def _request(
-        self, model: ChatModel, profile: Profile, options: Options, conversation: str | None
-    ) -> Request:
+    def _keyed(self, request: Request, conversation: str | None) -> Request:
+        """Without a key, nothing of a guest's reaches the disk."""
+        return replace(request, cache_key=None if self._tools.guest else conversation)
+
+    def _request(self, model: ChatModel, profile: Profile, options: Options, standing: str) -> Request:
+        # A character is about a third of a token, and the conversation needs most of the room.
+        system = f"{persona(model.abilities.parameters)}\n\n{standing[: model.abilities.context]}".strip()
         request = Request(
-            messages=(ChatMessage("system", persona(model.abilities.parameters)),),
+            messages=(ChatMessage("system", system),),
             tools=tuple(tool.spec for tool in self._tools.offered().values())
             if model.abilities.calls_tools
             else (),
-            cache_key=conversation,
             sampling=Sampling(
                 profile.temperature,
                 profile.top_k,

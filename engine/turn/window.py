@@ -9,33 +9,76 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from engine.behaviour import Behaviour
 from engine.errors import DiskFullError, MessageTooLongError
 from engine.inference.seam import ChatMessage, ChatModel, Request
 from engine.memory.conversations import Conversations
+from engine.memory.fact_book import FactBook
+from engine.memory.summaries import Summaries
 from engine.store.store import Store
+from engine.turn.prompts import prompts
 from engine.types import Message
 
 KEPT_SHARE = 0.65
 """How much of the room for history is still in use after a step."""
 _FEWEST_TOKENS_IN_A_MESSAGE = 4
 _LEAST_REPLY = 64
+_SUMMARY = 1200  # characters
 
 
 class Window:
-    def __init__(self, store: Store, conversations: Conversations) -> None:
+    def __init__(
+        self,
+        store: Store,
+        conversations: Conversations,
+        facts: FactBook,
+        summaries: Summaries,
+        behaviour: Behaviour,
+    ) -> None:
         self._store = store
         self._conversations = conversations
+        self._facts = facts
+        self._summaries = summaries
+        self._behaviour = behaviour
 
-    def fit(self, model: ChatModel, base: Request, leaf: str | None, tail: Sequence[ChatMessage]) -> Request:
+    def compact(self, model: ChatModel, base: Request, conversation: str | None, leaf: str | None) -> Request:
+        """As `fit`, for an idle moment: it first sums up what has left the prompt, or is due to."""
+        request, longest = self.fit(model, base, conversation, leaf, []), self._behaviour.get("compact_after")
+        if conversation is None or longest == "off":
+            return request
+        history, summed = self._history(conversation, leaf, model.abilities.context)
+        start = len(history) - max(int(longest) // 3, 2) if len(history) > int(longest) else 0
+        upto = next(
+            (message.parent for message in history[start:] if message.role == "user" or not start), None
+        )
+        if upto is None or upto == summed:
+            return request
+        self._summaries.make(conversation, upto)
+        return self.fit(model, base, conversation, leaf, [])
+
+    def fit(
+        self,
+        model: ChatModel,
+        base: Request,
+        conversation: str | None,
+        leaf: str | None,
+        tail: Sequence[ChatMessage],
+    ) -> Request:
         """`base` with the history that ends at `leaf`, then `tail`.
 
         With no tail, room is left for a message of ordinary length.
         """
         context = model.abilities.context
         limit = context - min(base.max_tokens, context // 4) - (0 if tail else context // 16)
+        history, summed = self._history(conversation, leaf, context)
+        opening = base.messages
+        if conversation and summed:
+            summary = self._summaries.text(conversation, summed, min(_SUMMARY, context // 3))
+            system = f"{opening[0].text}\n\n{prompts()['summary'].format(summary=summary)}"
+            opening = (replace(opening[0], text=system), *opening[1:])
 
         def request(history: Sequence[Message]) -> Request:
-            stable = (*base.messages, *(ChatMessage(message.role, message.answer) for message in history))
+            stable = (*opening, *(ChatMessage(message.role, message.answer) for message in history))
             return replace(base, messages=(*stable, *tail), stable=len(stable))
 
         def fits(history: Sequence[Message], tokens: float) -> bool:
@@ -46,9 +89,8 @@ class Window:
                 f"That message is too long for this model: it needs {alone + _LEAST_REPLY:,} tokens of "
                 f"context, and there are {context:,}. Send it in parts, or raise the model's context."
             )
-        key = f"window:{base.cache_key}"
-        remembered = self._store.local(key) or {}
-        history = self._since(leaf, remembered.get(str(context)), context // _FEWEST_TOKENS_IN_A_MESSAGE)
+        hidden = self._facts.hidden()
+        history = [message for message in history if not message.is_among(hidden)]
         # A message that was too long to answer must not push out everything before it.
         history = [
             message
@@ -63,12 +105,26 @@ class Window:
                 first -= 1  # the last exchange stays if it possibly can
             history = history[starts[first] :] if first < len(starts) else []
             if history:
+                key = f"window:{conversation}"
                 with suppress(DiskFullError):
-                    self._store.set_local(key, {**remembered, str(context): history[0].id})
+                    self._store.set_local(
+                        key, {**(self._store.local(key) or {}), str(context): history[0].id}
+                    )
         return request(history)
 
     def forget(self, conversation: str) -> None:
         self._store.set_local(f"window:{conversation}", None)
+
+    def _history(
+        self, conversation: str | None, leaf: str | None, context: int
+    ) -> tuple[list[Message], str | None]:
+        """The messages since the last step or summary, and the message at which that summary ends."""
+        start = (self._store.local(f"window:{conversation}") or {}).get(str(context))
+        history = self._since(leaf, start, context // _FEWEST_TOKENS_IN_A_MESSAGE)
+        summing = conversation and self._behaviour.get("compact_after") != "off"
+        ends = self._summaries.ends(conversation) if conversation and summing else set()
+        at = max((at for at, message in enumerate(history) if message.parent in ends), default=None)
+        return (history, None) if at is None else (history[at:], history[at].parent)
 
     def _since(self, leaf: str | None, start: str | None, most: int) -> list[Message]:
         """The thread from `start` on; as far back as could possibly fit, if `start` is not on it."""

@@ -12,7 +12,9 @@ from engine.errors import LunaError
 from engine.inference.seam import Abilities
 from engine.memory.actions import Actions
 from engine.memory.conversations import plain_text
+from engine.memory.fact_book import Fact
 from engine.models.profile import Profile
+from engine.notes.notes import Passage
 from engine.review.flags import Review, Seen, review
 from engine.review.risk import risk
 from engine.store.change import new_id
@@ -54,15 +56,26 @@ class Work:
         self.hurry = reply._hurry
         """Set when a second look should be dropped."""
         self.kind: Kind = "open"
+        self.factual = True
         self.previous: Message | None = None
         """Her reply just before."""
         self.evidence: dict[str, str] = {}
         """What she was told that can vouch for a detail, by a name to show."""
+        self.facts: list[Fact] = []
+        self.sources: list[dict[str, Any]] = []
+        self.passages: list[Passage] = []
+        """Those that joined the message unasked."""
+        self.recalled = ""
+        """The facts and passages, as her prompt has them."""
+        self.follows = False
+        """The message follows up the last, and has kept its passages."""
+        self.backed = False
+        """The notes bear her answer out, so it needs no second look."""
         self.model: str | None = None
         self.abilities: Abilities | None = None
         self.thinking_budget = 0
         self.shown_tools: tuple[str, ...] = ()
-        self.opening = self.hedge = ""
+        self.opening = self.hedge = self.closing = ""
         """Code's words, before and after her answer."""
         self.verdict: str | None = None
         self.backers: int | None = None
@@ -98,18 +111,19 @@ class Work:
             self.finish != "length" or not self.rounds or self.rounds[-1].thinking_closed,
             self.tools,
             self.tokens,
-            self.evidence,
+            {
+                "what you have told her": "\n".join(fact.text for fact in self.facts),
+                "your notes": "\n".join(source["text"] for source in self.sources),
+                **self.evidence,
+            },
             self.shown_tools,
         )
 
     def turn(self, words: str | None) -> Turn:
         """With `words`, code wrote the reply, and there is nothing to review."""
         found = Review((), ()) if words is not None else review(self.seen())
-        said = (
-            f"{self.opening}{self.answer.rstrip()}\n\n{self.hedge}"
-            if self.hedge
-            else self.opening + self.answer
-        )
+        after = self.hedge or self.closing
+        said = f"{self.opening}{self.answer.rstrip()}\n\n{after}" if after else self.opening + self.answer
         question = self.question
         return Turn(
             *(
@@ -131,6 +145,7 @@ class Work:
             specifics=found.specifics,
             second_look=self.verdict,
             attempts=tuple(self.attempts),
+            sources=tuple(self.sources),
             usage=self.usage,
             timing=self.timing(),
         )
@@ -173,6 +188,13 @@ class Work:
 
     def did(self, text: str, how: str, undo: Any, about: Iterable[str] = ()) -> None:
         self._actions.add(self.question, self.id, text, how, undo, about)
+
+    def rely_on(self, facts: Iterable[Fact]) -> None:
+        self.facts = list(dict.fromkeys([*self.facts, *facts]))
+
+    def cite(self, sources: Iterable[dict[str, Any]], *, first: bool = False) -> None:
+        both = [*sources, *self.sources] if first else [*self.sources, *sources]
+        self.sources = [source for at, source in enumerate(both) if source not in both[:at]]
 
     def wrote(self, first: float, last: float, usage: Usage) -> None:
         """Add one pass of the model. The prompt's figures are those of the first."""

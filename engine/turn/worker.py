@@ -66,10 +66,18 @@ class Worker:
                 self._idle[name] = _Job(work, not_before=time.monotonic() + after, idle=True)
                 self._changed.notify_all()
 
+    def cancel_idle(self, name: str) -> None:
+        with self._changed:
+            self._idle.pop(name, None)
+
     def interrupt_idle(self) -> None:
         with self._changed:
             if self._running and self._running.idle:
                 self._running.stop.set()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running or self._jobs)
 
     def settle(self) -> None:
         """Wait until nothing is running or due."""

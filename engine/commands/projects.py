@@ -1,0 +1,234 @@
+"""Starting, updating and asking about projects."""
+
+import re
+from collections.abc import Callable
+
+from engine.commands.route import Doer, Heard, Outcome, Route, saying
+from engine.language.numbers import listed
+from engine.language.person import sentence
+from engine.memory.projects import Project
+from engine.tools.projects import ProjectTools
+
+_LISTED = 15
+_NEW = (
+    r"(?:(?:let's |i(?:'d like| want) to )?(?:start|create|make|add|begin|set up|open|track)|i'm starting"
+    r"|i(?:'ve)? started) (?:an? )?(?:new )?"
+)
+_START = re.compile(
+    rf"(?:{_NEW}|new )project(?:(?P<cue> called| named| for|[,:]| -)? (?P<name>.+?))?"
+    r"(?:(?:[,.;:]| -)? (?:with (?:the|a) goal(?: of| to|:)?|(?:and )?(?:the|my) goal is(?: to)?|goal(?::"
+    r"| is(?: to)?)|to(?= )) (?P<goal>.+))?"
+)
+_LIST = (
+    r"(?:(?:list|show)(?: me)?(?: all)?(?: of)?(?: my| the| our)?(?: open| current| active)? projects"
+    r"|my projects"
+    r"|(?:what|which) projects (?:am i|are we|do i|have i)\b.*|what are my(?: open| current"
+    r"| active)? projects|what am i working on)"
+)
+_P = r"(?:(?:the|my|our) )?(?:project )?(?P<name>[^,:;]+?)(?: project)?"
+_STATUSES = {
+    "done": (
+        rf"(?:mark|set) {_P} (?:as |to )?(?:done|finished|completed?)|(?:i(?:'ve| have)? )?(?:finish(?:ed)?"
+        rf"|completed?|close) {_P}|{_P}(?: is|'s) (?:done|finished|complete)"
+    ),
+    "paused": rf"(?:pause|shelve) {_P}|put {_P} on hold|{_P} is (?:paused|on hold)|mark {_P} (?:as )?paused",
+    "active": rf"(?:resume|reopen|unpause) {_P}|mark {_P} (?:as )?active",
+}
+_FIELD = r"(?:the |my |our |its )?(?P<field>goal|next step)"
+_SET = [
+    rf"{_FIELD} (?:for|of|on|in) {_P}(?: is(?: now)?(?: to)?|:) (?P<text>.+)",
+    rf"(?:set|change|update) {_FIELD} (?:for|of|on|in) {_P} to (?P<text>.+)",
+]
+_OF = [
+    rf"(?:(?:for|on|in|update|about) )?{_P}(?:[,:]| -) (?P<rest>.+)",
+    r"(?:for|on|in) (?:the |my |our )?(?P<name>.+?) project (?P<rest>.+)",
+    rf"(?P<rest>(?:i|we) (?:tried|found) .+) (?:for|on|in) {_P}",
+]
+_PARTS = re.compile(
+    r"(?:^|[,.;] (?:and |but |so )?| (?:and|but|so) )(?:(?:i|we)(?:'ve| have)? )?(?:(?P<tried>tried:?)"
+    r"|(?P<found>(?:found(?: out)?|learned|discovered|(?:it )?turn(?:s|ed) out)(?: that|:)?)"
+    r"|(?:the |my |our |its )?(?:(?P<next_step>next(?: step)?)|(?P<goal>goal))(?: is(?: now)?(?: to)?|:)) "
+)
+_QUESTIONS = {
+    "next_step": rf"what(?:'s| is) (?:the |my )?next(?: step)?(?: (?:for|on|in|of|with) {_P})?",
+    "goal": rf"what(?:'s| is) (?:the |my |its )goal(?: (?:for|of) {_P})?",
+    "all": (
+        rf"how(?:'s| is) {_P}(?: going| coming along)?|where (?:am i|are we|was i) (?:with|on) {_P}"
+        rf"|(?:show(?: me)?|tell me about|(?:what(?:'s| is) the )?status of) {_P}|what (?:have|did) (?:i"
+        rf"|we) (?:tried|try|found|find)(?: so far)?(?: (?:for|on|in|with) {_P})?"
+    ),
+}
+
+
+def _any_of(pattern: str, words: str) -> re.Match[str] | None:
+    """Each alternative may have its own group called `name`."""
+    counter = iter(range(100))
+    return re.fullmatch(re.sub(r"\?P<name>", lambda _: f"?P<name{next(counter)}>", pattern), words)
+
+
+def _name(found: re.Match[str]) -> str:
+    return next((text for group, text in found.groupdict().items() if group.startswith("name") and text), "")
+
+
+class ProjectTalk:
+    def __init__(self, tools: ProjectTools) -> None:
+        self._tools = tools
+        self._projects = tools.projects
+
+    def read(self, heard: Heard) -> Route | None:
+        if re.fullmatch(_LIST, heard.words):
+            return self._listing()
+        return (
+            self._start(heard)
+            or self._ask(heard)
+            or (None if "?" in heard.plain.text[-2:] and heard.span[0] == 0 else self._update(heard))
+        )
+
+    def _listing(self) -> Route:
+        open_ = [each for each in self._projects.all() if each.status != "done"]
+        lines = [
+            f"• {each.name}{' (paused)' * (each.status == 'paused')}"
+            + f". Next step: {each.next_step}" * bool(each.next_step)
+            for each in open_[:_LISTED]
+        ]
+        lines += [f"The Projects screen has {len(open_) - _LISTED:,} more."] * (len(open_) > _LISTED)
+        words = "\n".join(lines) or "You have no open projects. Say “start a project called” and its name."
+        return saying("project", words, {"project": open_[0].id} if len(open_) == 1 else {})
+
+    def _start(self, heard: Heard) -> Route | None:
+        found = _START.fullmatch(heard.words)
+        if not found and "naming_project" in heard.context and "?" not in heard.plain.text:
+            if re.fullmatch(r"no|never ?mind|cancel|forget it", heard.words):
+                return saying("project", "All right.")
+            name, goal = heard.source(0, len(heard.words)), heard.context["naming_project"]
+            if not 0 < len(name.split()) <= 6:
+                return None
+        elif not found or (
+            found["name"]
+            and not found["cue"]
+            and re.match(
+                r"(?:plan|proposal|in|with|at|on|report|management|idea|timeline|brief|and|today|last|this)\b",
+                found["name"],
+            )
+        ):
+            return None
+        else:
+            name, goal = (heard.source(*found.span(part)) if found[part] else "" for part in ("name", "goal"))
+            if name.lower().startswith("to "):
+                name, goal = "", name[3:]
+        name = re.sub(r"(?i)^(?:my|our) ", "", name).strip("\"'“”‘’")
+        if not name:
+            return saying("project", "What is the project called?", {"naming_project": goal})
+
+        def act(doer: Doer) -> Outcome:
+            made: list[Project] = []
+
+            def start() -> str:
+                project, words = self._tools.start(doer, name[0].upper() + name[1:], goal)
+                made.append(project)
+                return words
+
+            words = doer.use("update_project", {"name": name, "part": "goal", "text": goal}, start)
+            return Outcome(
+                words + " Tell me its goal, or its next step, when you like." * (not goal),
+                {"project": made[0].id},
+            )
+
+        return Route("project", act=act)
+
+    def _ask(self, heard: Heard) -> Route | None:
+        for part, pattern in _QUESTIONS.items():
+            if found := _any_of(pattern, heard.words):
+
+                def tell(project: Project, part: str = part) -> Route:
+                    words = self._tools.describe(project)
+                    if part != "all":
+                        text, label = getattr(project, part), part.replace("_", " ")
+                        words = (
+                            f"The {label} for {project.name}: {sentence(text)}"
+                            if text
+                            else f"{project.name} has no {label} yet."
+                        )
+                    return saying("project", words, {"project": project.id})
+
+                if _name(found) and part == "all" and not self._surely(heard, _name(found)):
+                    return None
+                return self._with_project(heard, _name(found), tell)
+        return None
+
+    def _update(self, heard: Heard) -> Route | None:
+        words = heard.words
+        for status, pattern in _STATUSES.items():
+            if (found := _any_of(pattern, words)) and self._surely(heard, _name(found)):
+                return self._changing(heard, _name(found), {"status": status})
+        if (found := re.fullmatch(rf"rename {_P} to (?P<text>.+)", words)) and self._surely(
+            heard, found["name"]
+        ):
+            return self._changing(heard, found["name"], {"name": heard.source(*found.span("text"))})
+        for pattern in _SET:
+            if found := re.fullmatch(pattern, words):
+                return self._changing(
+                    heard,
+                    found["name"],
+                    {found["field"].replace(" ", "_"): heard.source(*found.span("text"))},
+                )
+        for pattern in _OF:
+            found = re.fullmatch(pattern, words)
+            parts = _parts(heard, *found.span("rest")) if found else {}
+            if found and parts and (route := self._changing(heard, found["name"], parts)):
+                return route
+        parts = _parts(heard, 0, len(words)) if "project" in heard.context else {}
+        return self._changing(heard, "", parts) if parts else None
+
+    def _surely(self, heard: Heard, name: str) -> bool:
+        """ "The shed is done" needs all of a project's name, or the word "project"."""
+        if name in ("it", "that", "this", "project"):
+            return "project" in heard.context or name == "project"
+        return "project" in heard.words or any(
+            each.name.lower() == name for each in self._projects.named(name)
+        )
+
+    def _changing(self, heard: Heard, name: str, parts: dict[str, str]) -> Route | None:
+        def change(project: Project) -> Route:
+            given = {"name": project.name, "part": ", ".join(parts), "text": "; ".join(parts.values())}
+
+            def act(doer: Doer) -> Outcome:
+                words = doer.use("update_project", given, lambda: self._tools.update(doer, project, **parts))
+                return Outcome(words, {"project": project.id})
+
+            return Route("project", act=act)
+
+        return self._with_project(heard, name, change)
+
+    def _with_project(self, heard: Heard, name: str, then: Callable[[Project], Route]) -> Route | None:
+        everyone = self._projects.all()
+        if name in ("", "it", "that", "this", "project"):
+            found = [each for each in everyone if each.id == heard.context.get("project")]
+            found = found or [each for each in everyone if each.status != "done" and name == "project"]
+        else:
+            found = self._projects.named(name)
+        if len(found) == 1:
+            return then(found[0])
+        if found:
+            return saying(
+                "project",
+                f"That could be {listed([each.name for each in found[:5]], 'or')}. Say it again with the "
+                "name.",
+            )
+        if re.search(r"\b(?:my|the|our) [\w ]*project\b", heard.words) and re.match(
+            r"mark|set|pause|resume|reopen|rename|what|the next|next|update", heard.words
+        ):
+            return saying("project", "I have no project of that name. Say “list my projects” to see them.")
+        return None
+
+
+def _parts(heard: Heard, start: int, end: int) -> dict[str, str]:
+    """ "I tried glue and found it too weak; next step is screws", taken apart."""
+    marks = list(_PARTS.finditer(heard.words[start:end]))
+    if not marks or marks[0].start():
+        return {}
+    ends = [start + mark.start() for mark in marks[1:]] + [end]
+    return {
+        mark.lastgroup or "": heard.source(start + mark.end(), stop)
+        for mark, stop in zip(marks, ends, strict=True)
+    }

@@ -1,0 +1,197 @@
+"""Questions that her memory answers: from a fact, from past conversations, or from the notes."""
+
+import re
+from datetime import datetime
+
+from engine.commands.route import Doer, Heard, Outcome, Route, saying
+from engine.language.calendar import date_words
+from engine.language.numbers import counted
+from engine.language.person import sentence, to_you
+from engine.language.words import shortened, stems
+from engine.memory.conversations import Conversations
+from engine.memory.fact_book import Fact
+from engine.memory.facts import Facts
+from engine.tools.lookups import Lookups
+
+_LISTED, _ANSWERED = 15, 4
+_EVERYTHING = (
+    r"(?:(?:tell me |show me )?(?:what|everything)(?: do| have)? you (?:know|remember|learned"
+    r"|learnt) about me"
+    r"|what do you remember|what have i told you(?: about (?:me|myself))?|(?:list|show)(?: me)? (?:my|your"
+    r"|all)(?: saved)? "
+    r"(?:facts|memories))(?: so far)?"
+)
+_ABOUT = re.compile(
+    r"(?:(?P<mine>what (?:do you (?:know|remember)) about (?=my |our )|what do you remember about )"
+    r"|(?:what|when) (?:did|have) (?:i|we|you) (?:say|said|tell you|told you|tell me|decide|decided|discuss"
+    r"|mention|talk)"
+    r"(?: to you| to me)? (?:about|on|regarding) "
+    r"|(?:did|have) (?:i|we) (?:ever |already )?(?:mention(?:ed)?|discuss(?:ed)?|talk(?:ed)? about|(?:tell"
+    r"|told) you about) "
+    r"|(?:do you )?remember when (?=i |we )"
+    r"|(?P<history>(?:search|look in|look through|check) (?:my |our |the )?(?:chat |old |past )?(?:history"
+    r"|chats?|conversations?) for ))"
+    r"(?P<what>.+?)(?: (?:earlier|before|last time|the other day|yesterday|last week))?"
+)
+_LAST_TIME = (
+    r"what (?:did|were) we (?:talk|talking|discuss|discussing|chat|chatting)(?: about)? (?:last time|before"
+    r"|earlier|yesterday|last)"
+)
+_NOTES = r"(?:my|the) (?:notes?|vault|documents|docs|files)"
+_IN_NOTES = re.compile(
+    rf"(?:(?:search|check|look (?:in|through)) {_NOTES} (?:for|about)|(?:what|anything) (?:do|does|is in"
+    rf"|'s in|in) {_NOTES}(?: say)? (?:about|on)"
+    rf"|(?:according to|from|in|check|search) {_NOTES}[,:]?|do {_NOTES} (?:say|mention)(?: anything about)?) "
+    r"(.+)"
+    rf"|(?:(?:find|look up|search for) )(.+?) in {_NOTES}|((?:wh\w+|how)\b.+?),? (?:according to|in) my notes"
+)
+_LEAD = (
+    r"(?:(?:do|did|can) you (?:still )?(?:know|remember|recall)|tell me|remind me(?: of)?|remember(?= my "
+    r"|.*\?)) "
+)
+_ASKING = (
+    r"(?:what|whats|when|where|who|which|how (?:old|many|much|tall)|am i|do i|did i|have i|is my|are my"
+    r"|does my|my)\b"
+)
+_ADVICE = (
+    r"\b(?:should|could|would|can|ought|best|better|good|recommend|why|wrong|next|mean|worth|need|think)\b"
+)
+_PAST = r"\b(?:before|previous(?:ly)?|used to|use to|my old|earlier|former(?:ly)?|last 1)\b"
+_LOOK_UP = (
+    r"(?:(?:what|when|who)(?:'s| is| are| was)|whats) my (?:[\w'-]+ ?){1,3}|where do i (?:live|work)"
+    r"|how old am i"
+    r"|what am i allergic to|my (?:[\w'-]+ ?){1,3}"
+)
+_NOT_LOOKED_UP = (
+    r"\b(?:mistake|problem|issue|options?|move|error|point|purpose|fortune|horoscope|answer|score|question"
+    r"|chances?)\b"
+)
+
+
+class Recalling:
+    def __init__(self, facts: Facts, lookups: Lookups, conversations: Conversations) -> None:
+        self._facts = facts
+        self._lookups = lookups
+        self._conversations = conversations
+
+    def read(self, heard: Heard) -> Route | None:
+        if re.fullmatch(_EVERYTHING, heard.words):
+            return self._everything()
+        if re.fullmatch(_LAST_TIME, heard.words):
+            return Route("memory", act=self._last_time)
+        if found := _IN_NOTES.fullmatch(heard.words):
+            return self._in_notes(heard.source(*found.span(found.lastindex or 1)))
+        if (found := _ABOUT.fullmatch(heard.words)) and stems(found["what"]):
+            what = heard.source(*found.span("what"))
+            named = [] if found["history"] else self._facts.finder.described(what)
+            named = [fact for fact in named if self._facts.finder.names(what, fact)]
+            return self._telling(named[:_LISTED], told=True) if named else self._in_history(what)
+        return self._question(heard)
+
+    def _question(self, heard: Heard) -> Route | None:
+        lead = re.match(_LEAD, heard.words)
+        start = lead.end() if lead else 0
+        asked = heard.words[start:]
+        if re.fullmatch(rf"(?:what|which)?.{{0,22}}{_PAST}(?: that| it| this)?", asked) and heard.context.get(
+            "fact"
+        ):
+            if not stems(re.sub(rf"{_PAST}|\b(?:came|come|1)\b", "", asked)):
+                return self._past(
+                    [each for each in self._facts.before(heard.context["fact"]) if each.status == "retired"]
+                )
+        if (
+            not re.match(_ASKING, asked)
+            or re.search(_ADVICE, asked)
+            or (asked.startswith("my ") and not lead)
+        ):
+            return None
+        question, finder = heard.source(start, len(heard.words)), self._facts.finder
+        if re.search(_PAST, asked) and (past := finder.answering(question, "retired")):
+            return self._past(past)
+        if not re.search(_PAST, asked) and (found := finder.answering(question)):
+            return self._telling(found[:_ANSWERED], told=not re.match(r"wh|how|my", asked))
+        if re.fullmatch(_LOOK_UP, asked) and not re.search(_NOT_LOOKED_UP, asked):
+            return Route("memory", unknown="I don't have that in my memory. Tell me, and I'll remember it.")
+        return None
+
+    def _everything(self) -> Route:
+        known = list(dict.fromkeys([*self._facts.pinned(), *self._facts.all(limit=_LISTED)]))[:_LISTED]
+        if not known:
+            return saying("memory", "Nothing yet. Say “remember” and then anything, and I'll keep it.")
+        more = self._facts.count() - len(known)
+        lines = [f"• {sentence(to_you(fact.text))}" for fact in known]
+        return self._answer(
+            known, "\n".join([*lines, *[f"The Memory screen has {more:,} more."] * bool(more)])
+        )
+
+    def _telling(self, facts: list[Fact], *, told: bool) -> Route:
+        said = [sentence(to_you(fact.text)) for fact in facts]
+        said[0] = f"You told me that {to_you(facts[0].text)}." if told else said[0]
+        return self._answer(facts, " ".join(said))
+
+    def _past(self, facts: list[Fact]) -> Route:
+        if not facts:
+            return saying("memory", "I know of nothing before that.")
+        last = max(
+            reversed(facts),
+            key=lambda fact: (fact.until or "", not any(fact.successor == each.id for each in facts)),
+        )
+        day = date_words(datetime.fromisoformat(last.until or last.since).date())
+        said, changed = re.subn(
+            r"^(your [\w' -]+?) (is|are) ",
+            lambda m: f"{m[1]} {'was' if m[2] == 'is' else 'were'} ",
+            to_you(last.text),
+        )
+        return self._answer(
+            [last], f"Until {day}, {said}." if changed else f"Until {day}, what I had was “{last.text}”."
+        )
+
+    def _answer(self, facts: list[Fact], words: str) -> Route:
+        def act(doer: Doer) -> Outcome:
+            self._facts.mention([fact.id for fact in facts], doer.question.id)
+            doer.rely_on(facts)
+            return Outcome(words, {"fact": facts[0].id} if len(facts) == 1 else {})
+
+        return Route("memory", act=act)
+
+    def _in_history(self, what: str) -> Route:
+        def act(doer: Doer) -> Outcome:
+            return Outcome(
+                doer.use("search_history", {"query": what}, lambda: self._lookups.search_history(doer, what))
+            )
+
+        return Route("memory", act=act, reworded=True)
+
+    def _last_time(self, doer: Doer) -> Outcome:
+        store, hidden = self._conversations, self._facts.hidden()
+        others = [each for each in store.recent(limit=2) if each.id != doer.question.conversation]
+        thread = store.thread(store.leaf(others[0].id) if others else doer.question.parent, 30)
+        theirs = [
+            each for each in thread if each.role == "user" and stems(each.text) and each.id not in hidden
+        ]
+
+        def look() -> str:
+            if not theirs:
+                return "We have not talked about anything else yet."
+            day = date_words(datetime.fromisoformat(theirs[-1].time).date())
+            lines = [f"• {shortened(each.text, 120)}" for each in theirs[-3:]]
+            return "\n".join(
+                [f"On {day}, your last {counted(len(lines), 'message').removeprefix('1 ')} said:", *lines]
+            )
+
+        return Outcome(doer.use("search_history", {"query": "last time"}, look))
+
+    def _in_notes(self, what: str) -> Route:
+        lookups = self._lookups
+        if not lookups.notes.folders.paths():
+            return saying("memory", "You have not given me any notes yet. Add a folder on the Memory screen.")
+
+        def act(doer: Doer) -> Outcome:
+            doer.use("search_notes", {"query": what}, lambda: lookups.search_notes(doer, what))
+            if not (passages := lookups.notes.still(doer.sources)):
+                return Outcome("Your notes don't say anything about that.", final=True)
+            quote = lookups.quotes.best(what, passages)
+            doer.cite([quote.passage.source()], first=True)
+            return Outcome(quote.words, {"step": quote.step} if quote.step else {})
+
+        return Route("memory", act=act, reworded=True)

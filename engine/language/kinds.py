@@ -1,0 +1,75 @@
+"""What kind of thing a word or a value is: a person, a make of phone, a day of the week."""
+
+import re
+import tomllib
+from functools import cache
+from typing import Any
+
+from engine.language.calendar import MONTHS, WEEKDAYS
+from engine.language.numbers import plain
+from engine.language.words import stems, words
+from engine.paths import ASSETS
+
+DAY = rf"(?:(?:{'|'.join(WEEKDAYS).lower()}|weekend|weekday)s?)"
+_MONTH = "|".join(rf"{month[:3]}(?:{month[3:]})?" for month in map(str.lower, MONTHS))
+TIME = r"(?:\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|\d\d?:\d\d|(?<=at )\d\d?\b(?! \w)|noon|midnight)"
+EVENT = re.compile(
+    r"\b(?:today|tonight|tomorrow|yesterday|(?:last|this|next) \w+|\w+ \w+ ago"
+    rf"|(?:on {DAY} \d+ \w+|in the week of \d+ \w+|in(?: (?:{_MONTH}))?) (?:19|20)\d\d)$"
+)
+
+
+@cache
+def _kinds() -> dict[str, Any]:
+    return tomllib.loads((ASSETS / "kinds.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _listed(*kinds: str) -> frozenset[str]:
+    return frozenset(word for kind in kinds for word in _kinds()[kind].split())
+
+
+def is_a(text: str, *kinds: str) -> bool:
+    """Whether the phrase's last word is one of these kinds."""
+    last = (text.lower().split() or [""])[-1]
+    return bool({last, last.removesuffix("s")} & _listed(*kinds))
+
+
+def group_of(table: str, text: str) -> str:
+    said = set(re.findall(r"[\w-]+", text.lower()))
+    said |= {letters for word in said for letters in re.findall(r"^[a-z]+(?=\d)|(?<=\d)[a-z]+$", word)}
+    return next((name for name, members in _kinds()[table].items() if said & set(members.split())), "")
+
+
+def make_of(text: str) -> str:
+    """What sort of thing a make or a model is: a Pixel is a phone."""
+    return group_of("makes", text)
+
+
+def others_in(text: str) -> frozenset[str]:
+    """The stems of the people and pets that it speaks of."""
+    named = re.findall(r"\b([A-Z]\w+)['’]s\b", text)
+    return stems(" ".join([*named, *(word for word in words(text) if is_a(word, "people", "pets"))]))
+
+
+def shape(value: str) -> str:
+    """What sort of value it is.
+
+    A choir may be on Tuesdays and at seven, but not on Tuesdays and Thursdays.
+    """
+    tests = {
+        "name": r"^(?:called|named) ",
+        "date": (
+            rf"\b(?:\d+(?:st|nd|rd|th)? (?:of )?(?:{_MONTH})|(?:{_MONTH}) \d+\w*|in (?:{_MONTH})"
+            rf"|\d+[/-]\d+[/-]\d+)\b|{EVENT.pattern}"
+        ),
+        "day": rf"\b{DAY}\b",
+        "time": TIME,
+        "age": r"^\d+ (?:years?|months?) old$",
+        "place": r"^(?:in|at|on|under|behind|near|inside|next to|parked|kept) ",
+        "number": r"^(?:number )?[$£€#+]?\d[\d .,/-]*\w{0,3}$",
+        "allergy": r"^allergic to ",
+    }
+    lowered = plain(value).text
+    found = next((name for name, pattern in tests.items() if re.search(pattern, lowered)), "")
+    return found or (group_of("alternatives", lowered) if " " not in lowered else "")

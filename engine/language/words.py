@@ -1,0 +1,113 @@
+"""Words as search sees them: stemmed, without the commonest, and by character where there are no spaces."""
+
+import re
+import threading
+import unicodedata
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import Any
+
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_RUN = re.compile(f"[{_UNSPACED}]+")
+_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
+_ENDING = re.compile(r"(?<=\w)(?:n['’]t|['’](?:s|re|ve|ll|d|m))\b")
+_COMMON = """a about after again all also am an and any are as at be because been before being both but by ca
+    can could did do does doing for from had has have having he her here hers him his how i if im in into is
+    it its just many may me might mine more most much must my myself no nor not of off on once only or other
+    our ours out over own please really shall she should so some such than that the their theirs them then
+    there these they this those through to too under until up us very was we were what whats when where which
+    while who whom whose why will with wo would you your yours
+    的 了 是 在 我 你 他 她 它 们 吗 呢 吧 啊 什 么 哪 谁 怎 有 和 这 那 个 里 多 少 几 私 何 誰"""
+COMMON = frozenset(_COMMON.split())
+# Porter's rules know endings, not these.
+_IRREGULAR = """go went gone, buy bought, take took taken, make made, give gave given, get got, see saw seen,
+    eat ate eaten, meet met, run ran, write wrote written, win won, lose lost, find found, teach taught,
+    think thought, feel felt, begin began begun, choose chose chosen, drive drove driven, fly flew flown,
+    speak spoke spoken, sell sold, tell told, say said, pay paid, build built, bring brought, catch caught,
+    keep kept, hold held, lead led, send sent, spend spent, sing sang sung, swim swam, draw drew drawn,
+    grow grew grown, know knew known, come came, become became, break broke broken, wear wore worn,
+    sleep slept, die died, child children, person people, woman women, man men, foot feet, tooth teeth,
+    favourite favorite, colour color, mum mom, allergy allergic allergies"""
+_BASE = {form: group.split()[0] for group in _IRREGULAR.split(",") for form in group.split()}
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:[A-Z]|Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|No|Vol|Fig|Inc|Ltd|Co|Gen|Rev|vs|approx|ca|c|al|e\.g|i\.e)"
+    r"|^\s*\d+)\.$"
+)
+_lock = threading.Lock()
+
+
+def words(text: str) -> list[str]:
+    """In lower case. A run of Chinese, Japanese or Korean gives its characters, and each pair of them."""
+    found: list[str] = []
+    for word in _WORD.findall(_ENDING.sub("", unicodedata.normalize("NFKC", text).lower())):
+        found += [*word, *map("".join, pairwise(word))] if _RUN.match(word) else [_BASE.get(word, word)]
+    return found
+
+
+def terms(text: str) -> list[str]:
+    """The words that are worth looking for, each once."""
+    found = list(dict.fromkeys(words(text)))
+    telling = [word for word in found if word not in COMMON and not re.fullmatch("[\u3040-\u309f]+", word)]
+    return telling or [word for word in found if len(word) > 1 and _RUN.match(word)]
+
+
+def is_pair(word: str) -> bool:
+    """Two unspaced characters, which may straddle two words. They help to rank, but prove nothing."""
+    return len(word) == 2 and bool(_RUN.match(word))
+
+
+@lru_cache(maxsize=512)
+def stems(text: str) -> frozenset[str]:
+    return frozenset(stem(word) for word in terms(text) if not is_pair(word))
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """As the index has it."""
+    import apsw
+
+    with _lock:
+        found = _tokenizer()(
+            word.encode(errors="replace"),
+            apsw.FTS5_TOKENIZE_DOCUMENT,
+            None,
+            include_offsets=False,
+            include_colocated=False,
+        )
+    return "".join(found) or word
+
+
+@cache
+def _tokenizer() -> Any:
+    import apsw
+
+    name, *arguments = TOKENIZER.split()
+    return apsw.Connection(":memory:").fts5_tokenizer(name, arguments)
+
+
+def mostly_latin(text: str) -> bool:
+    letters = [letter for letter in text[:500] if letter.isalpha()]
+    return 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
+
+
+def sentences(text: str) -> list[tuple[int, int]]:
+    """Where each starts and ends. A line is never less than one."""
+    spans, start = [], 0
+    for end in re.finditer(r"[.!?]+[\"”’')\]]*(?:\[[\w ]+\])*(?= +[^a-z ])|[。！？]|\n|\Z", text):
+        if end[0] == "." and _ABBREVIATION.search(text[max(start, end.end() - 12) : end.end()]):
+            continue
+        piece = text[start : end.end()]
+        if piece.strip():
+            spans.append((start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip())))
+        start = end.end()
+    return spans
+
+
+def shortened(text: str, most: int) -> str:
+    """On one line, and cut at a word if it is longer than `most`."""
+    line = " ".join(text.split())
+    if len(line) <= most:
+        return line
+    start = line[:most]
+    return (start.rsplit(" ", 1)[0] if " " in start[most // 2 :] else start).rstrip(",.;:") + "…"

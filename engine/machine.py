@@ -1,0 +1,36 @@
+"""What belongs to the device and to no person: the models, and the thread that runs them.
+
+A guest's Companion shares this with the user's, and nothing else.
+"""
+
+from collections.abc import Callable
+
+from engine.behaviour import Behaviour
+from engine.clock import Clock
+from engine.commands.bank import Bank
+from engine.guest import GuestMode
+from engine.inference.loader import Loader
+from engine.models.library import Library
+from engine.paths import Paths
+from engine.search.models import Embeddings, Reranking
+from engine.settings import Settings
+from engine.turn.slot import Load, ModelSlot
+from engine.turn.worker import Worker
+
+
+class Machine:
+    def __init__(self, paths: Paths, clock: Clock, load: Load | None, erasures: Callable[[], int]) -> None:
+        self.paths = paths
+        self.settings = Settings(paths.settings)
+        self.behaviour = Behaviour(self.settings)
+        self.guest_mode = GuestMode(self.settings, clock)
+        self.models = Library(paths, self.settings)
+        self.embeddings, self.reranking = Embeddings(self.models), Reranking(self.models)
+        self.bank = Bank(self.embeddings, paths.router_cache)
+        self.slot = ModelSlot(load or Loader(self.models, clock, paths.prompt_cache, erasures))
+        self.worker = Worker()
+
+    def close(self) -> None:
+        self.worker.close(lambda _: self.slot.unload())
+        self.embeddings.close()
+        self.reranking.close()

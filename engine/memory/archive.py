@@ -1,0 +1,115 @@
+"""Searching what has been said.
+
+A message is judged with those around it, since a reply seldom repeats its topic.
+"""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from engine.memory.conversations import as_message
+from engine.memory.fact_book import FactBook
+from engine.memory.feed import Feed
+from engine.search.hybrid import Hit, Query, Search, checked, ranked
+from engine.search.index import Entry
+from engine.store.store import Store
+from engine.store.tables import ConversationRow, MessageRow
+from engine.types import Message
+
+_LONGEST = 20_000  # characters of a message that are searched
+_WEIGHED = 50
+_RERANKED, _RERANK_WEIGHT = 4, 0.02
+# What the scores of the message before, the one after and those two away add to a message's own.
+_AROUND = {-1: 0.15, 1: 0.2, -2: 0.2, 2: 0.2}
+_CONVERSATION, _WINDOW, _LENGTH, _ASKING = 0.4, 0.2, 0.06, 0.06
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A message that was found, with those on either side."""
+
+    message: Message
+    before: Message | None
+    after: Message | None
+    cover: float
+
+
+class Archive:
+    def __init__(self, store: Store, search: Search, facts: FactBook) -> None:
+        self.feed = Feed(store, search.index, "message", lambda row: Entry(row.text[:_LONGEST]))
+        self._store = store
+        self._search = search
+        self._facts = facts
+
+    def search(self, text: str, limit: int = 10, *, without: Collection[str] = ()) -> list[Exchange]:
+        """Best first. The bin, the turns of forgotten facts and those of `without` are left out."""
+        text = checked(text, limit)
+        self.feed.catch_up()
+        search = self._search
+        query, count = search.query("message", text), max(_WEIGHED, 2 * limit)
+        hits = {hit.item.owner: hit for hit in search.candidates("message", query, count)}
+        known = self._around(list(hits)[:count], {*without, *self._facts.hidden()})
+        near = [item for id_ in known.keys() - hits.keys() for item in search.index.of("message", id_)]
+        hits |= {hit.item.owner: hit for hit in search.measured(query, near, {})}
+        hits = {id_: hit for id_, hit in hits.items() if id_ in known}
+        following = {each.parent: each for each in known.values()}  # of two replies, the later
+
+        def step(message: Message | None, by: int) -> Message | None:
+            for _ in range(abs(by)):
+                message = message and (
+                    following.get(message.id) if by > 0 else known.get(message.parent or "")
+                )
+            return message
+
+        best: dict[str, float] = {}
+        for id_, hit in hits.items():
+            best[known[id_].conversation] = max(best.get(known[id_].conversation, 0), hit.score)
+        judged = []
+        for id_, hit in hits.items():
+            around = {
+                by: hits[each.id] for by in _AROUND if (each := step(known[id_], by)) and each.id in hits
+            }
+            if self._stands(hit, around) and not self._is_search(known[id_], step(known[id_], 1)):
+                score = self._score(query, hit, around) + _CONVERSATION * best[known[id_].conversation]
+                judged.append(replace(hit, score=score))
+        found = ranked(judged)[:limit]
+        first = [hit.item.text for hit in found[:_RERANKED]] if len(found) > 1 else []
+        return [
+            Exchange(each := known[hit.item.owner], step(each, -1), step(each, 1), hit.cover)
+            for hit in search.reranked(query, found, first, _RERANK_WEIGHT, 72)
+        ]
+
+    @staticmethod
+    def _stands(hit: Hit, around: dict[int, Hit]) -> bool:
+        """It passes the floor, or it has something of the query and is beside one that does."""
+        related = hit.cover > 0.05 or (hit.cosine or 0) >= 0.3
+        return hit.above_floor or (related and any(each.above_floor for each in around.values()))
+
+    @staticmethod
+    def _is_search(message: Message, after: Message | None) -> bool:
+        """An earlier search, and its results, would be the best match for the same one."""
+        reply = message if message.role == "assistant" else after
+        return bool(reply and reply.by_code and any(use.name == "search_history" for use in reply.tools))
+
+    @staticmethod
+    def _score(query: Query, hit: Hit, around: dict[int, Hit]) -> float:
+        text = hit.item.text
+        # At the start or end of a chat, a missing neighbour counts as half as good as the message.
+        context = sum(
+            weight * (around[by].score if by in around else hit.score / 2) for by, weight in _AROUND.items()
+        )
+        window = query.cover(*(each.item.text for each in (hit, *around.values())))
+        substance = _LENGTH * math.log(min(len(text), 400)) - _ASKING * text.endswith("?")
+        return hit.score + context + _WINDOW * window + substance
+
+    def _around(self, ids: list[str], hidden: set[str]) -> dict[str, Message]:
+        """Those messages and two more on each side, oldest first."""
+        binned = ConversationRow.select(ConversationRow.id).where(ConversationRow.binned.is_null(False))
+        query = MessageRow.select().where(MessageRow.conversation.not_in(binned) & (MessageRow.text != ""))
+        rows = {row.id: row for row in self._store.read(query.where(MessageRow.id.in_(ids)))}
+        for _ in range(2):
+            parents = [row.parent for row in rows.values() if row.parent not in rows]
+            near = MessageRow.id.in_(parents) | MessageRow.parent.in_(list(rows))
+            rows |= {row.id: row for row in self._store.read(query.where(near))}
+        messages = map(as_message, sorted(rows.values(), key=lambda row: row.position))
+        return {each.id: each for each in messages if not each.is_among(hidden)}

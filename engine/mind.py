@@ -1,0 +1,88 @@
+"""Everything that she remembers of one person, wired together.
+
+A guest's is held in memory, and starts empty.
+"""
+
+from collections.abc import Callable, Iterable
+
+from engine.clock import Clock
+from engine.machine import Machine
+from engine.memory.actions import Actions
+from engine.memory.archive import Archive
+from engine.memory.conversations import Conversations
+from engine.memory.facts import Facts
+from engine.memory.gleaning import Gleaning
+from engine.memory.history import History
+from engine.memory.insights import Insights
+from engine.memory.projects import Projects
+from engine.memory.reminders import Reminders
+from engine.memory.summaries import Summaries
+from engine.memory.transfer import Transfer
+from engine.notes.folders import Folders
+from engine.notes.notes import Notes
+from engine.notes.quotes import Quotes
+from engine.search.database import Database
+from engine.search.hybrid import Search
+from engine.search.index import Index
+from engine.search.indexer import Indexer
+from engine.store.store import Store
+
+
+class Mind:
+    def __init__(
+        self,
+        machine: Machine,
+        store: Store,
+        clock: Clock,
+        busy: Callable[[], bool],
+        on_erase: Callable[[Iterable[str]], None],
+        *,
+        guest: bool,
+    ) -> None:
+        """`on_erase` is given the conversations that lost text, and is called after every erasure."""
+        switch, paths = machine.behaviour.get, machine.paths
+        self.store = store
+        self.conversations = Conversations(store, clock, on_erase)
+        self.reminders = Reminders(store, clock)
+        self.actions = Actions(store, clock)
+        self.history = History(store, self.conversations, self.actions)
+        self.insights = Insights(store, clock)
+        self.transfer = Transfer(store, clock, self.conversations, paths.home)
+        self.index = Index(
+            Database(None if guest else paths.index), machine.embeddings, lambda: switch("vectors")
+        )
+        search = Search(self.index, machine.reranking, lambda: switch("reranker") == "on")
+        self.facts = Facts(store, clock, self.conversations, search, lambda: on_erase(()))
+        self.projects = Projects(store, clock, lambda: on_erase(()))
+        self.archive = Archive(store, search, self.facts)
+        self.summaries = Summaries(store, self.conversations, self.facts)
+        self.gleaning = Gleaning(
+            store, clock, self.conversations, self.facts, lambda: not guest and switch("noticing") == "on"
+        )
+        self.indexer = Indexer(self.index, busy)
+        self.notes = Notes(
+            Folders(self.index, None if guest else machine.settings, paths.home), search, self.indexer
+        )
+        self.quotes = Quotes(self.notes, search)
+        self.indexer.sources = {
+            "fact": self.facts.finder.feed.steps,
+            "note": self.notes.folders.scan,
+            "message": self.archive.feed.steps,
+        }
+        self.indexer.chores += [self.gleaning.when_due, store.scrub]
+
+    def scrub(self) -> None:
+        """Get erased text out of both files now.
+
+        If another program is reading one, the indexer tries again.
+        """
+        self.index.db.notice_deletion()
+        self.facts.finder.feed.purge()
+        self.archive.feed.purge()
+        self.index.db.scrub_if_due()
+        self.store.scrub()
+        self.indexer.wake()
+
+    def close(self) -> None:
+        self.indexer.close()
+        self.index.db.close()

@@ -1,0 +1,166 @@
+"""The folders that the user has chosen, and keeping the index in step with their files."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from engine.errors import InputError
+from engine.files import typed_path
+from engine.notes.document import entries
+from engine.notes.readers import read
+from engine.notes.walk import Found, walk
+from engine.search.index import Entry, Index
+from engine.search.indexer import Progress
+from engine.settings import Settings
+
+_SETTING = "note_folders"
+_AWAY = "It cannot be reached. She keeps what she had read until it is back, or you remove it."
+_AT_ONCE = 200  # passages in one transaction, so that a search never waits long
+
+
+@dataclass(frozen=True)
+class NoteFile:
+    path: str
+    status: Literal["indexed", "skipped"]
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: str
+    indexed: int
+    skipped: int
+    problem: str | None
+
+
+class Folders:
+    """With no settings there are none, as for a guest."""
+
+    def __init__(self, index: Index, settings: Settings | None, own: Path) -> None:
+        self._index = index
+        self._db = index.db
+        self._settings = settings
+        self._own = Path(os.path.realpath(own))
+
+    def paths(self) -> list[str]:
+        return list(self._settings.get(_SETTING, {})) if self._settings else []
+
+    def add(self, typed: str | Path) -> str:
+        """A folder, or one file. A folder takes the place of any inside it."""
+        if self._settings is None or not str(typed).strip():
+            raise InputError(
+                "Give the path of a folder or a file." if self._settings else "A guest has no notes."
+            )
+        path = Path(os.path.realpath(typed_path(typed)))
+        if path.is_relative_to(self._own):
+            raise InputError("That is Luna's own data. Choose a folder of your notes.")
+        try:
+            walk(path, self._own)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from error
+        for other in map(Path, self.paths()):
+            if path.is_relative_to(other) and not self._unwalked(path, other):
+                return str(path)
+            if other.is_relative_to(path) and not self._unwalked(other, path):
+                self._settings.set_entry(_SETTING, str(other), None)
+                self._db.sql("UPDATE file SET folder = ? WHERE folder = ?", _key(path), _key(other))
+        self._settings.set_entry(_SETTING, str(path), True)
+        return str(path)
+
+    def remove(self, typed: str | Path) -> str:
+        given = typed_path(typed)
+        path = str(given) if str(given) in self.paths() else os.path.realpath(given)
+        if self._settings is None or path not in self.paths():
+            raise InputError(f"{path} is not one of the notes folders.")
+        self._settings.set_entry(_SETTING, path, None)
+        self._drop_unchosen()
+        self._db.scrub_if_due()
+        return path
+
+    def all(self) -> list[Folder]:
+        query = "SELECT count(*) - count(reason), count(reason) FROM file WHERE folder = ?"
+        counts = {path: self._db.sql(query, _key(path))[0] for path in self.paths()}
+        return [
+            Folder(path, indexed, skipped, self._db.get(f"problem:{_key(path)}"))
+            for path, (indexed, skipped) in counts.items()
+        ]
+
+    def files(self, under: str = "", *, skipped: bool = False, limit: int = -1) -> list[NoteFile]:
+        inside = "(?1 = '' OR path = ?1 OR instr(path, ?2) = 1) AND (reason IS NOT NULL OR NOT ?3)"
+        query = f"SELECT path, reason FROM file WHERE {inside} ORDER BY path LIMIT ?4"
+        rows = self._db.sql(query, _key(under), _key(under).rstrip(os.sep) + os.sep, skipped, limit)
+        return [NoteFile(path, "skipped" if reason else "indexed", reason) for path, reason in rows]
+
+    def scan(self) -> Iterator[Progress]:
+        """Read what is new or changed, and drop what has gone. It may be left off after any step."""
+        self._drop_unchosen()
+        for folder in self.paths():
+            key = _key(folder)
+            known = dict(self._db.sql("SELECT path, stamp FROM file WHERE folder = ?", key))
+            if (found := self._walk(Path(folder), bool(known))) is None:
+                continue
+            changed = [each for each in found if known.get(each.key) != each.stamp]
+            for gone in known.keys() - {each.key for each in found}:
+                self._drop(gone)
+            for done, each in enumerate(changed):
+                yield Progress("Reading notes", done, len(changed))
+                self._take(each, folder)
+
+    @staticmethod
+    def _unwalked(inner: Path, outer: Path) -> bool:
+        return any(part.startswith(".") for part in inner.relative_to(outer).parts)
+
+    def _walk(self, folder: Path, had_files: bool) -> list[Found] | None:
+        key, found, problem = _key(folder), None, None
+        try:
+            found, disk = walk(folder, self._own), str(folder.stat().st_dev)
+            if had_files and not found and disk != self._db.get(f"disk:{key}"):
+                found, problem = None, _AWAY  # an unplugged disk leaves the empty folder that it was put on
+            elif disk != self._db.get(f"disk:{key}"):
+                self._db.set(f"disk:{key}", disk)
+        except OSError:
+            problem = _AWAY
+        except InputError as error:
+            problem = str(error)
+        if problem != self._db.get(f"problem:{key}"):
+            self._db.set(f"problem:{key}", problem)
+        return found
+
+    def _take(self, found: Found, folder: str) -> None:
+        passages: list[Entry] = []
+        reason, stamp = found.problem, found.stamp
+        try:
+            passages = [] if reason else entries(read(Path(found.path)), Path(found.key).stem)
+        except InputError as error:
+            reason = str(error)
+            stamp = "" if isinstance(error.__cause__, OSError) else stamp  # another program may be holding it
+        reason = reason or ("" if passages else "It is empty.")
+        if not self._index.of("note", found.key):
+            for end in range(_AT_ONCE, len(passages), _AT_ONCE):
+                self._db.sql("REPLACE INTO file VALUES (?, ?, '', NULL)", found.key, _key(folder))
+                self._index.put("note", found.key, passages[:end])
+        with self._db.transaction():
+            self._index.put("note", found.key, passages)
+            self._db.sql(
+                "REPLACE INTO file VALUES (?, ?, ?, ?)", found.key, _key(folder), stamp, reason or None
+            )
+
+    def _drop(self, key: str) -> None:
+        with self._db.transaction():
+            self._index.put("note", key, [])
+            self._db.sql("DELETE FROM file WHERE path = ?", key)
+
+    def _drop_unchosen(self) -> None:
+        chosen = set(map(_key, self.paths()))
+        for folder in {folder for (folder,) in self._db.sql("SELECT DISTINCT folder FROM file")} - chosen:
+            with self._db.transaction():
+                for (key,) in self._db.sql("SELECT path FROM file WHERE folder = ?", folder):
+                    self._drop(key)
+                self._db.sql("DELETE FROM meta WHERE key IN (?, ?)", f"disk:{folder}", f"problem:{folder}")
+                self._db.set("scrub", 1)
+
+
+def _key(path: str | Path) -> str:
+    return Found(str(path), "").key

@@ -1,0 +1,123 @@
+"""Searching the notes, and deciding which passages are close enough to join a turn unasked."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+from typing import Any
+
+from engine.language.words import sentences
+from engine.notes.folders import Folders, NoteFile
+from engine.search.hybrid import Hit, Query, Search, checked
+from engine.search.indexer import Indexer, Progress
+
+MOST_ATTACHED = 2
+_WEIGHED = 12
+_RERANKED, _RERANK_WEIGHT = 4, 0.03
+_PAIR = 80  # tokens of a question and a sentence that the reranker reads
+# Of closeness. The reranker takes time, so it is asked only between the first two.
+_SURELY, _SURELY_NOT, _ENOUGH, _ENOUGH_UNCHECKED = 0.8, 0.33, 0.47, 0.56
+_RUNNER_UP = 0.12
+_BY_WORDS_ALONE = 0.55
+
+
+@dataclass(frozen=True)
+class Passage:
+    path: str
+    page: int | None
+    text: str
+    about: str = ""
+    """Its note's names, and its heading."""
+    attach: bool = False
+    """Whether it would join a turn unasked."""
+
+    @property
+    def name(self) -> str:
+        return PurePath(self.path).name + (f", page {self.page}" if self.page else "")
+
+    def source(self) -> dict[str, Any]:
+        """As a turn records it."""
+        return {"path": self.path, "page": self.page, "text": self.text}
+
+
+def _passage(hit: Hit) -> Passage:
+    return Passage(hit.item.owner, hit.item.page, hit.item.text, hit.item.about)
+
+
+def _closeness(query: Query, hit: Hit) -> float:
+    """Holding the one word of "stop it" says little, so a short query's words count for less."""
+    cover = hit.cover * math.sqrt(min(len(query.weights) / 3, 1))
+    return hit.cosine + 0.4 * cover if hit.cosine is not None else cover
+
+
+class Notes:
+    def __init__(self, folders: Folders, search: Search, indexer: Indexer) -> None:
+        self.folders = folders
+        self.joins: Callable[[str], bool] = lambda _: True
+        """Whether a message is of a kind that is given notes. The Companion sets it."""
+        self._search = search
+        self._indexer = indexer
+
+    def add(
+        self, path: str | Path, on_progress: Callable[[Progress], None] = lambda _: None
+    ) -> list[NoteFile]:
+        """Returns once the folder, or file, is indexed. `folders.add` leaves that to the background."""
+        added = self.folders.add(path)
+        self._indexer.wait(["note"], on_progress)
+        return self.folders.files(added)
+
+    def search(self, text: str, limit: int = 5) -> list[Passage]:
+        """Best first. There may be none."""
+        query = self._search.query("note", checked(text, limit))
+        hits = self._search.candidates("note", query, max(2 * limit, _WEIGHED))
+        attached = {hit.item.n for hit in self._attached(query, hits)} if hits and self.joins(text) else set()
+        hits = [hit for hit in hits if hit.above_floor or hit.item.n in attached]
+        first = [self._gist(query, hit) for hit in hits[:_RERANKED]] if len(hits) > 1 else []
+        found = self._search.reranked(query, hits, first, _RERANK_WEIGHT, _PAIR)[:limit]
+        return [replace(_passage(hit), attach=hit.item.n in attached) for hit in found]
+
+    def bearing_on(self, text: str) -> list[Passage]:
+        if not self._search.index.size("note"):
+            return []
+        query = self._search.query("note", text)
+        return list(map(_passage, self._attached(query, self._search.candidates("note", query, _WEIGHED))))
+
+    def still(self, sources: Sequence[dict[str, Any]]) -> list[Passage]:
+        """An earlier turn's passages, if their files still say the same."""
+        return [
+            Passage(item.owner, item.page, item.text, item.about)
+            for source in sources
+            for item in [
+                each for each in self._search.index.of("note", source["path"]) if each.text == source["text"]
+            ][:1]
+        ]
+
+    def with_sequel(self, passage: Passage) -> list[Passage]:
+        """It, and the others under its heading, over which a list may run."""
+        items = [each for each in self._search.index.of("note", passage.path) if each.about == passage.about]
+        at = next((at for at, each in enumerate(items) if each.text == passage.text), 0)
+        return [Passage(each.owner, each.page, each.text, each.about) for each in items[at : at + 3]] or [
+            passage
+        ]
+
+    def _attached(self, query: Query, hits: list[Hit]) -> list[Hit]:
+        if not hits or not query.weights:
+            return []
+        best = _closeness(query, hits[0])
+        if hits[0].cosine is None:
+            close = best >= _BY_WORDS_ALONE and (
+                len(query.weights) > 1 or query.cover(hits[0].item.about) > 0
+            )
+        elif not _SURELY_NOT <= best < _SURELY:
+            close = best >= _SURELY
+        elif odds := self._search.odds(query.text, [self._gist(query, hits[0])], _PAIR):
+            close = best + _RERANK_WEIGHT * odds[0] >= _ENOUGH
+        else:
+            close = best >= _ENOUGH_UNCHECKED
+        return [hit for hit in hits[:MOST_ATTACHED] if close and hit.score >= hits[0].score - _RUNNER_UP]
+
+    @staticmethod
+    def _gist(query: Query, hit: Hit) -> str:
+        """The sentence with most of the query's words, under its title. A whole passage takes too long."""
+        text = hit.item.text
+        return f"{hit.item.about[:60]}: {max((text[a:b] for a, b in sentences(text)), key=query.cover)}"

@@ -1,0 +1,134 @@
+"""Keeping the index up to date: in the background, giving way to the user, or at once for whoever waits."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from engine.errors import LunaError
+from engine.search.database import SHELVES, IndexLostError, Shelf
+from engine.search.index import Index
+
+log = logging.getLogger(__name__)
+_REST = 15.0  # seconds between looks at the notes, at least
+_REST_PER_WORK = 200  # so that looking over a large folder takes half a percent of a core
+_BATCH: dict[Shelf, int] = {"fact": 8, "note": 1, "message": 3}  # each about 50 ms, the most a turn waits
+
+
+@dataclass(frozen=True)
+class Progress:
+    doing: str
+    done: int
+    total: int
+
+
+Source = Callable[[], Iterator[Progress]]
+"""Brings shelves up to date, a small step at a time. It may be left off after any."""
+
+
+class Indexer:
+    def __init__(self, index: Index, busy: Callable[[], bool]) -> None:
+        self.sources: dict[Shelf, Source] = {}
+        self.chores: list[Callable[[], object]] = []
+        """Other idle work, which is offered a turn after each round."""
+        self.progress: Progress | None = None
+        self.rounds = 0
+        """Rises when a round has changed something."""
+        self._index = index
+        self._busy = busy
+        self._woken, self._closing = threading.Event(), threading.Event()
+        self._starting = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._waited_for = 0
+
+    def wake(self) -> None:
+        """Start a round in the background. From then on there is one now and then, until closing."""
+        with self._starting:
+            if self._thread is None and not self._closing.is_set():
+                self._thread = threading.Thread(target=self._serve, name="luna-index", daemon=True)
+                self._thread.start()
+        self._woken.set()
+
+    def wait(
+        self, shelves: Sequence[Shelf] = SHELVES, on_progress: Callable[[Progress], None] = lambda _: None
+    ) -> None:
+        """Bring the shelves up to date, vectors included, on this thread."""
+        self._waited_for += 1
+        try:
+            for last in (False, True):
+                try:
+                    for progress in self._round(shelves):
+                        on_progress(progress)
+                    return
+                except IndexLostError:
+                    if last:
+                        raise
+        finally:
+            self._waited_for -= 1
+
+    def close(self) -> None:
+        with self._starting:
+            self._closing.set()
+        self._woken.set()
+        if self._thread:
+            self._thread.join()
+
+    def _round(self, shelves: Sequence[Shelf]) -> Iterator[Progress]:
+        index = self._index
+        index.db.notice_deletion()
+        for source in dict.fromkeys(self.sources[shelf] for shelf in shelves):
+            yield from source()
+        index.db.scrub_if_due()
+        total, done = index.waiting(shelves), 0
+        for shelf in shelves if total else ():
+            while True:
+                yield Progress("Indexing by meaning", done, max(total, done))
+                if not (count := index.embed(shelf, _BATCH[shelf])):
+                    break
+                done += count
+
+    def _serve(self) -> None:
+        while not self._closing.is_set():
+            self._woken.clear()
+            self._give_way()
+            rest, start = _REST, time.monotonic()
+            try:
+                if not self._background_round():
+                    rest = max(rest, min((time.monotonic() - start) * _REST_PER_WORK, 300))
+                for chore in self.chores:
+                    if self._give_way():
+                        chore()
+            except IndexLostError:
+                rest = 0.5
+            except LunaError as error:
+                log.warning("Indexing was left undone: %s", error)
+            except Exception:
+                log.exception("Indexing failed")
+            self._woken.wait(rest)
+
+    def _background_round(self) -> bool:
+        """Whether there was anything to do.
+
+        A wake starts it again, so new notes need not wait for old chats.
+        """
+        worked = False
+        try:
+            for self.progress in self._round(SHELVES):  # noqa: B020
+                if not self._give_way() or (worked and self._woken.is_set()):
+                    return True
+                worked = True
+        finally:
+            self.progress = None
+            self.rounds += worked
+        with suppress(IndexLostError):
+            self._index.load("fact")
+            self._index.load("note")
+        return worked
+
+    def _give_way(self) -> bool:
+        """Wait until the processor is free. False if Luna is closing."""
+        while (self._busy() or self._waited_for) and not self._closing.wait(0.1):
+            continue
+        return not self._closing.is_set()

@@ -1,0 +1,130 @@
+"""What she is told of the user: a little always, and for each message the facts and passages that bear on it."""
+
+import re
+from contextlib import suppress
+
+from engine.commands.route import Route
+from engine.language.statements import statement
+from engine.language.words import stems
+from engine.memory.fact_book import Fact
+from engine.memory.fact_finder import MOST_RECALLED
+from engine.memory.facts import Facts
+from engine.memory.projects import Projects
+from engine.notes.notes import Notes, Passage
+from engine.search.database import IndexLostError
+from engine.turn.prompts import prompts
+from engine.turn.work import Work
+from engine.types import Message
+
+_RECALLING = ("open", "memory", "project")
+_PINNED, _PROJECTS, _PROJECT = 1200, 900, 450  # characters
+_FOLLOW_UP = re.compile(
+    r"(?i)^\W*(?:and|but|so|then|also|what about|how about|what else|anything else|tell me more|go on|next"
+    r"|why\W*$)\b"
+    r"|\b(?:it|its|that|they|them|their|he|she|his|her|there|those)\b(?! (?:is|are) an? )|\bstep\b"
+    r"|^\W*what(?:['’]s)? next|^\W*why\W*$"
+)
+_FEW_WORDS = 3
+
+
+def given_notes(route: Route) -> bool:
+    return route.kind in _RECALLING and route.factual and route.act is None
+
+
+def _quoted(facts: list[Fact]) -> str:
+    return " ".join(f"“{fact.text}”" for fact in facts)
+
+
+class Recall:
+    def __init__(self, facts: Facts, projects: Projects, notes: Notes) -> None:
+        self._facts = facts
+        self._projects = projects
+        self._notes = notes
+
+    def standing(self) -> tuple[list[Fact], str]:
+        """The pinned facts, and the text that holds them and the open projects.
+
+        It seldom changes, so it is cached.
+        """
+        pinned, room = [], _PINNED
+        for fact in self._facts.pinned():
+            pinned += [fact] * ((room := room - len(fact.text)) >= 0)
+        parts = [
+            prompts()["pinned"].format(facts=_quoted(pinned)) if pinned else "",
+            prompts()["projects"].format(projects="\n".join(briefs.values()))
+            if (briefs := self._briefs())
+            else "",
+        ]
+        return pinned, "\n\n".join(filter(None, parts))
+
+    def gather(self, work: Work) -> None:
+        """Leaves them in `work`, with the words that open her prompt's last message."""
+        if work.kind not in _RECALLING or work.tools:
+            return
+        text, facts, passages = work.question.text, [], []
+        with suppress(IndexLostError):  # the reply need not wait while it is made again
+            facts = self._facts.finder.bearing_on(text)
+            passages = self._notes.bearing_on(text) if work.factual else []
+            last = work.previous
+            if (
+                last
+                and (last.sources or last.facts)
+                and _FOLLOW_UP.search(text)
+                and len(stems(text)) <= _FEW_WORDS
+            ):
+                kept = self._notes.still(last.sources) if last.parent not in self._facts.hidden() else []
+                # A follow-up has too few words to find a better passage, unless it names another note.
+                named = [each for each in passages if stems(text) & stems(each.about) - stems("step")]
+                passages, work.follows = (named or kept or passages), bool(kept) and not named
+                facts += [each for each in self._facts.among(last.facts) if each.status == "active"]
+        pinned = self.standing()[0]
+        facts = [each for each in dict.fromkeys(facts) if each not in pinned][:MOST_RECALLED]
+        work.rely_on(facts)
+        work.cite(each.source() for each in passages)
+        work.passages, work.recalled = passages, self._worded(facts, passages, self._named(text))
+
+    def visible(self, messages: list[Message]) -> list[Message]:
+        hidden = self._facts.hidden()
+        return [each for each in messages if not each.is_among(hidden)]
+
+    def link(self, work: Work, reply: str) -> None:
+        """Note the facts that a reply repeats, so that forgetting one hides this turn too."""
+        said = stems(reply)
+        values = {fact.id: stems(statement(fact.text).value) or stems(fact.text) for fact in work.facts}
+        self._facts.mention(
+            (id_ for id_, value in values.items() if 2 * len(value & said) > len(value)), work.question.id
+        )
+
+    def _briefs(self) -> dict[str, str]:
+        """The last changed come first, and those that do not fit are left out."""
+        open_ = sorted(
+            (each for each in self._projects.all() if each.status != "done"), key=lambda each: each.status
+        )
+        briefs, room = {}, _PROJECTS
+        for project in open_:
+            brief = self._projects.brief(project, min(max(_PROJECTS // len(open_), 180), _PROJECT))
+            if (room := room - len(brief)) < 0:
+                break
+            briefs[project.id] = brief
+        return briefs
+
+    def _named(self, text: str) -> str:
+        """A project that the message names, if her instructions had no room for all of it."""
+        said = stems(text)
+        for project in self._projects.all():
+            if project.status != "done" and stems(project.name) and stems(project.name) <= said:
+                brief = self._projects.brief(project, _PROJECT)
+                return brief if brief != self._briefs().get(project.id) else ""
+        return ""
+
+    @staticmethod
+    def _worded(facts: list[Fact], passages: list[Passage], project: str) -> str:
+        quoted = "\n\n".join(f"[{each.name}]\n{each.text}" for each in passages)
+        parts = [
+            prompts()["notes"].format(passages=quoted) if passages else "",
+            prompts()["project"].format(project=project) if project else "",
+            prompts()["facts"].format(facts=" ".join(fact.text.rstrip(".") + "." for fact in facts))
+            if facts
+            else "",
+        ]
+        return "".join(f"{part}\n\n" for part in parts if part)
