@@ -10,6 +10,7 @@ cache that every checkout shares; LUNA_DEV_CACHE moves it.
 
 from __future__ import annotations
 
+import ctypes.util
 import hashlib
 import os
 import platform
@@ -223,19 +224,25 @@ def starter_models() -> Path:
     return folder
 
 
+def from_apt(title: str, *packages: str) -> None:
+    """Only as root, as on a CI machine."""
+    if sys.platform == "linux" and os.geteuid() == 0 and shutil.which("apt-get"):
+        say(f"Installing {title}")
+        output_of("apt-get", "update")
+        try:
+            step(f"apt has no {title} here.", "apt-get", "install", "--yes", *packages)
+        except SetupError as error:
+            say(str(error))
+
+
 def browser() -> str:
     """The path of a Chromium, installed if need be. Empty means Playwright's own."""
 
     def installed() -> str | None:
         return os.environ.get("LUNA_TEST_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
 
-    if not installed() and sys.platform == "linux" and os.geteuid() == 0 and shutil.which("apt-get"):
-        say("Installing Chromium")
-        output_of("apt-get", "update")
-        try:
-            step("apt has no Chromium here.", "apt-get", "install", "--yes", "chromium")
-        except SetupError as error:
-            say(str(error))
+    if not installed():
+        from_apt("Chromium", "chromium")
     if found := installed():
         return found
     say("Checking Playwright's Chromium")
@@ -254,6 +261,8 @@ def run(arguments: list[str]) -> int:
 
 def test(arguments: list[str]) -> int:
     environment(for_tests=True)
+    if not ctypes.util.find_library("lapack"):  # the optional sqlite-vss needs it
+        from_apt("LAPACK", "libblas3", "liblapack3")
     env = {
         **os.environ,
         "LUNA_TEST_MODELS": str(starter_models()),

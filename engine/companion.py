@@ -75,7 +75,7 @@ class Companion:
         self.tools = self._toolbox()
         self._router = Router(self.tools, self.actions, self.conversations, machine.bank)
         self._window = Window(store, self.conversations, self.facts, mind.summaries, self.behaviour)
-        recall = Recall(self.facts, self.projects, self.notes)
+        recall = Recall(self.facts, self.projects, self.notes, self.conversations)
         self._speaker = Speaker(self.models, self._worker, self._slot, self._window, self.tools, recall)
         rounds = Rounds(self._speaker, self.tools)
         self._loop = TurnLoop(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from engine.commands.route import Doer, Heard, Outcome, Route, saying
+from engine.commands.route import Doer, Heard, Outcome, Route, saying, use_for
 from engine.language.numbers import listed
 from engine.language.person import sentence
 from engine.memory.projects import Project
@@ -121,17 +121,11 @@ class ProjectTalk:
             return saying("project", "What is the project called?", {"naming_project": goal})
 
         def act(doer: Doer) -> Outcome:
-            made: list[Project] = []
-
-            def start() -> str:
-                project, words = self._tools.start(doer, name[0].upper() + name[1:], goal)
-                made.append(project)
-                return words
-
-            words = doer.use("update_project", {"name": name, "part": "goal", "text": goal}, start)
+            given, title = {"name": name, "part": "goal", "text": goal}, name[0].upper() + name[1:]
+            made, words = use_for(doer, "update_project", given, lambda: self._tools.start(doer, title, goal))
             return Outcome(
                 words + " Tell me its goal, or its next step, when you like." * (not goal),
-                {"project": made[0].id},
+                {"project": made.id},
             )
 
         return Route("project", act=act)

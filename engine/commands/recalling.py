@@ -92,13 +92,11 @@ class Recalling:
         lead = re.match(_LEAD, heard.words)
         start = lead.end() if lead else 0
         asked = heard.words[start:]
-        if re.fullmatch(rf"(?:what|which)?.{{0,22}}{_PAST}(?: that| it| this)?", asked) and heard.context.get(
-            "fact"
-        ):
-            if not stems(re.sub(rf"{_PAST}|\b(?:came|come|1)\b", "", asked)):
-                return self._past(
-                    [each for each in self._facts.before(heard.context["fact"]) if each.status == "retired"]
-                )
+        only_past = re.search(_PAST, asked) and not stems(re.sub(rf"{_PAST}|\b(?:came|come|1)\b", "", asked))
+        if only_past and "fact" in heard.context:  # "and before that?"
+            return self._past(
+                [each for each in self._facts.before(heard.context["fact"]) if each.status == "retired"]
+            )
         if (
             not re.match(_ASKING, asked)
             or re.search(_ADVICE, asked)

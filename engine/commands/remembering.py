@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from engine.commands.route import Doer, Heard, Outcome, Route, saying
+from engine.commands.route import Doer, Heard, Outcome, Route, saying, use_for
 from engine.language.conflicts import revalued
 from engine.language.kinds import shape
 from engine.language.person import sentence, to_you
@@ -133,19 +133,21 @@ class Remembering:
     def _learning(
         self, texts: list[str], confidence: float, replacing: Fact | None = None, *, reworded: bool = False
     ) -> Route:
+        def keep(doer: Doer, text: str) -> tuple[Learned, str]:
+            def learn() -> tuple[Learned, str]:
+                learned = self._tools.learn(doer, text, confidence, replacing)
+                return learned, self._tools.report(learned)
+
+            given = {"old": replacing.text, "new": text} if replacing else {"fact": text}
+            return use_for(doer, "update_fact" if replacing else "remember_fact", given, learn)
+
         def act(doer: Doer) -> Outcome:
-            learned: list[Learned] = []
-
-            def learn(text: str) -> str:
-                learned.append(self._tools.learn(doer, text, confidence, replacing))
-                return self._tools.report(learned[-1])
-
-            words = []
-            for text in texts:
-                name = "update_fact" if replacing else "remember_fact"
-                given = {"old": replacing.text, "new": text} if replacing else {"fact": text}
-                words.append(doer.use(name, given, lambda text=text: learn(text)))  # type: ignore[misc]
-            return self._after(" ".join(words), learned)
+            kept = [
+                keep(doer, re.sub(r"^[a-z]+\b(?![.@/])", lambda word: word[0].capitalize(), text))
+                for text in texts
+            ]
+            words = re.sub(r"\. I'll remember that ", ", and that ", " ".join(words for _, words in kept))
+            return self._after(words, [learned for learned, _ in kept])
 
         return Route("memory", act=act, reworded=reworded)
 

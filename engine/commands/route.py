@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from engine.language.numbers import Plain
 from engine.memory.fact_book import Fact
 from engine.tools.tool import Caller
 from engine.types import Kind, Message
 
+T = TypeVar("T")
 _OPENING = re.compile(
     r"(?:(?:hey|hi|hello|ok|okay|oh|um+|so|and|also|now|well|luna|please|pls|kindly|just|quick|go ahead and"
     r"|excuse me|(?:can|could|would|will) (?:you|u)|i(?:'d| would)? (?:like|need|want) you to)\b[,.! ]*)*"
@@ -86,3 +87,18 @@ def saying(
     kind: Kind, text: str, context: Mapping[str, Any] | None = None, when: datetime | None = None
 ) -> Route:
     return Route(kind, when, lambda _: Outcome(text, context or {}))
+
+
+def use_for(
+    doer: Doer, name: str, arguments: Mapping[str, Any], run: Callable[[], tuple[T, str]]
+) -> tuple[T, str]:
+    """As `Doer.use`, for a step that gives a value as well as words."""
+    values: list[T] = []
+
+    def step() -> str:
+        value, words = run()
+        values.append(value)
+        return words
+
+    words = doer.use(name, arguments, step)
+    return values[0], words

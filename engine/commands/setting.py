@@ -3,7 +3,7 @@
 import re
 from dataclasses import asdict
 
-from engine.commands.route import Doer, Heard, Outcome, Route, saying
+from engine.commands.route import Doer, Heard, Outcome, Route, saying, use_for
 from engine.commands.subjects import task
 from engine.commands.wishes import Wish, find_wish
 from engine.language.when import CLOCK_PARTS, DAY_PARTS, UnclearTimeError, read_parts, resolve
@@ -13,6 +13,11 @@ _CALLED_OFF = (
     r"no|nope|cancel(?: that| it)?|never ?mind|forget (?:it|that|about it)|don'?t(?: bother)?|stop|nothing"
     r"|no thanks?"
 )
+# With no time. Left to a model, it would promise to, and nothing would be set.
+_ERRAND = (
+    r"remember to (?!(?:be|always|never|not|use|answer|reply|respond|speak|talk|keep|say|include|mention|stay"
+    r"|add|write|explain|cite|call me)\b)"
+)
 
 
 class Setting:
@@ -21,6 +26,8 @@ class Setting:
 
     def read(self, heard: Heard) -> Route | None:
         wish = find_wish(heard)
+        if wish is None and (errand := re.match(_ERRAND, heard.words)) and "?" not in heard.plain.text:
+            wish = Wish(text=heard.source(errand.end(), len(heard.words)))
         return self.settle(wish, heard) if wish else None
 
     def complete(self, heard: Heard) -> Route | None:
@@ -82,12 +89,9 @@ class Setting:
 
         def act(doer: Doer) -> Outcome:
             arguments = {"text": wish.text, "when": when.at.isoformat(timespec="seconds"), "sort": wish.sort}
-            said = doer.use(
-                "set_reminder", arguments, lambda: self._tools.set(doer, wish.text, when, wish.sort)
+            made, said = use_for(
+                doer, "set_reminder", arguments, lambda: self._tools.set(doer, wish.text, when, wish.sort)
             )
-            return Outcome(
-                said,
-                {"about": self._tools.store.add(wish.text, when, wish.sort).id, "assumed": when.hour_assumed},
-            )
+            return Outcome(said, {"about": made.id, "assumed": when.hour_assumed})
 
         return Route("reminder", when.at, act)

@@ -108,15 +108,15 @@ class Gleaning:
             known = [(fact, how) for fact, how in weighed if fact != same and fact.status != "candidate"]
             if any(fact.since >= message.time and how in ("same", "replaces") for fact, how in known):
                 continue  # she has been told better since
+            # One that would displace a fact waits for the user, since nothing in a chat would show it.
+            contested = any(fact.status == "active" for fact, _ in known)
             if same is None:
                 source = {"source": message.id, "since": message.time}
                 same = facts.create({}, text, confidence=PASSING, candidate=True, **source)
             elif same.status == "forgotten":
                 continue
-            elif same.status == "candidate" and self._recurs(same, message):
-                # One that would displace a fact waits for the user, since nothing in a chat would show it.
-                if not any(fact.status == "active" for fact, _ in known):
-                    facts.learn(same.text, confidence=REPEATED, again=same)
+            elif same.status == "candidate" and self._recurs(same, message) and not contested:
+                facts.learn(same.text, confidence=REPEATED, again=same)
             facts.mention([same.id], message.id, stated=True)
 
     def _recurs(self, fact: Fact, message: Message) -> bool:

@@ -83,9 +83,9 @@ class Transfer:
             raise InputError(f"End the name with .md, .json or .jsonl, to say what {file.name} should hold.")
         if file.parent.resolve() == self._home.resolve():
             raise InputError("That is Luna's own data folder. Export to another.")
-        with disk_errors(f"write {file}"), replacing(file) as scratch:
-            with scratch.open("w", encoding="utf-8", newline="\n") as out:
-                out.writelines(self.exported(_FORMS[file.suffix.lower()], conversation))
+        pieces = self.exported(_FORMS[file.suffix.lower()], conversation)
+        with disk_errors(f"write {file}"), replacing(file) as scratch, scratch.open("wb") as out:
+            out.writelines(piece.encode() for piece in pieces)
         return file
 
     def exported(self, form: Form, conversation: str | None = None) -> Iterator[str]:

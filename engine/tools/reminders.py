@@ -35,7 +35,7 @@ class ReminderTools:
     ) -> str:
         """Set a reminder, alarm or timer that the user asked for. Tell them the time that it returns."""
         try:
-            return self.set(caller, text, read_when(when, self._clock()), sort)
+            return self.set(caller, text, read_when(when, self._clock()), sort)[1]
         except UnclearTimeError as error:
             raise InputError(f"Nothing was set. Ask the user: {error}") from error
 
@@ -68,12 +68,12 @@ class ReminderTools:
             else self.snooze(caller, found[0], parts)
         )
 
-    def set(self, caller: Caller, text: str, when: When, sort: Sort) -> str:
+    def set(self, caller: Caller, text: str, when: When, sort: Sort) -> tuple[Reminder, str]:
         before = {each.id for each in self.store.open()}
         made = self.store.add(text, when, sort)
         said = self._when_words(made, when)
         if made.id in before:
-            return f"You already have that {sort}: {said}."
+            return made, f"You already have that {sort}: {said}."
         caller.did(
             f"{sort.capitalize()} set: {_dated(made)}",
             "reminder",
@@ -83,9 +83,9 @@ class ReminderTools:
         why = f"I took “{when.period}” as" if when.period else "You gave no time, so I chose"
         assumed = f" {why} {clock_words(when.at)}." * when.hour_assumed
         if sort == "reminder":
-            return f"I'll remind you {said}: {made.text}.{assumed}"
+            return made, f"I'll remind you {said}: {made.text}.{assumed}"
         label = f" ({made.text})" * made.labelled
-        return f"Your {sort}{label} will ring {said}.{assumed}"
+        return made, f"Your {sort}{label} will ring {said}.{assumed}"
 
     def cancel(self, caller: Caller, reminders: Sequence[Reminder]) -> str:
         if len(reminders) == 1:

@@ -9,7 +9,6 @@ from engine.commands.route import Outcome, Route
 from engine.commands.router import Router
 from engine.errors import DiskFullError, LunaError, ModelError, StoreError
 from engine.language.person import to_you
-from engine.language.words import stems
 from engine.memory.conversations import Conversations
 from engine.memory.gleaning import Gleaning
 from engine.memory.history import History
@@ -113,12 +112,7 @@ class TurnLoop:
             return Outcome(_DECLINED)
         if work.passages:
             return self._citing.quote(work)
-        asked = stems(work.question.text) - stems("remember know tell")
-        theirs = (
-            each for each in self._conversations.thread(work.question.parent, 20) if each.role == "user"
-        )
-        said = [each for each in theirs if asked <= stems(each.text) and not each.text.endswith("?")]
-        return None if self._recall.visible(said) else Outcome(route.unknown)
+        return None if self._recall.in_view(work) else Outcome(route.unknown)
 
     def _by_model(self, work: Work) -> Outcome | None:
         try:

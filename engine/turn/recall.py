@@ -2,10 +2,12 @@
 
 import re
 from contextlib import suppress
+from itertools import pairwise
 
 from engine.commands.route import Route
 from engine.language.statements import statement
 from engine.language.words import stems
+from engine.memory.conversations import Conversations
 from engine.memory.fact_book import Fact
 from engine.memory.fact_finder import MOST_RECALLED
 from engine.memory.facts import Facts
@@ -14,7 +16,6 @@ from engine.notes.notes import Notes, Passage
 from engine.search.database import IndexLostError
 from engine.turn.prompts import prompts
 from engine.turn.work import Work
-from engine.types import Message
 
 _RECALLING = ("open", "memory", "project")
 _PINNED, _PROJECTS, _PROJECT = 1200, 900, 450  # characters
@@ -36,7 +37,8 @@ def _quoted(facts: list[Fact]) -> str:
 
 
 class Recall:
-    def __init__(self, facts: Facts, projects: Projects, notes: Notes) -> None:
+    def __init__(self, facts: Facts, projects: Projects, notes: Notes, conversations: Conversations) -> None:
+        self._conversations = conversations
         self._facts = facts
         self._projects = projects
         self._notes = notes
@@ -83,9 +85,14 @@ class Recall:
         work.cite(each.source() for each in passages)
         work.passages, work.recalled = passages, self._worded(facts, passages, self._named(text))
 
-    def visible(self, messages: list[Message]) -> list[Message]:
-        hidden = self._facts.hidden()
-        return [each for each in messages if not each.is_among(hidden)]
+    def in_view(self, work: Work) -> bool:
+        """Whether the user has lately spoken of what they now ask about, other than in a command."""
+        asked, hidden = stems(work.question.text) - stems("remember know tell"), self._facts.hidden()
+        return any(
+            asked <= stems(said.text) and said.text != work.question.text and said.id not in hidden
+            for said, reply in pairwise(self._conversations.thread(work.question.parent, 20))
+            if said.role == "user" and not reply.by_code
+        )
 
     def link(self, work: Work, reply: str) -> None:
         """Note the facts that a reply repeats, so that forgetting one hides this turn too."""

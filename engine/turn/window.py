@@ -78,7 +78,7 @@ class Window:
             opening = (replace(opening[0], text=system), *opening[1:])
 
         def request(history: Sequence[Message]) -> Request:
-            stable = (*opening, *(ChatMessage(message.role, message.answer) for message in history))
+            stable = (*opening, *(ChatMessage(message.role, _as_read(message)) for message in history))
             return replace(base, messages=(*stable, *tail), stable=len(stable))
 
         def fits(history: Sequence[Message], tokens: float) -> bool:
@@ -135,3 +135,9 @@ class Window:
                 return page[ids.index(start) :] + messages
             messages, leaf = page + messages, page[0].parent
         return messages
+
+
+def _as_read(message: Message) -> str:
+    """Code's report of a change names the outdated fact, and a small model would copy it with nothing saved."""
+    changed = message.by_code and any(use.name.endswith("_fact") for use in message.tools)
+    return prompts()["noted"] if changed else message.answer

@@ -1,7 +1,8 @@
 """Recall in a large store: python -m tests.benchmarks.scale DATA
 
-100,000 messages, 10,000 facts and 50,000 passages in 5,000 files, made by shuffling the sentences and words of
-DATA's passages.jsonl. The vectors are random, but for one real copy of each passage, so that questions attach.
+100,000 messages, 10,000 facts and 50,000 passages in 5,000 files, made by shuffling the sentences and
+words of DATA's passages.jsonl. The vectors are random, but for one real copy of each passage, so that
+questions attach.
 LUNA_MODELS must hold the starter set.
 """
 
