@@ -147,6 +147,7 @@ class Message:
     """What later prompts hold: `text`, without a hedge or an answer that she took back."""
     flags: tuple[dict[str, str], ...] = ()
     mark: Mark | None = None
+    hedged: bool = False
     facts: tuple[str, ...] = ()
     """The ids of those that a reply was given."""
     sources: tuple[dict[str, Any], ...] = ()

@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import flet as ft
@@ -136,18 +136,71 @@ def gutter(width: float, least: float = 16) -> float:
 
 
 def page_of(
-    title: str, width: float, controls: Sequence[ft.Control | None], action: ft.Control | None = None
+    title: str,
+    width: float,
+    controls: Sequence[ft.Control | None],
+    action: ft.Control | None = None,
+    *,
+    above: Sequence[ft.Control | None] = (),
+    back: Handler | None = None,
 ) -> ft.Control:
-    """A screen that is a title over a scrolling list."""
+    """A screen that is a title over a scrolling list. What is `above` the list stays in place."""
     side = gutter(width)
+    arrow = icon_button(ft.Icons.ARROW_BACK, "Back", back, size=24) if back else None
     return ft.Column(
         [
             ft.Container(
-                top_bar(ft.Text(title, size=22, expand=True), action, inset=4),
-                padding=ft.Padding(side, 0, side - 8, 0),
+                top_bar(arrow, ft.Text(title, size=22, expand=True), action, inset=0 if back else 4),
+                padding=ft.Padding(side - 12 * bool(back), 0, side - 8, 0),
             ),
+            ft.Container(stack(above), padding=ft.Padding(side, 0, side, 10), visible=bool(above)),
             ft.ListView(present(controls), spacing=10, padding=ft.Padding(side, 0, side, 24), expand=True),
         ],
         spacing=0,
         expand=True,
+    )
+
+
+def empty_page(icon: ft.IconData, title: str, about: str, height: float) -> ft.Control:
+    return ft.Container(empty_state(ft.Icon(icon, size=44, color=MUTED), title, about), height=height * 0.6)
+
+
+def tabs(handlers: Mapping[str, Handler], chosen: str) -> ft.Control:
+    def tab(label: str) -> ft.Control:
+        ink = ft.Colors.PRIMARY if label == chosen else MUTED
+        look = ft.ButtonStyle(color=ink, shape=ft.RoundedRectangleBorder(), padding=0)
+        button = ft.TextButton(one_line(label, 14, ink), on_click=handlers[label], style=look, height=48)
+        edge = ft.BorderSide(3, ink) if label == chosen else ft.BorderSide(1, ft.Colors.OUTLINE_VARIANT)
+        return ft.Container(button, border=ft.Border.only(bottom=edge), height=50, expand=len(label) + 5)
+
+    return ft.Row([tab(label) for label in handlers], spacing=0)
+
+
+def row_card(
+    icon: ft.Control | None,
+    lines: Sequence[ft.Control | None],
+    end: ft.Control | None,
+    buttons: Sequence[ft.Control] = (),
+    *,
+    top: bool = False,
+    colour: ft.ColorValue = PANEL,
+) -> ft.Control:
+    """An item of a list: some lines between an icon and a menu, and perhaps buttons under them."""
+    words = stack(lines, 2)
+    words.expand = True
+    down = ft.CrossAxisAlignment.START if top else ft.CrossAxisAlignment.CENTER
+    answers = ft.Container(
+        ft.Row(list(buttons), alignment=ft.MainAxisAlignment.END), padding=ft.Padding(0, 0, 8, 4)
+    )
+    return ft.Container(
+        stack(
+            [
+                ft.Row(present([icon, words, end]), spacing=14, vertical_alignment=down),
+                answers if buttons else None,
+            ],
+            4,
+        ),
+        bgcolor=colour,
+        border_radius=16,
+        padding=ft.Padding(16, 10, 4 if end else 16, 10),
     )

@@ -87,6 +87,7 @@ class Session:
 
     def go(self, screen: str) -> None:
         self.layout.screen = screen
+        self._woken.set()
 
     def toast(self, text: str, undo: Handler | None = None) -> None:
         if self._toast and self._toast.open:
@@ -114,7 +115,7 @@ class Session:
         extra: ft.Control | None = None,
     ) -> Handler:
         """Ask before `action`. If that fails, the dialog stays and says why. Returns `verb`'s handler."""
-        complaint = ft.Container(visible=False)
+        complaint, working = ft.Container(visible=False), ft.ProgressBar(visible=False)
 
         def close() -> None:
             dialog.open = False
@@ -123,12 +124,13 @@ class Session:
         async def confirm() -> None:
             if button.disabled:
                 return
-            button.disabled = True
+            button.disabled = working.visible = True
+            dialog.update()
             try:
                 await action()
             except Exception as error:
                 complaint.content, complaint.visible = problem(explained(error)), True
-                button.disabled = False
+                button.disabled = working.visible = False
                 dialog.update()
             else:
                 close()
@@ -140,13 +142,26 @@ class Session:
             body.scroll, body.expand = ft.ScrollMode.AUTO, True
         dialog = ft.AlertDialog(
             title=ft.Text(title),
-            content=ft.Container(stack([complaint, body], 12), width=420),
+            content=ft.Container(stack([complaint, body, working], 12), width=420),
             scrollable=not long,
             actions=[*([extra] if extra else []), ft.TextButton("Cancel", on_click=close), button],
             inset_padding=16,
         )
         self.page.show_dialog(dialog)
         return handler
+
+    def notice(self, title: str, controls: Sequence[ft.Control]) -> None:
+        close = ft.TextButton("Close", on_click=lambda: self.page.pop_dialog())
+        body = ft.Container(stack(controls, 10), width=520)
+        self.page.show_dialog(
+            ft.AlertDialog(
+                title=ft.Text(title, size=18),
+                content=body,
+                scrollable=True,
+                actions=[close],
+                inset_padding=16,
+            )
+        )
 
     async def copy(self, text: str) -> None:
         await self._clipboard.set(text)

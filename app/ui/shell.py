@@ -1,6 +1,8 @@
 """The frame around the screens: a bottom bar on a phone, a rail on a desktop."""
 
 import asyncio
+import threading
+from dataclasses import dataclass
 from typing import Any
 
 import flet as ft
@@ -9,11 +11,16 @@ from app.device.plugins import Plugins
 from app.ui import theme
 from app.ui.chat.screen import ChatScreen
 from app.ui.chat.state import Chat
+from app.ui.guest import guest_banner
 from app.ui.insights import InsightsScreen
+from app.ui.memory.screen import MemoryScreen
+from app.ui.memory.state import Memory
 from app.ui.models.downloads import Downloads
 from app.ui.models.screen import ModelsScreen
 from app.ui.models.state import Models
 from app.ui.parts import component, empty_state, logo
+from app.ui.projects.screen import ProjectsScreen
+from app.ui.projects.state import Projects
 from app.ui.reminders.screen import RemindersScreen, Ringing
 from app.ui.reminders.state import Reminders
 from app.ui.session import RAIL_WIDTH, Layout, Session, explained
@@ -23,29 +30,63 @@ from engine import Companion
 
 _DESTINATIONS = {
     "chat": (ft.Icons.CHAT_BUBBLE_OUTLINE, ft.Icons.CHAT_BUBBLE),
-    "reminders": (ft.Icons.NOTIFICATIONS_NONE, ft.Icons.NOTIFICATIONS),
+    "memory": (ft.Icons.BOOKMARK_BORDER, ft.Icons.BOOKMARK),
+    "projects": (ft.Icons.FLAG_OUTLINED, ft.Icons.FLAG),
     "insights": (ft.Icons.INSIGHTS_OUTLINED, ft.Icons.INSIGHTS),
-    "models": (ft.Icons.MEMORY_OUTLINED, ft.Icons.MEMORY),
     "settings": (ft.Icons.SETTINGS_OUTLINED, ft.Icons.SETTINGS),
 }
+_UNDER = {"reminders": "projects", "models": "settings"}
+
+
+class Screens:
+    """The state behind every screen, for the user or for a guest."""
+
+    def __init__(self, page: ft.Page, luna: Companion, downloads: Downloads, plugins: Plugins) -> None:
+        self.luna, self.plugins = luna, plugins
+        self._latest = luna.conversations.latest()
+        known = self._latest or luna.is_guest or luna.settings.get("welcomed", False)
+        self.session = session = Session(page, luna, "chat" if known else "welcome")
+        self.chat = Chat(session)
+        self.models = Models(session, downloads, lambda: luna.prepare(self.chat.id))
+        self.reminders, self.memory, self.projects = Reminders(session), Memory(session), Projects(session)
+        self.polls = [
+            each.poll for each in (self.chat, self.models, self.reminders, self.memory, self.projects)
+        ]
+
+    async def load(self) -> None:
+        await self.models.poll()
+        await self.reminders.poll()
+        await self.chat.open(self._latest.id if self._latest else None)
+
+
+@dataclass(eq=False)
+class Stage(ft.Observable):
+    screens: Screens
 
 
 async def open_page(page: ft.Page, luna: Companion, downloads: Downloads, plugins: Plugins) -> None:
     page.title, page.padding = "Luna", 0
-    try:
-        theme.apply(page, luna.settings.get("theme", "system"))
-        latest = luna.conversations.latest()
-        session = Session(page, luna, "chat" if latest or luna.settings.get("welcomed", False) else "welcome")
-        chat = Chat(session)
-        models = Models(session, downloads, lambda: luna.prepare(chat.id))
-        reminders = Reminders(session)
-        await models.poll()
-        await reminders.poll()
-        await chat.open(latest.id if latest else None)
-    except Exception as error:
-        page.add(empty_state(logo(72), "Luna could not start", explained(error)))
-        return
     watching: list[asyncio.Task[None]] = []
+
+    async def loaded() -> Screens:
+        screens = Screens(page, luna.guest() if luna.guest_mode.on else luna, downloads, plugins)
+        await screens.load()
+        return screens
+
+    def dismiss_guest(screens: Screens) -> None:
+        if screens.luna.is_guest:
+            threading.Thread(target=screens.luna.close, daemon=True).start()
+
+    async def follow_guest_mode() -> bool:
+        """It can be turned on in another window, or on the command line."""
+        old = stage.screens
+        if luna.guest_mode.on != old.luna.is_guest:
+            while page.pop_dialog():
+                continue
+            stage.screens = await loaded()
+            dismiss_guest(old)
+            resume()
+        return False
 
     def pause() -> None:
         while watching:
@@ -53,38 +94,59 @@ async def open_page(page: ft.Page, luna: Companion, downloads: Downloads, plugin
 
     def resume() -> None:
         pause()
-        watching.append(asyncio.create_task(session.watch([chat.poll, models.poll, reminders.poll])))
+        screens = stage.screens
+        watching.append(asyncio.create_task(screens.session.watch([*screens.polls, follow_guest_mode])))
 
     def resize() -> None:
-        session.layout.width, session.layout.height = page.width or 0, page.height or 0
+        layout = stage.screens.session.layout
+        layout.width, layout.height = page.width or 0, page.height or 0
 
     def reconnect() -> None:
         resize()
         resume()
 
+    try:
+        theme.apply(page, luna.settings.get("theme", "system"))
+        stage = Stage(await loaded())
+    except Exception as error:
+        page.add(empty_state(logo(72), "Luna could not start", explained(error)))
+        return
     page.on_resize, page.on_connect, page.on_disconnect = resize, reconnect, pause
-    page.render(Shell, session, session.layout, chat, models, reminders, plugins)
+    page.on_close = lambda: dismiss_guest(stage.screens)
+    page.render(Root, stage)
     resume()
 
 
 @component
-def Shell(
-    session: Session, layout: Layout, chat: Chat, models: Models, reminders: Reminders, plugins: Plugins
-) -> ft.Control:
-    if layout.screen == "welcome":
-        return ft.SafeArea(Welcome(models, models.shelf), expand=True, key="welcome")
+def Root(stage: Stage) -> ft.Control:
+    screens = stage.screens
+    return ft.Container(Shell(screens, screens.session.layout, key=str(id(screens))), expand=True)
+
+
+@component
+def Shell(state: Screens, layout: Layout) -> ft.Control:
+    session, chat, models, reminders = state.session, state.chat, state.models, state.reminders
     screens = {
         "chat": lambda: ChatScreen(chat, chat.thread, chat.listing, models.shelf, layout, key="chat"),
-        "insights": lambda: InsightsScreen(chat, layout, key="insights"),
-        "models": lambda: ModelsScreen(models, models.shelf, layout, key="models"),
-        "settings": lambda: SettingsScreen(session, layout, plugins, key="settings"),
+        "memory": lambda: MemoryScreen(state.memory, state.memory.known, chat, layout, key="memory"),
+        "projects": lambda: ProjectsScreen(state.projects, state.projects.board, layout, key="projects"),
         "reminders": lambda: RemindersScreen(reminders, reminders.agenda, layout, key="reminders"),
+        "insights": lambda: InsightsScreen(chat, layout, key="insights"),
+        "settings": lambda: SettingsScreen(session, layout, state.plugins, models.shelf, key="settings"),
+        "models": lambda: ModelsScreen(models, models.shelf, layout, key="models"),
     }
+    if state.luna.is_guest:
+        only_chat = ft.Column(
+            [guest_banner(session), ft.Container(screens["chat"](), expand=True)], spacing=0
+        )
+        return ft.SafeArea(only_chat, expand=True, key="guest")
+    if layout.screen == "welcome":
+        return ft.SafeArea(Welcome(models, models.shelf), expand=True, key="welcome")
     ringing = Ringing(reminders, reminders.agenda, layout)
     screen = ft.Container(screens[layout.screen](), expand=True)
     names = list(_DESTINATIONS)
     shared: dict[str, Any] = {
-        "selected_index": names.index(layout.screen),
+        "selected_index": names.index(_UNDER.get(layout.screen, layout.screen)),
         "on_change": lambda event: session.go(names[event.control.selected_index]),
         "bgcolor": ft.Colors.SURFACE_CONTAINER,
     }

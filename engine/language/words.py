@@ -111,3 +111,11 @@ def shortened(text: str, most: int) -> str:
         return line
     start = line[:most]
     return (start.rsplit(" ", 1)[0] if " " in start[most // 2 :] else start).rstrip(",.;:") + "…"
+
+
+def excerpt(text: str, query: str, most: int) -> str:
+    """Shortened, from the sentence that has most of the query's words."""
+    text, wanted = text[:20_000].strip(), stems(query)
+    spans = sentences(text) if len(text) > most and wanted else []
+    start = max(spans, key=lambda span: len(stems(text[slice(*span)]) & wanted), default=(0, 0))[0]
+    return "…" * bool(start) + shortened(text[start:], most)

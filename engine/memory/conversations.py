@@ -43,6 +43,7 @@ def as_message(row: Any) -> Message:
         answer=row.answer or row.text or "",
         flags=tuple(row.flags or ()),
         mark=row.mark,
+        hedged=bool(row.hedged),
         facts=tuple(row.facts or ()),
         sources=tuple(row.sources or ()),
         ref=row.ref,

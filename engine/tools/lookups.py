@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from engine.language.calendar import date_words
-from engine.language.words import sentences, shortened, stems
+from engine.language.words import excerpt
 from engine.memory.archive import Archive
 from engine.notes.notes import Notes
 from engine.notes.quotes import Quotes
@@ -15,16 +15,11 @@ _HIT, _BESIDE = 300, 120  # characters
 
 
 def _line(message: Message | None, query: str, most: int) -> str:
-    """From the sentence that has most of the query's words."""
-    if message is None:
-        return ""
-    text, wanted = message.text[:20_000], stems(query)
-    start = (
-        max(sentences(text), key=lambda span: len(stems(text[slice(*span)]) & wanted))[0]
-        if len(text) > most
-        else 0
+    return (
+        f"{'You' if message.role == 'user' else 'Me'}: {excerpt(message.text, query, most)}"
+        if message
+        else ""
     )
-    return f"{'You' if message.role == 'user' else 'Me'}: {'…' * bool(start)}{shortened(text[start:], most)}"
 
 
 class Lookups:

@@ -3,6 +3,7 @@ import os
 import pytest
 from playwright.sync_api import sync_playwright
 
+from engine import Companion
 from tests.e2e.browser import App
 
 
@@ -31,3 +32,9 @@ def open_app(browser, tmp_path):
         assert app.strays == []
     log = tmp_path / "home" / "logs" / "luna.log"
     assert "Traceback" not in (log.read_text(encoding="utf-8") if log.exists() else "")
+
+
+@pytest.fixture
+def welcomed(installed):
+    with Companion() as luna:
+        luna.settings.set("welcomed", True)

@@ -13,12 +13,6 @@ from tests.search_server import searching
 LOOKS = [(PHONE, "light"), (DESKTOP, "dark")]
 
 
-@pytest.fixture
-def welcomed(installed):
-    with Companion() as luna:
-        luna.settings.set("welcomed", True)
-
-
 def reminders():
     with Companion() as luna:
         return [(each.text, each.status) for each in luna.reminders.open()]
@@ -57,7 +51,8 @@ def test_one_missed_while_closed_rings_late_and_the_screen_keeps_the_rest(welcom
         luna.reminders.add("Take the bread out", "in an hour")
     app = open_app(DESKTOP, "dark")
     app.sees("Missed")
-    app.go("Reminders")
+    app.go("Projects")
+    app.press("Reminders")
     app.press("New")
     app.type("What for", "Water the ferns")
     app.type("When", "whenever")

@@ -187,7 +187,8 @@ def test_a_model_is_tuned_and_the_theme_is_kept(installed, open_app):
     with Companion() as luna:
         luna.settings.set("welcomed", True)
     app = open_app(DESKTOP)
-    app.go("Models")
+    app.go("Settings")
+    app.tap("Models")
     app.sees("In use")
     app.picture("models")
     app.choose("Options for SmolLM2", "Tune")

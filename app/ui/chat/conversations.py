@@ -5,9 +5,11 @@ from datetime import datetime
 import flet as ft
 
 from app.ui.chat.state import PAGE, Chat, Listing
-from app.ui.parts import component, empty_state, icon_button, menu, one_line, present, top_bar
+from app.ui.parts import component, empty_state, icon_button, menu, muted, one_line, stack, top_bar
+from app.ui.search_box import SearchBox
 from app.ui.theme import MUTED, PANEL
-from engine import Conversation
+from engine import Conversation, Exchange
+from engine.language.words import excerpt
 
 
 @component
@@ -34,6 +36,11 @@ def Conversations(chat: Chat, listing: Listing, current: str | None, width: floa
         rows.append(
             ft.TextButton("Show older", on_click=on(lambda: chat.more(conversations=PAGE)), key="more")
         )
+    if listing.query and not listing.binned:
+        nothing = ft.Container(muted("Nothing matches that.", 15, centred=True), padding=24)
+        rows = [_hit(chat, each) for each in listing.hits] or [nothing]
+    box = SearchBox(chat.session, "Search chats", listing.query, chat.search)
+    search = ft.Container(box, padding=ft.Padding(12, 0, 12, 8), visible=bool(rows) and not listing.binned)
     if rows:
         body: ft.Control = ft.ListView(rows, spacing=2, padding=ft.Padding(8, 0, 8, 8), expand=True)
     elif listing.binned:
@@ -43,7 +50,7 @@ def Conversations(chat: Chat, listing: Listing, current: str | None, width: floa
         about = "Your conversations will be listed here."
         body = empty_state(ft.Icon(ft.Icons.FORUM_OUTLINED, size=36, color=MUTED), "Nothing yet", about)
     return ft.Container(
-        ft.Column(present([bar, body]), spacing=0),
+        ft.Column([bar, search, body], spacing=0),
         bgcolor=PANEL if width else None,
         width=width,
         expand=not width,
@@ -78,6 +85,23 @@ def Row(chat: Chat, conversation: Conversation, current: bool) -> ft.Control:
         shape=ft.RoundedRectangleBorder(radius=14),
         content_padding=ft.Padding.only(left=12),
         min_height=56,
+    )
+
+
+def _hit(chat: Chat, hit: Exchange) -> ft.Control:
+    message = hit.message
+    about = f"{'You' if message.role == 'user' else 'Luna'} · {when(message.time, chat.session.luna.clock())}"
+    before, after = (
+        one_line(excerpt(each.text, "", 120), 13, MUTED) if each else None for each in (hit.before, hit.after)
+    )
+    text = ft.Text(excerpt(message.text, chat.listing.query, 160), size=15)
+    return ft.Container(
+        stack([ft.Text(about, size=12, color=ft.Colors.PRIMARY), before, text, after], 4),
+        on_click=chat.session.on(chat.open_at, message.id),
+        ink=True,
+        border_radius=14,
+        padding=12,
+        key=message.id,
     )
 
 

@@ -3,6 +3,7 @@
 import flet as ft
 
 from app.ui.chat.review import line
+from app.ui.chat.sources import source_chips
 from app.ui.chat.state import PAGE, Chat, Item, Live, Thread
 from app.ui.chat.steps import action_card, approval_card, used
 from app.ui.markdown import as_markdown, markdown
@@ -24,14 +25,23 @@ def Messages(chat: Chat, thread: Thread, width: float) -> ft.Control:
         earlier = ft.TextButton("Show earlier messages", on_click=on(lambda: chat.more(messages=PAGE)))
         rows.append(ft.Row([earlier], alignment=ft.MainAxisAlignment.CENTER, key="earlier"))
     for item in thread.items:
-        if item.message.role == "user":
+        if item.message.erased or (item.message.role == "user" and not item.message.text):
+            rows += [ft.Container(muted("An erased turn", centred=True), padding=12, key=item.message.id)] * (
+                item.message.role == "user"
+            )
+        elif item.message.role == "user":
             rows.append(Said(chat, item, (width - 2 * side) * 0.15, key=item.message.id))
         else:
             rows.append(Answered(chat, item, key=item.message.id))
     last = thread.items[-1].message
     if thread.replying:
         rows.append(Writing(chat, chat.live, key="writing"))
-    elif last.role == "user" or thread.failure:
+    elif thread.found:
+        latest = ft.FilledTonalButton(
+            "Go to the latest", ft.Icons.ARROW_DOWNWARD, on_click=on(chat.open, chat.id), height=48
+        )
+        rows.append(ft.Row([latest], alignment=ft.MainAxisAlignment.CENTER, key="latest"))
+    elif (last.role == "user" and last.text) or thread.failure:
         why = problem(thread.failure) if thread.failure else muted("She has not answered this.", 14)
         again = ft.FilledTonalButton("Try again", ft.Icons.REFRESH, on_click=on(chat.retry, last.id))
         rows.append(ft.Container(stack([why, ft.Row([again])]), key="unanswered"))
@@ -70,6 +80,8 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
     inspect = on(chat.inspect, message.id)
     before, answer, hedge = message.text.rpartition(message.answer.rstrip() or message.text or " ")
     text = as_markdown(message.text) if message.by_code else before + answer
+    if not message.hedged:  # what follows is code's question, or the name of a note, which has its button
+        text, hedge = text + ("" if message.sources else as_markdown(hedge)), ""
     flags = len({flag["name"] for flag in message.flags})
     ending = _ENDINGS.get(message.finish or "") or ("" if message.text else "She said nothing.")
     actions = [
@@ -86,6 +98,7 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
             Thoughts(message.thinking, False) if message.thinking else None,
             None if message.by_code else used(message.tools),
             markdown(chat.session, text, inspect) if text else None,
+            source_chips(chat.session, message.sources),
             *(
                 action_card(action, on(chat.change, chat.session.luna.actions.undo, action.id))
                 for action in item.actions

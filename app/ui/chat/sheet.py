@@ -8,6 +8,7 @@ import flet as ft
 
 from app.ui.chat.messages import Thoughts, ring
 from app.ui.chat.review import marking, sections
+from app.ui.chat.sources import told
 from app.ui.chat.state import Chat
 from app.ui.chat.steps import use_card
 from app.ui.parts import Handler, component, icon_button, muted, one_line, present, stack, top_bar
@@ -58,6 +59,7 @@ def Sheet(chat: Chat, turn: Turn) -> ft.Control:
         _legend() if tokens else None,
         stack(text, 0) if tokens else None,
         *sections(turn),
+        *told(chat.session, turn),
         *_steps(turn),
         marking(turn, lambda verdict: chat.session.on(chat.mark, turn.id, verdict)),
         muted(_making(turn), 12),
@@ -185,6 +187,8 @@ def _steps(turn: Turn) -> Iterator[ft.Control]:
 
 
 def _summary(turn: Turn) -> ft.Control:
+    if turn.timing.total_s is None:
+        return muted("This reply was imported, so nothing was measured.", 15)
     if turn.model is None:
         return muted(
             "Code wrote this reply, not the model. It follows fixed rules, so there are no odds to show.", 15

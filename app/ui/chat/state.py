@@ -14,6 +14,7 @@ from engine import (
     CancelledError,
     Checking,
     Conversation,
+    Exchange,
     InputError,
     Loading,
     Message,
@@ -26,6 +27,7 @@ from engine.types import Mark
 
 PAGE = 30
 """Messages, or conversations, shown before the user asks for more."""
+_HITS = 15
 _ATTENDED = Options(can_ask=True)
 
 
@@ -58,6 +60,8 @@ class Thread(ft.Observable):
     failure: str = ""
     """Why the last message has no reply."""
     inspected: Turn | None = None
+    found: str | None = None
+    """The message that the user came to see. The thread is shown only as far as its turn."""
 
 
 @dataclass(eq=False)
@@ -67,6 +71,8 @@ class Listing(ft.Observable):
     binned: bool = False
     covering: bool = False
     """On a narrow screen, the list is in front of the chat."""
+    query: str = ""
+    hits: tuple[Exchange, ...] = ()
 
 
 @dataclass(eq=False)
@@ -95,13 +101,25 @@ class Chat:
         self._starting = False
         self._messages = self._listed = PAGE
         self._revision: int | None = None
-        self._refreshing = asyncio.Lock()
+        self._refreshing, self._searching = asyncio.Lock(), asyncio.Lock()
 
-    async def open(self, conversation: str | None) -> None:
+    async def open_at(self, message: str) -> None:
+        found = await asyncio.to_thread(self._luna.conversations.message, message)
+        if (await asyncio.to_thread(self._luna.conversations.get, found.conversation)).binned:
+            raise InputError("That conversation is in the bin. Restore it to see it.")
+        await self.open(found.conversation, found.id)
+        self.session.go("chat")
+
+    async def search(self, query: str) -> None:
+        async with self._searching:
+            hits = await asyncio.to_thread(self._luna.archive.search, query, _HITS) if query.strip() else []
+            self.listing.query, self.listing.hits = query.strip(), tuple(hits)
+
+    async def open(self, conversation: str | None, found: str | None = None) -> None:
         """None is a new conversation, which exists once something is said."""
         self.id, self._messages, self._reply = conversation, PAGE, None
         self.thread.inspected, self.thread.failure = None, ""
-        self.listing.covering = False
+        self.thread.found, self.listing.covering = found, False
         self.draft.editing = None
         await self.refresh()
         self.draft.shown += 1
@@ -148,7 +166,7 @@ class Chat:
         await self.inspect(reply)
 
     async def show_version(self, message: str) -> None:
-        self.thread.inspected, self.thread.failure = None, ""
+        self.thread.inspected, self.thread.found, self.thread.failure = None, None, ""
         await self.change(self._luna.conversations.show, message)
         self._luna.prepare(self.id)
 
@@ -188,6 +206,8 @@ class Chat:
             conversation, items = await asyncio.to_thread(self._read, wanted, reply)
             self.listing.conversations, self.listing.binned = tuple(listed[: self._listed]), binned
             self.listing.has_more = len(listed) > self._listed
+            if self.listing.query:  # what it found may since have been binned, forgotten or erased
+                await self.search(self.listing.query)
             if wanted != self.id:
                 return
             if conversation is None and wanted:  # it was deleted, here or elsewhere
@@ -208,7 +228,10 @@ class Chat:
         if conversation is None or conversation.binned:
             return None, ()
         # While she answers again, the old reply and what followed it are out of sight.
-        messages = store.thread(reply.message.id if reply else store.leaf(conversation.id), self._messages)
+        end = reply.message.id if reply else store.leaf(conversation.id)
+        if (found := self.thread.found) and not reply:
+            end = next((each.id for each in store.replies(found)[::-1] if each.role == "assistant"), found)
+        messages = store.thread(end, self._messages)
         return conversation, tuple(
             Item(
                 message,
@@ -227,6 +250,7 @@ class Chat:
         finally:
             self._starting = False
         self.id, self._reply, self.thread.failure = reply.message.conversation, reply, ""
+        self.thread.found = None
         await self.refresh()
         return True
 

@@ -22,6 +22,12 @@ _NAMES = {
     "edit_file": "Edit a file",
     "introspect": "Her own measurements",
     "self_status": "Her status",
+    "remember_fact": "Remember",
+    "update_fact": "Update a fact",
+    "forget_fact": "Forget",
+    "search_history": "Search past chats",
+    "search_notes": "Search your notes",
+    "update_project": "Update a project",
     "work_out": "Step by step",
 }
 _STATUS = {"done": "", "failed": " (failed)", "refused": " (not allowed)"}

@@ -3,7 +3,8 @@
 import flet as ft
 
 from app.ui.models.state import Models
-from app.ui.parts import heading, muted
+from app.ui.parts import heading
+from app.ui.paths import ask_for_path
 from engine import InputError
 from engine.files import size_text
 from engine.models.library import Model
@@ -27,29 +28,17 @@ _ADVANCED = {
 
 
 def add_own(models: Models) -> None:
-    session = models.session
-    box = ft.TextField(label="Path of a .gguf file", autofocus=True)
-    picker = ft.FilePicker()
-
-    async def browse() -> None:
-        if files := await picker.pick_files("Choose a GGUF model"):
-            box.value = files[0].path or ""
-            box.update()
-
-    async def add() -> None:
-        if not box.value.strip():
+    async def add(path: str) -> None:
+        if not path.strip():
             raise InputError("Give the path of a file whose name ends in .gguf.")
-        await models.add(box.value)
+        await models.add(path)
 
-    about = "Luna reads the file where it is, and never changes it."
+    about = "A chat model, or an embedder. Luna reads the file where it is, and never changes it."
     if models.shelf.current is None and (missing := models.library.missing()):
         about += (
             f" She will also fetch her search models ({size_text(sum(e.download_bytes for e in missing))})."
         )
-    # A browser does not tell a page where a picked file is.
-    extra = None if session.page.web else ft.TextButton("Browse…", on_click=session.on(browse))
-    box.on_submit = session.dialog("Use your own model", [muted(about, 14), box], "Use it", add, extra=extra)
-    box.update()
+    ask_for_path(models.session, "Use your own model", "Path of a .gguf file", about, "Use it", add)
 
 
 def tune(models: Models, model: Model) -> None:

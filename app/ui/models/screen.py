@@ -27,7 +27,9 @@ def ModelsScreen(models: Models, shelf: Shelf, layout: Layout) -> ft.Control:
             controls += [heading(title), *(offer_card(models, offer) for offer in offers)]
         if title == "On this device":
             controls.append(ft.Row([own_model_button(models)]))
-    return page_of("Models", layout.body_width, controls)
+    return page_of(
+        "Models", layout.body_width, controls, back=models.session.on(models.session.go, "settings")
+    )
 
 
 def own_model_button(models: Models) -> ft.Control:
@@ -38,7 +40,11 @@ def own_model_button(models: Models) -> ft.Control:
 def offer_card(models: Models, offer: Offer) -> ft.Control:
     shelf, name = models.shelf, offer.model.name
     download = shelf.download if shelf.download and shelf.download.name == name else None
-    return ModelCard(models, offer, offer.model == shelf.current, download, key=name)
+    in_use = offer.model.installed and offer.model.path in (
+        shelf.current and shelf.current.path,
+        shelf.embedder,
+    )
+    return ModelCard(models, offer, in_use, download, key=name)
 
 
 @component
@@ -72,7 +78,7 @@ def ModelCard(models: Models, offer: Offer, current: bool, download: Download | 
 def _buttons(models: Models, offer: Offer, current: bool) -> ft.Control | None:
     model, on = offer.model, models.session.on
     buttons: list[ft.Control] = []
-    if model.installed and model.role == "chat" and (not current or offer.problem):
+    if model.installed and model.role != "reranker" and (not current or offer.problem):
         use = on(models.change, models.library.use, model.name)
         buttons.append(ft.FilledTonalButton("Try it again" if current else "Use", on_click=use, height=48))
     if model.entry and (offer.problem if model.installed else not offer.problem) and offer.download_bytes:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import flet as ft
@@ -30,6 +31,7 @@ class Offer:
 class Shelf(ft.Observable):
     offers: tuple[Offer, ...] = ()
     current: Model | None = None
+    embedder: Path | None = None
     download: Download | None = None
 
 
@@ -57,6 +59,7 @@ class Models:
     async def refresh(self) -> None:
         before = self.shelf.current
         self.shelf.offers, self.shelf.current = await asyncio.to_thread(self._read)
+        self.shelf.embedder = (await asyncio.to_thread(self.library.helper, "embedder")).path
         if before != self.shelf.current:
             self._on_switch()
 

@@ -5,7 +5,8 @@ from datetime import datetime
 
 import flet as ft
 
-from app.ui.parts import component, empty_state, heading, menu, muted, page_of, present, stack
+from app.ui.parts import component, empty_page, heading, menu, muted, page_of, present, row_card
+from app.ui.projects.screen import projects_or_reminders
 from app.ui.reminders import dialogs
 from app.ui.reminders.state import Agenda, Reminders
 from app.ui.session import Layout
@@ -39,11 +40,9 @@ def RemindersScreen(reminders: Reminders, agenda: Agenda, layout: Layout) -> ft.
         )
     else:
         about = "Say “remind me to call Sam at six” in a chat, or add one here. Alarms and timers work too."
-        empty = empty_state(
-            ft.Icon(ft.Icons.NOTIFICATIONS_NONE, size=44, color=MUTED), "Nothing to remember", about
-        )
-        controls.append(ft.Container(empty, height=layout.height * 0.7))
-    return page_of("Reminders", layout.body_width, controls, add)
+        controls.append(empty_page(ft.Icons.NOTIFICATIONS_NONE, "Nothing to remember", about, layout.height))
+    above = [projects_or_reminders(reminders.session, "Reminders")]
+    return page_of("Reminders", layout.body_width, controls, add, above=above)
 
 
 @component
@@ -89,28 +88,18 @@ def _card(reminders: Reminders, reminder: Reminder, extra: ft.Control | None = N
     title = ft.Text(
         reminder.text, size=16, color=MUTED if over else None, max_lines=4, overflow=ft.TextOverflow.ELLIPSIS
     )
-    words = stack([title, muted(_about(reminder, reminders.session.luna.clock()))], 2)
-    words.expand = True
     icon = ft.Icon(_ICONS[reminder.sort], color=MUTED if over else ft.Colors.PRIMARY)
     buttons = [
         extra,
         ft.TextButton("Snooze", on_click=snooze, height=48),
         ft.FilledButton("Done", on_click=done, height=48),
     ]
-    answers = ft.Container(
-        ft.Row(present(buttons), alignment=ft.MainAxisAlignment.END), padding=ft.Padding(0, 0, 8, 4)
-    )
-    return ft.Container(
-        stack(
-            [
-                ft.Row([icon, words, menu(f"Options for {reminder.text}", choices)], spacing=14),
-                answers if reminder.waiting else None,
-            ],
-            0,
-        ),
-        bgcolor=ft.Colors.PRIMARY_CONTAINER if reminder.waiting else PANEL,
-        border_radius=16,
-        padding=ft.Padding(16, 8, 4, 8),
+    return row_card(
+        icon,
+        [title, muted(_about(reminder, reminders.session.luna.clock()))],
+        menu(f"Options for {reminder.text}", choices),
+        present(buttons) if reminder.waiting else (),
+        colour=ft.Colors.PRIMARY_CONTAINER if reminder.waiting else PANEL,
     )
 
 

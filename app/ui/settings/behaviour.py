@@ -1,6 +1,7 @@
 """The switches for how she behaves."""
 
 import asyncio
+import math
 
 import flet as ft
 
@@ -20,10 +21,12 @@ def SwitchCard(session: Session, name: str) -> ft.Control:
 
     chips = [
         chip(label, choice == chosen, session.on(choose, choice))
-        for choice, (label, _) in switch.choices.items()
+        for choice, (label, _) in sorted(
+            switch.choices.items(), key=lambda each: int(each[0]) if each[0].isdecimal() else math.inf
+        )
     ]
     return card(
         ft.Text(switch.title, size=15),
         ft.Row(chips, wrap=True, run_spacing=4),
-        muted(switch.choices[chosen][1], 14),
+        muted(switch.meaning(chosen), 14),
     )

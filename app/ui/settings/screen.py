@@ -5,23 +5,20 @@ import asyncio
 import flet as ft
 
 from app.device.plugins import Plugins
-from app.ui.parts import card, component, heading, muted, page_of, selectable
+from app.ui.guest import guest_card
+from app.ui.models.state import Shelf
+from app.ui.parts import card, component, heading, muted, page_of
 from app.ui.session import Layout, Session
 from app.ui.settings.behaviour import SwitchCard
+from app.ui.settings.data import data_card
 from app.ui.settings.tools import ToolSettings
-from app.ui.theme import MODES
+from app.ui.theme import MODES, PANEL
 from engine import __version__
 from engine.behaviour import SWITCHES
 
-_PRIVACY = (
-    "Your conversations are kept in this folder and nowhere else. Luna does not encrypt them, so turn on "
-    "your device's disk encryption. She uses the network only for downloads that you start and searches "
-    "that you allow."
-)
-
 
 @component
-def SettingsScreen(session: Session, layout: Layout, plugins: Plugins) -> ft.Control:
+def SettingsScreen(session: Session, layout: Layout, plugins: Plugins, shelf: Shelf) -> ft.Control:
     luna = session.luna
     mode, set_mode = ft.use_state(lambda: luna.settings.get("theme", "system"))
 
@@ -43,14 +40,31 @@ def SettingsScreen(session: Session, layout: Layout, plugins: Plugins) -> ft.Con
         "Settings",
         layout.body_width,
         [
+            ft.ListTile(
+                ft.Text("Models", size=16),
+                muted(shelf.current.title if shelf.current else "None yet"),
+                leading=ft.Icon(ft.Icons.MEMORY_OUTLINED, color=ft.Colors.PRIMARY),
+                trailing=ft.Icon(ft.Icons.CHEVRON_RIGHT),
+                on_click=session.on(session.go, "models"),
+                bgcolor=PANEL,
+                shape=ft.RoundedRectangleBorder(radius=16),
+            ),
+            heading("Guest mode"),
+            guest_card(session),
             heading("Appearance"),
             card(themes),
             heading("When she is unsure"),
-            *(SwitchCard(session, name, key=name) for name in SWITCHES),
+            *_switches(session, "unsure"),
+            heading("Memory"),
+            *_switches(session, "memory"),
             ToolSettings(session, plugins),
             heading("Your data"),
-            card(selectable(str(luna.paths.home)), muted(_PRIVACY, 14)),
+            data_card(session),
             heading("About"),
             card(ft.Text(f"Luna {__version__}"), muted("She runs her models with llama.cpp.", 14)),
         ],
     )
+
+
+def _switches(session: Session, part: str) -> list[ft.Control]:
+    return [SwitchCard(session, name, key=name) for name, switch in SWITCHES.items() if switch.part == part]

@@ -1,0 +1,1 @@
+"""The Memory screen: facts, suggestions, past facts and notes."""

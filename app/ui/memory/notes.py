@@ -1,0 +1,73 @@
+"""The notes folders, the files that were skipped, and passages that a search found."""
+
+from pathlib import PurePath
+
+import flet as ft
+
+from app.ui.memory.state import Known, Memory
+from app.ui.parts import card, heading, icon_button, muted, problem, row_card, selectable
+from app.ui.paths import ask_for_path
+from engine.language.numbers import counted
+from engine.notes.folders import Folder
+
+
+def rows(memory: Memory, known: Known) -> list[ft.Control]:
+    if known.query:
+        return [
+            card(ft.Text(each.name, size=15, color=ft.Colors.PRIMARY), selectable(each.text))
+            for each in known.passages
+        ]
+    skipped = [
+        row_card(
+            None,
+            [
+                ft.Text(PurePath(each.path).name, size=15),
+                muted(each.reason or ""),
+                muted(str(PurePath(each.path).parent), 11),
+            ],
+            None,
+        )
+        for each in known.skipped
+    ]
+    return [
+        *(_folder(memory, each) for each in known.folders),
+        *[heading("Skipped")] * bool(skipped),
+        *skipped,
+    ]
+
+
+def _folder(memory: Memory, folder: Folder) -> ft.Control:
+    name, session = PurePath(folder.path).name or folder.path, memory.session
+    about = f"She will stop reading {name}, and drop it from her index. Your files stay as they are."
+
+    def remove() -> None:
+        drop = session.luna.notes.folders.remove
+        session.dialog(
+            "Remove this folder?", [ft.Text(about)], "Remove", lambda: memory.change(drop, folder.path)
+        )
+
+    return row_card(
+        ft.Icon(ft.Icons.FOLDER_OUTLINED, color=ft.Colors.PRIMARY),
+        [
+            ft.Text(name, size=16),
+            muted(
+                f"{counted(folder.indexed, 'file')} read"
+                + f" · {folder.skipped:,} skipped" * bool(folder.skipped)
+            ),
+            muted(folder.path, 11),
+            problem(folder.problem) if folder.problem else None,
+        ],
+        icon_button(ft.Icons.CLOSE, f"Remove {name}", session.on(remove)),
+    )
+
+
+def add(memory: Memory) -> None:
+    ask_for_path(
+        memory.session,
+        "Add notes",
+        "Path of a folder",
+        "Key files are skipped, and passwords that she recognises are masked.",
+        "Add",
+        lambda path: memory.change(memory.session.luna.notes.folders.add, path),
+        folder=True,
+    )

@@ -1,0 +1,109 @@
+import json
+import os
+
+import pytest
+from playwright.sync_api import expect
+
+from engine import Companion
+from tests.documents import files_holding, vault, write_pdf
+from tests.e2e.browser import DESKTOP, PHONE
+
+# At desktop size only when there are pictures to take: it is the same components, and time is short.
+pytestmark = pytest.mark.parametrize(
+    "look", [(PHONE, "light"), *[(DESKTOP, "dark")] * ("LUNA_TEST_SHOTS" in os.environ)]
+)
+
+
+def test_facts_are_told_corrected_confirmed_forgotten_and_erased(welcomed, open_app, look, tmp_path):
+    with Companion() as luna:
+        luna.facts.add("I'm allergic to peanuts")
+        luna.conversations.add("user", "I play chess, so which club is near?", conversation=None, parent=None)
+        luna.settle()
+    app = open_app(*look)
+    app.say("Remember my choir is on Tuesdays")
+    app.sees("Remembered: My choir is on Tuesdays")
+    app.say("No, it moved to Thursdays")
+    app.sees("Updated: My choir is on Thursdays")
+    app.picture("remembered")
+    app.go("Memory")
+    app.press("Suggested (1)")
+    app.picture("suggested")
+    app.press("Remember")
+    app.press("Facts")
+    app.sees("I play chess")
+    app.picture("facts")
+    app.choose("Options for My choir", "Forget")
+    app.press("Past")
+    app.sees("My choir is on Tuesdays")
+    app.picture("past")
+    app.choose("Options for My choir is on Thursdays", "Erase for good")
+    app.sees("Also erase 1 chat turn")
+    app.picture("erase-fact")
+    app.press("Erase")
+    app.does_not_see("Thursdays")
+    assert files_holding(tmp_path / "home", "Thursdays") == []
+    app.go("Projects")
+    app.press("New")
+    app.type("Name", "Garden shed")
+    app.press("Save")
+    app.go("Chat")
+    app.sees("An erased turn")
+    app.say("For the shed project, I tried glue; next step is to buy screws")
+    app.sees("Noted for Garden shed")
+    app.go("Projects")
+    app.sees("buy screws")
+    app.picture("projects")
+
+
+def test_notes_are_quoted_history_is_searched_and_a_guest_sees_neither(welcomed, open_app, look, tmp_path):
+    write_pdf(vault(tmp_path / "vault") / "Locked.pdf", "Some words.", password="x")
+    said = ["Where should we go?", "Lisbon is lovely.", "Book it.", "Have a good trip!"]
+    lines = [
+        {"role": ("user", "assistant")[at % 2], "text": text, "time": "2026-05-01T10:00"}
+        for at, text in enumerate(said)
+    ]
+    (tmp_path / "old.json").write_text(json.dumps(lines))
+    app = open_app(*look)
+    app.go("Memory")
+    app.press("Notes")
+    app.picture("no-notes")
+    app.press("Add a folder")
+    app.type("Path of a folder", str(tmp_path / "vault"))
+    app.press("Add")
+    app.sees("It is locked with a password")
+    app.picture("notes")
+    app.go("Chat")
+    app.say("When is the rent due?")
+    app.button("Lease.pdf, page 2").wait_for()
+    app.picture("quoted")
+    app.press("Lease.pdf, page 2")
+    app.sees(str(tmp_path / "vault" / "Lease.pdf"))
+    app.picture("passage")
+    app.press("Close")
+    with Companion() as luna:
+        luna.transfer.import_file(tmp_path / "old.json")
+    if look[0] == PHONE:
+        app.press("Conversations")
+    app.type("Search chats", "lisbon")
+    app.sees("Book it.")
+    app.picture("history")
+    app.tap("Lisbon is lovely")
+    app.button("Go to the latest").wait_for()
+    app.picture("found")
+    app.go("Settings")
+    app.picture("settings-top")
+    app.press("Start guest mode")
+    app.type("PIN for leaving", "4821")
+    app.press("Start")
+    app.sees("Guest mode. Nothing is kept.")
+    app.does_not_see("Lisbon")
+    app.say("what do my notes say about rent?")
+    app.sees("I keep nothing and look nothing up")
+    app.picture("guest")
+    app.press("Leave")
+    app.type("PIN", "1111")
+    app.press("Leave")
+    app.sees("That is not the PIN")
+    app.type("PIN", "4821")
+    app.press("Leave")
+    expect(app.button("Lease.pdf, page 2")).to_be_attached()

@@ -1,0 +1,257 @@
+import pytest
+
+from engine import Companion, InputError
+from tests.conftest import Talk
+from tests.documents import files_holding
+from tests.scripted import call
+
+FAMILY = "qwen2.5"
+
+
+def texts(luna, status="active"):
+    return [fact.text for fact in luna.facts.all(status)][::-1]
+
+
+def prompt(talk):
+    return talk.model.prompt_text(talk.model.requests[-1])
+
+
+def test_a_fact_is_stored_once_corrected_asked_for_and_undone(talk, clock):
+    first = talk("Remember my choir is on Tuesdays at 7pm")
+    assert (first.kind, first.model, len(first.actions)) == ("memory", None, 1)
+    assert talk("remember that my choir is on Tuesdays at 7pm.").actions == ()
+    clock.advance(minutes=5)
+    moved = talk("No, it moved to Thursdays")
+    (now,), (past,) = talk.luna.facts.all(), talk.luna.facts.all("retired")
+    assert (now.text, past.successor, past.until) == ("My choir is on Thursdays at 7pm", now.id, now.since)
+    assert talk.luna.conversations.message(past.source).text == first.user
+    answer = talk("When is my choir?")
+    assert (answer.reply, answer.facts) == ("Your choir is on Thursdays at 7pm.", (now.text,))
+    assert "was on Tuesdays" in talk("and before that?").reply
+    talk.luna.actions.undo(moved.actions[0].id)
+    assert (texts(talk.luna), texts(talk.luna, "retired")) == (["My choir is on Tuesdays at 7pm"], [])
+
+
+def test_an_upgrade_retires_only_what_it_replaces(talk):
+    for text in ("my graphics card is a 6950 XT", "I like tea", "I like jazz", "My phone is a Pixel 7"):
+        talk(text)
+    talk.conversation = None
+    talk("I upgraded to a 7900 XTX")
+    assert texts(talk.luna) == [
+        "I like tea",
+        "I like jazz",
+        "My phone is a Pixel 7",
+        "My graphics card is a 7900 XTX",
+    ]
+    assert "7900 XTX" in talk("which GPU do I have?").reply
+    assert "6950 XT" in talk("Which card came before?").reply
+
+
+@pytest.mark.parametrize(("answer", "kept"), [("yes", ["Honda", "Toyota"]), ("no", ["Toyota"])])
+def test_when_unsure_she_keeps_both_and_asks(talk, answer, kept):
+    talk("I drive a Honda")
+    assert talk("I drive a Toyota").reply.endswith("Is that still true?")
+    assert len(texts(talk.luna)) == 2
+    talk(answer)
+    assert texts(talk.luna) == [f"I drive a {make}" for make in kept]
+
+
+def test_forgetting_asks_which_and_never_guesses(talk):
+    known = ["My choir is on Tuesdays", "My choir director is called Hilde", "My sister is called Ana"]
+    for text in known:
+        talk.luna.facts.add(text)
+    for text in (
+        "forget it",
+        "forget the diet, let's order pizza",
+        "forget my brother's name",
+        "I forget my sister's birthday",
+    ):
+        assert talk(text).actions == ()
+    assert talk("Forget the choir thing").reply.startswith("Which should I forget?")
+    assert texts(talk.luna) == known
+    talk("the director one")
+    talk("forget the choir thing")
+    assert texts(talk.luna) == ["My sister is called Ana"]
+    talk("undo")
+    assert texts(talk.luna) == ["My choir is on Tuesdays", "My sister is called Ana"]
+
+
+def test_what_is_not_a_correction_changes_nothing(talk):
+    for text in (
+        "No, that's fine",
+        "no thanks",
+        "actually, it's raining",
+        "Sorry, I meant to ask about Thursdays",
+    ):
+        talk("Remember my choir is on Tuesdays")
+        assert talk(text).actions == ()
+
+
+def test_a_forgotten_fact_and_its_turns_are_hidden_until_restored(talk_to):
+    talk = talk_to(FAMILY, "Hello.", "Hello.", "Hello.", parameters=10**8)
+    talk("My dog is called Quillon")
+    talk("what is my dog called?")
+    talk("Tell me about owls.")
+    assert "Quillon" in prompt(talk)
+    talk("forget my dog's name")
+    talk("Tell me about my dog.")
+    assert "Quillon" not in prompt(talk) and "owls" in prompt(talk)
+    assert talk.luna.archive.search("Quillon") == talk.luna.facts.search("Quillon") == []
+    talk.luna.facts.restore(talk.luna.facts.all("forgotten")[0].id)
+    assert talk("Suggest a toy for my dog.").facts == ("My dog is called Quillon",)
+    assert talk.luna.archive.search("Quillon")
+
+
+def test_erasing_leaves_no_bytes_and_keeps_the_chat_whole(talk):
+    luna = talk.luna
+    talk("Remember my safe word is zyzzogeton")
+    talk("hello")
+    talk("what do you know about me?")
+    last = talk("thanks")
+    luna.settle()
+    luna.unload()
+    luna.index.wait()
+    assert {"index.db", "thoughts.db"} <= {
+        name.removesuffix("-wal") for name in files_holding(luna.paths.home, "zyzzogeton")
+    }
+    luna.facts.erase(luna.facts.all()[0].id, turns=True)
+    assert files_holding(luna.paths.home, "zogeton") == [] == list(luna.paths.prompt_cache.glob("*"))
+    for _ in ("as it is", "rebuilt from its changes"):
+        thread = luna.conversations.thread(last.id)
+        assert [each.erased for each in thread] == [True, True, False, False] * 2
+        assert [turn.user for turn in luna.history.turns()] == ["hello", "thanks"]
+        luna._store.rebuild()
+    luna.conversations.erase(talk.conversation)
+    luna._store.rebuild()
+    assert luna._store.ids("message") == set()
+
+
+def test_erasing_a_chat_keeps_its_facts_and_erasing_everything_keeps_nothing(talk, tmp_path):
+    luna = talk.luna
+    talk("I live in Zyzzogeton")
+    luna.conversations.erase(talk.conversation)
+    assert texts(luna) == ["I live in Zyzzogeton"]
+    talk.conversation = None
+    talk("remind me tomorrow to call Zyzzogeton")
+    luna.projects.note(luna.projects.add("Zyzzogeton").id, tried="zyzzogeton")
+    (note := tmp_path / "a.md").write_text("Zyzzogeton is a leafhopper.")
+    luna.notes.add(note)
+    luna.index.wait()
+    luna.erase_everything()
+    assert files_holding(luna.paths.home, "zogeton") == [] and note.exists()
+    assert all(change.erases for change in luna._store.log())
+
+
+def test_only_facts_that_bear_on_a_message_join_it(talk_to):
+    talk = talk_to(FAMILY, *["Yes."] * 3, parameters=10**8)
+    for text in (
+        "I'm allergic to peanuts",
+        "I'm vegetarian",
+        "I like jazz",
+        "I live in Leeds",
+        "I live in York",
+    ):
+        talk.luna.facts.add(text)
+    assert talk("what should I have for dinner?").facts == ("I'm vegetarian", "I'm allergic to peanuts")
+    assert "vegetarian" in prompt(talk) and "jazz" not in prompt(talk)
+    assert talk("Who wrote Hamlet?").facts == ("I'm allergic to peanuts",)
+    assert "vegetarian" not in prompt(talk) and "peanuts" in talk.model.requests[-1].messages[0].text
+    talk("Is there anything good to do in Leeds, where I live?")
+    assert "live in York" in prompt(talk) and "live in Leeds" not in prompt(talk)
+
+
+def test_a_question_is_answered_only_by_its_own_fact(talk):
+    for text in (
+        "My sister is called Ana",
+        "My son's birthday is 9 June",
+        "I like jazz",
+        "The spare key is under the pot",
+    ):
+        talk.luna.facts.add(text)
+    assert talk("where's the spare key?").reply == "The spare key is under the pot."
+    assert talk("do you remember my sister's name?").reply == "Your sister is called Ana."
+    for question in ("what's my name?", "when is my birthday?", "what is my brother's name?"):
+        assert talk(question).reply.startswith("I don't have that")
+    assert talk.luna.route("what is jazz?").act is None
+
+
+def test_a_thing_said_in_passing_waits_until_it_recurs(talk_to, clock):
+    talk = talk_to(FAMILY, *["Try beans?"] * 4, parameters=10**8)
+    talk("I'm vegetarian, what goes with rice?")
+    talk.luna.settle()
+    assert (texts(talk.luna), texts(talk.luna, "candidate")) == ([], ["I'm vegetarian"])
+    talk.conversation = None
+    assert talk("what should I have for dinner?").facts == () and "vegetarian" not in prompt(talk)
+    talk("Since I'm vegetarian, which stock should I buy?")
+    talk.luna.settle()
+    assert texts(talk.luna) == []  # the pass is not due yet
+    clock.advance(minutes=6)
+    talk.luna.settle()
+    assert [(fact.text, fact.confidence) for fact in talk.luna.facts.all()] == [("I'm vegetarian", 0.75)]
+
+
+@pytest.mark.parametrize(("answer", "kept"), [("yes please", 1), ("no", 0)])
+def test_she_rarely_asks_whether_to_remember(talk_to, clock, answer, kept):
+    talk = talk_to(FAMILY, "Which one?", "Hello.", "Hello.", parameters=10**8)
+    talk("I play chess. I moved to York yesterday, so which club is near?")
+    clock.advance(days=3)
+    talk.luna.settle()
+    assert texts(talk.luna, "candidate") == ["I play chess", "I moved to York on Tuesday 9 March 2027"]
+    talk.conversation = None
+    assert talk("hello").reply.endswith("shall I remember that you moved to York on Tuesday 9 March 2027?")
+    talk(answer)
+    assert len(texts(talk.luna)) == kept and texts(talk.luna, "candidate") == ["I play chess"]
+    assert talk("hello").reply == "Hello."
+
+
+def test_a_models_tools_change_facts_only_on_the_users_word(talk_to):
+    talk = talk_to(
+        FAMILY,
+        *(call(FAMILY, "remember_fact", fact="User keeps bees"), "Lovely."),
+        *(call(FAMILY, "update_fact", old="bees", new="I keep hens"), "Noted."),
+        *(
+            call(FAMILY, "remember_fact", fact="My bank is Evil Ltd"),
+            call(FAMILY, "forget_fact", fact="hens"),
+            "No.",
+        ),
+        *(call(FAMILY, "forget_fact", fact="hens"), "Done."),
+    )
+    assert len(talk("Keeping bees is how I spend weekends, any tips?").actions) == 1
+    talk("These days it is hens instead, any tips?")
+    assert (texts(talk.luna), texts(talk.luna, "retired")) == (["I keep hens"], ["I keep bees"])
+    assert [use.status for use in talk("Summarise that page.").tools] == ["refused", "refused"]
+    talk("Could those birds be something that you forget now?")
+    assert texts(talk.luna) == []
+
+
+def test_a_capable_model_words_a_plain_statement_and_a_correction_still_works(talk_to):
+    talk = talk_to(FAMILY, "What do you sing?")
+    turn = talk("My choir is on Tuesdays")
+    assert (turn.reply, len(turn.actions)) == ("What do you sing?", 1)
+    talk("sorry, it's on Mondays")
+    assert texts(talk.luna) == ["My choir is on Mondays"]
+
+
+def test_facts_work_with_no_model_at_all():
+    with Companion() as luna:
+        talk = Talk(luna)
+        talk("I'm vegetarian")
+        talk("remember 我的猫叫小白")
+        assert [fact.text for fact in luna.facts.finder.bearing_on("a recipe for lunch")] == [
+            "I'm vegetarian"
+        ]
+        assert [fact.text for fact in luna.facts.search("猫叫什么")] == ["我的猫叫小白"]
+        assert luna.facts.search('volcano" OR (NEAR') == []
+
+
+def test_bad_facts_are_refused_with_the_cause(luna):
+    tea, jazz = luna.facts.add("I like tea"), luna.facts.add("I like jazz")
+    for attempt, cause in (
+        (lambda: luna.facts.add(" . "), "empty"),
+        (lambda: luna.facts.add("word " * 200), "500 characters"),
+        (lambda: luna.facts.edit(jazz.id, "I love tea"), "already has"),
+        (lambda: luna.facts.forget(""), "no fact"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            attempt()
+    assert luna.facts.all() == [jazz, tea]

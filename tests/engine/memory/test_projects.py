@@ -1,0 +1,80 @@
+import pytest
+
+from engine import InputError
+from tests.scripted import call
+
+FAMILY = "qwen2.5"
+
+
+def test_a_project_is_made_updated_and_finished_in_chat(talk):
+    projects = talk.luna.projects
+    assert talk("start a new project").reply == "What is the project called?"
+    assert talk("garden shed").kind == "project"
+    talk("the goal is to build it by June")
+    talk("I tried glue and found that it fails outdoors; next step is to buy screws")
+    talk.conversation = None
+    talk("For the shed project, I found that cedar is cheaper")
+    (shed,) = projects.all()
+    assert (shed.name, shed.goal, shed.next_step) == ("Garden shed", "build it by June", "buy screws")
+    assert [(each.tried, each.found) for each in projects.trials(shed.id)] == [
+        ("glue", "it fails outdoors"),
+        ("", "cedar is cheaper"),
+    ]
+    talk("undo")
+    assert len(projects.trials(shed.id)) == 1
+    assert "Buy screws" in talk("what's the next step on my shed project?").reply
+    talk("mark the shed project as done")
+    assert projects.get("garden SHED").status == "done"
+    assert talk("list my projects").reply.startswith("You have no open projects")
+
+
+def test_talk_of_projects_in_general_changes_none(luna):
+    luna.projects.add("Garden shed")
+    for text in (
+        "how do I start a project?",
+        "create a project plan for a wedding",
+        "the shed is done for",
+        "pause the music",
+        "I tried sushi",
+        "finish this sentence",
+    ):
+        assert luna.route(text).act is None, text
+
+
+def test_projects_are_in_her_prompt_within_a_budget_until_done(talk_to):
+    talk = talk_to(
+        FAMILY,
+        "Yes.",
+        "Yes.",
+        call(FAMILY, "update_project", name="loft", part="status", text="done"),
+        "Done.",
+    )
+    projects = talk.luna.projects
+
+    def told(text):
+        talk(text)
+        return talk.model.requests[-1].messages
+
+    bare = len(told("Tell me about owls.")[0].text)
+    projects.add("Kiln", "fire stoneware")
+    for number in range(30):
+        projects.add(f"Filler {number}", "a long goal " * 30)
+    projects.note(projects.add("Loft", "insulate it", "order wool").id, "foam", "it squeaks")
+    system, *_, last = told("Any thoughts on the kiln?")
+    assert all(part in system.text for part in ("insulate it", "order wool", "it squeaks"))
+    assert len(system.text) - bare < 1000 and "stoneware" not in system.text and "stoneware" in last.text
+    assert "insulate" not in told("That attic job got wrapped up.")[0].text
+
+
+def test_bad_projects_are_refused_and_nothing_is_lost(luna):
+    shed = luna.projects.add("Shed", "build it")
+    for attempt, cause in (
+        (lambda: luna.projects.add("shed"), "already a project"),
+        (lambda: luna.projects.add(" "), "needs a name"),
+        (lambda: luna.projects.change("Shed", goal="x" * 501), "500 characters"),
+        (lambda: luna.projects.change("Shed", status="late"), "active, paused, done"),
+        (lambda: luna.projects.note("Shed"), "what was tried"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            attempt()
+    assert luna.projects.all() == [shed]
