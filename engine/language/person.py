@@ -62,6 +62,8 @@ def dated(text: str, today: date) -> str:
     said = plain(text)
     pieces, done = [], 0
     for found in _RELATIVE.finditer(said.text):
+        if found.start() and said.source(found.start())[0].isupper() and not text.isupper():
+            continue  # a title
         words = _written(found, today)
         bare = re.search(r"\b(?:since|until|till|from|by|before|after|of|for) $", said.text[: found.start()])
         pieces += [said.source(done, found.start()), words.split(" ", 1)[1] if bare else words]

@@ -37,7 +37,7 @@ _AM = rf"(?:i'm|im|i {_ADVERB}am|we're|we are) {_ADVERB}(?P<no>not |no longer )?
 _DO = rf"{_I}(?P<no>don't |dont |do not |no longer |never |can't |cannot )?{_ADVERB}"
 _V = r"(?P<value>.+)"
 _VAGUE = re.compile(
-    r"\b(?:it|that|this|those|these|them|him|you|your|yours|u|here|there|what|when|how|why|if|because|but|maybe"
+    r"\b(?:it|that|this|those|these|them|him|he|she|they|you|your|yours|u|here|there|what|when|how|why|if|because|but|maybe"
     r"|probably|something|anything|nothing|everything|today|tonight|tomorrow|right now|at the moment|lol|haha"
     r"|kidding|please|help|can|could|should|would|need|want|idea|problem|question|issue|error)\b|[?:;\"“]"
     r"|, (?:i|so) "

@@ -27,7 +27,7 @@ _NOT_THEIR_OWN = re.compile(
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`|(?m:^\s*>.*)')
 _JOINED = re.compile(
     r"(?i),? \b(?:because|since|as|so|although|though|which|but|and)\b,? (?=i\b|my |what|how|which|can|could"
-    r"|should|any|do|is|it)"
+    r"|should|any|do|is|it|(?:he|she|they|we)\b)"
     r"|[,;:]? [-–—] |[,;] (?=what|how|which|where|when|can|could|should|any|do|is|are|please|give|suggest"
     r"|tell)"
 )

@@ -127,6 +127,7 @@ def main():
                 luna.notes.bearing_on(text),
             )
 
+        luna.route("how are things with you?")  # which makes the router's vectors
         report("The first recall, which loads the vectors", timed(turn, ["who built the bridge?"]))
         for title, texts in asked.items():
             report(f"Recall, {title}", timed(turn, texts))

@@ -56,7 +56,8 @@ def test_pdf_word_and_web_pages_are_read(tmp_path):
         "Sow them indoors in March.\n1. Fill the tray\n2. Water it\nVariety | Sungold",
     )
     (page := tmp_path / "a.html").write_bytes(
-        b"<meta charset=windows-1252><title>Tea</title><script>no()</script><h2>Brewing</h2><p>Caf\xe9 <b>style</b>\n&amp; hot.<ol><li>Boil<li>Pour</ol>"
+        b"<meta charset=windows-1252><title>Tea</title><script>no()</script>"
+        b"<h2>Brewing</h2><p>Caf\xe9 <b>style</b>\n&amp; hot.<ol><li>Boil<li>Pour</ol>"
     )
     assert [(each.about, each.text) for each in passages(page)] == [
         ("a, Tea, Brewing", "Café style & hot.\n1. Boil\n2. Pour")
