@@ -269,6 +269,7 @@ def test(arguments: list[str]) -> int:
         "LUNA_TEST_FIXTURES": str(llama_fixtures()),
         "LUNA_TEST_BROWSER": browser(),
     }
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the many `luna` processes compiles Luna again
     checks = [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]]
     failed = []
     for tool, *rest in [*([] if arguments else checks), ["pytest", *arguments]]:

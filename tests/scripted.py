@@ -77,7 +77,7 @@ class ScriptedModel(LocalModel):
         return steered
 
 
-def call(family, name, **arguments):
+def call(family, name, /, **arguments):
     """A tool call as that family writes it."""
     if family == "qwen3.5":
         values = "".join(f"<parameter={key}>\n{value}\n</parameter>\n" for key, value in arguments.items())

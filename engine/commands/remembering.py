@@ -8,7 +8,7 @@ from engine.commands.route import Doer, Heard, Outcome, Route, saying, use_for
 from engine.language.conflicts import revalued
 from engine.language.kinds import shape
 from engine.language.person import sentence, to_you
-from engine.language.statements import clauses, statement
+from engine.language.statements import Statement, clauses, statement
 from engine.language.words import stems
 from engine.memory.fact_book import Fact
 from engine.memory.facts import STATED, TOLD, Learned
@@ -304,15 +304,7 @@ class Remembering:
         ):
             return None
         old = statement(last.text)
-        # "No, that's fine" corrects nothing: the new value has to be of the old one's sort.
-        alike = shape(value) in {shape(piece) for piece in re.split(r" (?=at |on )", old.text)} - {""}
-        named = re.search(r"[A-Z\d]", value) and re.search(r"[A-Z\d]", old.value) and not shape(value)
-        if not (
-            alike
-            or named
-            or (shape(value) and shape(value) == shape(old.value))
-            or ((found["moved"] or found["meant"]) and not shape(old.value))
-        ):
+        if not _takes_the_place(value, old, outright=bool(found["moved"] or found["meant"])):
             return None
         text = revalued(old, value)
         return self._learning([text], TOLD, last) if text else None
@@ -322,6 +314,19 @@ class Remembering:
             (each for each in self._facts.among([heard.context.get("fact", "")]) if each.status == "active"),
             None,
         )
+
+
+def _takes_the_place(value: str, old: Statement, *, outright: bool) -> bool:
+    """ "No, that's fine" corrects nothing: the new value has to be of the old one's sort, and no more."""
+    bare = re.sub(r"(?i)^(?:(?:on|at|in|every|the|an?|called|named) )+", "", value)
+    if sort := shape(value):
+        sorts = {shape(piece) for piece in (old.value, *re.split(r" (?=at |on )", old.text))}
+        alone = sort in ("place", "name") or bool(shape(bare.split()[0]) or re.match(r"[A-Z\d]", bare))
+        return alone and (sort in sorts or (sort == "name" and old.slot.endswith("name")))
+    if shape(old.value) not in ("", "place"):
+        return False
+    named = re.match(r"[A-Z\d]", bare) and re.search(r"[A-Z\d]", old.value)
+    return bool(named) or (outright and not value.lower().startswith("to "))
 
 
 def _numbered(facts: list[Fact]) -> str:

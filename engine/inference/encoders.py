@@ -98,7 +98,7 @@ class Reranker(_Encoder):
     def scores(self, question: str, passages: Sequence[str], most: int = TOKENS) -> Vectors:
         """The log odds that each passage answers the question. A pair is cut to `most` tokens."""
         asked = sentence_tokens(self._model, question, _QUESTION)
-        room = max(min(most, TOKENS) - len(asked), _QUESTION)
+        room = max(min(most, TOKENS) - len(asked), _QUESTION // 2)
         pairs = [asked + sentence_tokens(self._model, passage, room)[1:] for passage in passages]
         scores, lengths = np.empty((len(pairs), 1), np.float32), [len(pair) for pair in pairs]
         fed = np.ctypeslib.as_array(self._batch.embd, (TOKENS, self.width))

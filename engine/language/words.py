@@ -10,8 +10,10 @@ from typing import Any
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _RUN = re.compile(f"[{_UNSPACED}]+")
+_HIRAGANA = re.compile("[\u3040-\u309f]+")  # which is mostly grammar
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
-_ENDING = re.compile(r"(?<=\w)(?:n['’]t|['’](?:s|re|ve|ll|d|m))\b")
+_OTHER_SCRIPTS, _SPACED_WORD = re.compile(f"[\u0900-\u0dff{_UNSPACED}]"), re.compile(r"[^\W_]+")
+_ENDING = re.compile(r"(?:n['’]t|['’](?<=\w.)(?:s|re|ve|ll|d|m))\b")
 _COMMON = """a about after again all also am an and any are as at be because been before being both but by ca
     can could did do does doing for from had has have having he her here hers him his how i if im in into is
     it its just many may me might mine more most much must my myself no nor not of off on once only or other
@@ -39,8 +41,11 @@ _lock = threading.Lock()
 
 def words(text: str) -> list[str]:
     """In lower case. A run of Chinese, Japanese or Korean gives its characters, and each pair of them."""
+    text = _ENDING.sub("", unicodedata.normalize("NFKC", text).lower())
+    if not _OTHER_SCRIPTS.search(text):
+        return [_BASE.get(word, word) for word in _SPACED_WORD.findall(text)]
     found: list[str] = []
-    for word in _WORD.findall(_ENDING.sub("", unicodedata.normalize("NFKC", text).lower())):
+    for word in _WORD.findall(text):
         found += [*word, *map("".join, pairwise(word))] if _RUN.match(word) else [_BASE.get(word, word)]
     return found
 
@@ -48,7 +53,9 @@ def words(text: str) -> list[str]:
 def terms(text: str) -> list[str]:
     """The words that are worth looking for, each once."""
     found = list(dict.fromkeys(words(text)))
-    telling = [word for word in found if word not in COMMON and not re.fullmatch("[\u3040-\u309f]+", word)]
+    telling = [
+        word for word in found if word not in COMMON and (word.isascii() or not _HIRAGANA.fullmatch(word))
+    ]
     return telling or [word for word in found if len(word) > 1 and _RUN.match(word)]
 
 
@@ -59,7 +66,7 @@ def is_pair(word: str) -> bool:
 
 @lru_cache(maxsize=512)
 def stems(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in terms(text) if not is_pair(word))
+    return frozenset(stem(word) for word in terms(text) if word.isascii() or not is_pair(word))
 
 
 @lru_cache(maxsize=20_000)

@@ -92,7 +92,7 @@ class FactBook:
 
     def among(self, ids: Sequence[str]) -> list[Fact]:
         """In that order, leaving out any that have been erased."""
-        found = {fact.id: fact for fact in self._select(FactRow.id.in_(list(ids)))} if ids else {}
+        found = {fact.id: fact for fact in self._select(FactRow.id.in_(list(ids)))} if any(ids) else {}
         return [found[id_] for id_ in ids if id_ in found]
 
     def all(self, status: Status | None = "active", limit: int | None = None) -> list[Fact]:

@@ -10,7 +10,7 @@ from typing import Any
 from engine.language.kinds import others_in, shape
 from engine.language.numbers import plain
 from engine.language.statements import Statement, statement
-from engine.language.words import stems
+from engine.language.words import stem, stems, terms
 from engine.memory.fact_book import Fact, FactBook, Status
 from engine.memory.feed import Feed
 from engine.paths import ASSETS
@@ -139,7 +139,7 @@ class FactFinder:
 
         topical = self._topical(query)
         rules = [hit for hit in topical if self._restricts(statement(hit.item.text))]
-        near = [hit for hit in self._search.candidates("fact", query, _WEIGHED) if bears(hit)]
+        near = [hit for hit in self._search.candidates("fact", query, _WEIGHED // 2) if bears(hit)]
         found = [fact for fact, _ in self._facts([*rules[:2], *near, *topical]) if fact.status == "active"]
         return found[:MOST_RECALLED]
 
@@ -153,9 +153,11 @@ class FactFinder:
         asked = next((name for words, name in slot.items() if words in lowered and not wanted), "")
         if not wanted and not asked:
             return []
-        found = (
-            self.in_slot(asked) if asked else [fact for fact, _ in self.search(question, [status], _WEIGHED)]
+        self.feed.catch_up()
+        holding = self._index.latest(
+            "fact", [term for term in terms(question) if stem(term) in wanted], 3 * _WEIGHED
         )
+        found = self.in_slot(asked) if asked else self._numbered(holding)[::-1]
 
         def answers(fact: Fact) -> bool:
             said, held = statement(fact.text), self._stems(fact)
@@ -187,8 +189,7 @@ class FactFinder:
 
     def in_slot(self, slot: str) -> list[Fact]:
         self.feed.catch_up()
-        items = self._index.items(self._index.latest("fact", _slot_tag(slot), _WEIGHED))
-        return self._book.among([item.owner for item in items[::-1]])
+        return self._numbered(self._index.latest("fact", [_slot_tag(slot)], _WEIGHED))
 
     def alike_in_value(self, said: Statement) -> list[tuple[Fact, float]]:
         """Active facts whose values are the same sort of thing as this one's, by cosine, best first."""
@@ -201,15 +202,18 @@ class FactFinder:
 
     def _query(self, text: str) -> Query:
         self.feed.catch_up()
-        if self._index.size("fact"):
-            self._index.embed("fact", _FRESH if self._index.waiting(["fact"]) <= _FRESH else 1)
+        if self._index.size("fact") and 0 < self._index.waiting(["fact"]) <= _FRESH:
+            self._index.embed("fact", _FRESH)
         return self._search.query("fact", text)
 
     def _topical(self, query: Query) -> list[Hit]:
         numbers = [
-            n for tag in _tags(query.text, "asks") for n in self._index.latest("fact", tag, 2 * _WEIGHED)
+            n for tag in _tags(query.text, "asks") for n in self._index.latest("fact", [tag], 2 * _WEIGHED)
         ]
         return self._search.measured(query, self._index.items(numbers), {}) if numbers else []
+
+    def _numbered(self, numbers: list[int]) -> list[Fact]:
+        return self._book.among([item.owner for item in self._index.items(numbers)[::-1]])
 
     def _facts(self, hits: list[Hit]) -> list[tuple[Fact, Hit]]:
         owned = {hit.item.owner: hit for hit in reversed(hits)}

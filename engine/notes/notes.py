@@ -14,9 +14,9 @@ from engine.search.indexer import Indexer, Progress
 MOST_ATTACHED = 2
 _WEIGHED = 12
 _RERANKED, _RERANK_WEIGHT = 4, 0.03
-_PAIR = 80  # tokens of a question and a sentence that the reranker reads
+_PAIR, _QUICK_PAIR = 80, 56  # tokens of a question and a sentence that the reranker reads
 # Of closeness. The reranker takes time, so it is asked only between the first two.
-_SURELY, _SURELY_NOT, _ENOUGH, _ENOUGH_UNCHECKED = 0.8, 0.33, 0.47, 0.56
+_SURELY, _SURELY_NOT, _ENOUGH, _ENOUGH_UNCHECKED = 0.75, 0.3, 0.41, 0.54
 _RUNNER_UP = 0.12
 _BY_WORDS_ALONE = 0.55
 
@@ -70,17 +70,17 @@ class Notes:
         """Best first. There may be none."""
         query = self._search.query("note", checked(text, limit))
         hits = self._search.candidates("note", query, max(2 * limit, _WEIGHED))
-        attached = {hit.item.n for hit in self._attached(query, hits)} if hits and self.joins(text) else set()
-        hits = [hit for hit in hits if hit.above_floor or hit.item.n in attached]
+        attached = self.bearing_on(text) if hits and self.joins(text) else []
+        hits = [hit for hit in hits if hit.above_floor or _passage(hit) in attached]
         first = [self._gist(query, hit) for hit in hits[:_RERANKED]] if len(hits) > 1 else []
         found = self._search.reranked(query, hits, first, _RERANK_WEIGHT, _PAIR)[:limit]
-        return [replace(_passage(hit), attach=hit.item.n in attached) for hit in found]
+        return [replace(_passage(hit), attach=_passage(hit) in attached) for hit in found]
 
     def bearing_on(self, text: str) -> list[Passage]:
         if not self._search.index.size("note"):
             return []
         query = self._search.query("note", text)
-        return list(map(_passage, self._attached(query, self._search.candidates("note", query, _WEIGHED))))
+        return list(map(_passage, self._attached(query, self._search.candidates("note", query, _WEIGHED // 2))))
 
     def still(self, sources: Sequence[dict[str, Any]]) -> list[Passage]:
         """An earlier turn's passages, if their files still say the same."""
@@ -110,7 +110,7 @@ class Notes:
             )
         elif not _SURELY_NOT <= best < _SURELY:
             close = best >= _SURELY
-        elif odds := self._search.odds(query.text, [self._gist(query, hits[0])], _PAIR):
+        elif odds := self._search.odds(query.text, [self._gist(query, hits[0])], _QUICK_PAIR):
             close = best + _RERANK_WEIGHT * odds[0] >= _ENOUGH
         else:
             close = best >= _ENOUGH_UNCHECKED

@@ -96,7 +96,7 @@ class Quotes:
         found = sorted(found, key=promise, reverse=True)[:_READ]
         named = [f"{each.about[:60]}: {text}" for text, each in found]
         odds = self._search.odds(
-            f"{topic} {question}" if len(query.weights) < 2 and topic else question, named, _PAIR
+            f"{topic} {question}" if topic and not query.weights else question, named, _PAIR
         )
         at = max(range(len(found)), key=lambda at: odds[at] + 2 * promise(found[at])) if odds else 0
         text, passage = found[at]

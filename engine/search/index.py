@@ -15,7 +15,7 @@ from engine.search.vectors import BACK_ENDS, Floats, NumpyVectors, Vectors, pack
 log = logging.getLogger(__name__)
 # A long message is found by all of its words, but by the meaning of only its start, which spares memory.
 _TOKENS: dict[Shelf, int] = {"fact": 96, "note": 256, "message": 96}
-_MOST_RANKED = 6000  # ranking costs some microseconds for each text that holds any of the words
+_MOST_RANKED = 4000  # ranking costs some microseconds for each text that holds any of the words
 _LOADED_AT_ONCE = 4096
 _IN = "IN (SELECT value FROM json_each(?))"
 
@@ -114,9 +114,14 @@ class Index:
         query = f"SELECT * FROM ({ranked} LIMIT {_MOST_RANKED}) ORDER BY 2 DESC LIMIT ?"
         return dict(self.db.sql(query, either, count)) if either else {}
 
-    def latest(self, shelf: Shelf, term: str, count: int) -> list[int]:
+    def latest(self, shelf: Shelf, terms: Sequence[str], count: int) -> list[int]:
+        """Of the texts that hold every term."""
         query = f"SELECT rowid FROM {shelf}_words(?) ORDER BY rowid DESC LIMIT ?"
-        return [n for (n,) in self.db.sql(query, f'"{term}"', count)]
+        return (
+            [n for (n,) in self.db.sql(query, " ".join(f'"{term}"' for term in terms), count)]
+            if terms
+            else []
+        )
 
     def nearest(self, shelf: Shelf, vector: Floats, count: int) -> dict[int, float]:
         with self._lock:

@@ -32,7 +32,7 @@ class Indexer:
     def __init__(self, index: Index, busy: Callable[[], bool]) -> None:
         self.sources: dict[Shelf, Source] = {}
         self.chores: list[Callable[[], object]] = []
-        """Other idle work, which is offered a turn after each round."""
+        """Other idle work, which is offered a turn once the index is up to date."""
         self.progress: Progress | None = None
         self.rounds = 0
         """Rises when a round has changed something."""
@@ -98,7 +98,7 @@ class Indexer:
                 if not self._background_round():
                     rest = max(rest, min((time.monotonic() - start) * _REST_PER_WORK, 300))
                 for chore in self.chores:
-                    if self._give_way():
+                    if self._give_way() and not self._woken.is_set():
                         chore()
             except IndexLostError:
                 rest = 0.5

@@ -10,7 +10,7 @@ from engine.errors import InputError
 
 Floats = NDArray[np.float32]
 Ids = NDArray[np.int64]
-_BLOCK = 512  # rows turned into floats at a time, which then stay in the processor's cache
+_PART, _SHORT_LIST = 4096, 1000
 
 
 def packed(vector: Floats) -> bytes:
@@ -39,39 +39,47 @@ class Vectors(Protocol):
 
 
 class NumpyVectors:
+    """Past a few thousand, the signs of the numbers pick a short list, and only that is scored in full."""
+
     def __init__(self) -> None:
-        self._blocks: list[tuple[Ids, NDArray[np.int8], Floats]] = []
+        self._parts: list[tuple[Ids, NDArray[np.int8], NDArray[np.uint64]]] = []
 
     def add(self, ids: Sequence[int], blobs: Sequence[bytes]) -> None:
-        numbers, rows = np.array(ids, np.int64), _rows(blobs)
-        if self._blocks and len(self._blocks[-1][0]) < _BLOCK:
-            last = self._blocks.pop()
-            numbers, rows = np.concatenate([last[0], numbers]), np.concatenate([last[1], rows])
-        for start in range(0, len(rows), _BLOCK):
-            block = rows[start : start + _BLOCK]
-            floats = block.astype(np.float32)
-            scales = 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", floats, floats)), 1e-9)
-            self._blocks.append((numbers[start : start + _BLOCK], block, scales))
+        rows = _rows(blobs)
+        part = (np.array(ids, np.int64), rows, _signs(rows))
+        if self._parts and len(self._parts[-1][0]) < _PART:
+            part = tuple(map(np.concatenate, zip(self._parts.pop(), part, strict=True)))  # type: ignore[assignment]
+        self._parts.append(part)
 
     def keep(self, ids: Sequence[int]) -> None:
-        wanted, blocks = set(ids), []
-        for block in self._blocks:
-            kept = np.array([number in wanted for number in block[0].tolist()], bool)
-            if kept.any():
-                blocks.append(block if kept.all() else (block[0][kept], block[1][kept], block[2][kept]))
-        self._blocks = blocks
+        wanted = np.array(ids, np.int64)
+        masks = ((np.isin(part[0], wanted), part) for part in self._parts)
+        self._parts = [
+            (ids[kept], rows[kept], signs[kept]) for kept, (ids, rows, signs) in masks if kept.any()
+        ]
 
     def nearest(self, vector: Floats, count: int) -> dict[int, float]:
-        if not self._blocks:
+        if not self._parts:
             return {}
-        # einsum, because a matrix product would wake BLAS's threads, which then spin beside llama.cpp's.
-        scores = np.concatenate(
-            [np.einsum("ij,j->i", rows.astype(np.float32), vector) * scale for _, rows, scale in self._blocks]
+        own = _signs(vector[None])
+        apart = [
+            np.einsum("ij->i", np.bitwise_count(signs ^ own), dtype=np.uint16) for *_, signs in self._parts
+        ]
+        most = np.searchsorted(np.bincount(np.concatenate(apart)).cumsum(), max(_SHORT_LIST, 10 * count))
+        near = [each <= most for each in apart]
+        ids = np.concatenate([part[0][kept] for part, kept in zip(self._parts, near, strict=True)])
+        rows = np.concatenate([part[1][kept] for part, kept in zip(self._parts, near, strict=True)]).astype(
+            np.float32
         )
-        best = np.argpartition(-scores, min(count, len(scores)) - 1)[:count]
-        best = best[np.argsort(-scores[best], kind="stable")]
-        ids = np.concatenate([block[0] for block in self._blocks])
+        # einsum, because a matrix product would wake BLAS's threads, which then spin beside llama.cpp's.
+        scores = np.einsum("ij,j->i", rows, vector) / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-9)
+        best = np.argsort(-scores, kind="stable")[:count]
         return dict(zip(ids[best].tolist(), scores[best].tolist(), strict=True))
+
+
+def _signs(rows: NDArray[Any]) -> NDArray[np.uint64]:
+    bits = np.packbits(rows > 0, axis=1)
+    return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64)
 
 
 class VssVectors:

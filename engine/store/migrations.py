@@ -72,9 +72,9 @@ MIGRATIONS: list[str] = [
     );
     CREATE INDEX fact_position ON fact (position);
     CREATE INDEX fact_text ON fact (text);
-    CREATE INDEX fact_pinned ON fact (position) WHERE pinned = 1;
-    CREATE INDEX fact_candidate ON fact (position) WHERE candidate = 1;
-    CREATE INDEX fact_forgotten ON fact (forgotten);
+    CREATE INDEX fact_pinned ON fact (pinned, position);
+    CREATE INDEX fact_candidate ON fact (candidate, position);
+    CREATE INDEX fact_forgotten ON fact (forgotten) WHERE forgotten IS NOT NULL;
     CREATE INDEX fact_successor ON fact (successor);
     CREATE TABLE mention (id TEXT PRIMARY KEY, fact TEXT, message TEXT, stated INTEGER);
     CREATE INDEX mention_fact ON mention (fact);

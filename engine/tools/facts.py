@@ -17,7 +17,7 @@ from engine.memory.gleaning import Gleaning
 from engine.tools.tool import Caller
 
 _Which = Annotated[str, "some words of the saved fact"]
-_InTheirWords = Annotated[str, 'one sentence, as the user would say it: "I live in Leeds"']
+_InTheirWords = Annotated[str, 'one sentence that starts with "I" or "My"']
 
 
 def quoted(facts: list[Fact], word: str = "and") -> str:
