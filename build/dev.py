@@ -28,6 +28,7 @@ VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
 GPU_FLAGS = {"cuda": "-DGGML_CUDA=ON", "rocm": "-DGGML_HIP=ON", "vulkan": "-DGGML_VULKAN=ON"}
+TWO_AT_ONCE = ["--numprocesses=2", "--dist=worksteal"]
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
 
 
@@ -270,9 +271,10 @@ def test(arguments: list[str]) -> int:
         "LUNA_TEST_BROWSER": browser(),
     }
     env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the many `luna` processes compiles Luna again
+    env["OMP_WAIT_POLICY"] = "passive"  # or llama.cpp's threads spin while the other test has the core
     checks = [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]]
     failed = []
-    for tool, *rest in [*([] if arguments else checks), ["pytest", *arguments]]:
+    for tool, *rest in [*([] if arguments else checks), ["pytest", *(arguments or TWO_AT_ONCE)]]:
         say(" ".join([tool, *rest]))
         if subprocess.call([str(BIN / tool), *rest], cwd=ROOT, env=env):
             failed.append(tool)

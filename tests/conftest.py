@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -194,3 +195,10 @@ def run():
         return done
 
     return command
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A run that was started in the background ignores Ctrl-C, and so would each `luna` that a test starts."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)

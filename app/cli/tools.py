@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import engine
-from app.cli.terminal import AsJson, command_group, emit, progress, say, table
+from app.cli.terminal import AsJson, command_group, emit, progress, say, table, warn
 
 if TYPE_CHECKING:
     from app.device.plugins import Plugins
@@ -35,7 +35,10 @@ def for_talking(guest: bool) -> "Iterator[Companion]":
                 yield visitor
             return
         with closing(Plugins(luna)):
-            luna.index.wait(["fact", "note"], progress(after=2))
+            try:
+                luna.index.wait(["fact", "note"], progress(after=2))
+            except engine.StoreError as error:
+                warn(f"Her search index is not up to date. {error}")
             yield luna
 
 

@@ -19,6 +19,7 @@ _START = re.compile(
     r"(?:(?:[,.;:]| -)? (?:with (?:the|a) goal(?: of| to|:)?|(?:and )?(?:the|my) goal is(?: to)?|goal(?::"
     r"| is(?: to)?)|to(?= )) (?P<goal>.+))?"
 )
+_NOT_A_NAME = r"(?:what|how|why|who|when|tell me|remind|remember|forget|thanks?|yes|no|i|set an?)\b"
 _LIST = (
     r"(?:(?:list|show)(?: me)?(?: all)?(?: of)?(?: my| the| our)?(?: open| current| active)? projects"
     r"|my projects"
@@ -101,7 +102,7 @@ class ProjectTalk:
             if re.fullmatch(r"no|never ?mind|cancel|forget it", heard.words):
                 return saying("project", "All right.")
             name, goal = heard.source(0, len(heard.words)), heard.context["naming_project"]
-            if not 0 < len(name.split()) <= 6:
+            if not 0 < len(name.split()) <= 6 or re.match(_NOT_A_NAME, heard.words):
                 return None
         elif not found or (
             found["name"]
@@ -209,9 +210,10 @@ class ProjectTalk:
                 f"That could be {listed([each.name for each in found[:5]], 'or')}. Say it again with the "
                 "name.",
             )
-        if re.search(r"\b(?:my|the|our) [\w ]*project\b", heard.words) and re.match(
-            r"mark|set|pause|resume|reopen|rename|what|the next|next|update", heard.words
-        ):
+        # "The goal of the Manhattan project" is a question for the model.
+        if re.match(
+            r"(?:mark|pause|resume|reopen|rename) .*project\b|.*\b(?:my|our) [\w ]*project\b", heard.words
+        ) and not re.match(r"how|tell|i\b", heard.words):
             return saying("project", "I have no project of that name. Say “list my projects” to see them.")
         return None
 

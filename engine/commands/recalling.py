@@ -79,7 +79,10 @@ class Recalling:
             return self._everything()
         if re.fullmatch(_LAST_TIME, heard.words):
             return Route("memory", act=self._last_time)
-        if found := _IN_NOTES.fullmatch(heard.words):
+        found = _IN_NOTES.fullmatch(heard.words)
+        if found and (
+            self._lookups.notes.folders.paths() or re.search(r"\bmy (?:notes|vault)\b", heard.words)
+        ):
             return self._in_notes(heard.source(*found.span(found.lastindex or 1)))
         if (found := _ABOUT.fullmatch(heard.words)) and stems(found["what"]):
             what = heard.source(*found.span("what"))

@@ -1,20 +1,19 @@
-"""Being told to remember, correct or forget something, and statements that are plainly worth keeping."""
+"""Being told to remember or correct something, and statements that are plainly worth keeping."""
 
 import re
-from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
 
+from engine.commands.forgetting import MOST_CHOICES, numbered, spoken_of
 from engine.commands.route import Doer, Heard, Outcome, Route, saying, use_for
 from engine.language.conflicts import revalued
 from engine.language.kinds import shape
-from engine.language.person import sentence, to_you
+from engine.language.person import to_you
 from engine.language.statements import Statement, clauses, statement
-from engine.language.words import stems
 from engine.memory.fact_book import Fact
 from engine.memory.facts import STATED, TOLD, Learned
-from engine.tools.facts import FactTools, quoted
+from engine.tools.facts import FactTools
 
-_MOST_CHOICES = 4
 _JUST_NOW = timedelta(minutes=30)
 _REMEMBER = re.compile(
     r"(?:(?:always |do )?remember|memori[sz]e|(?:keep|bear) in mind|(?:make|take) a note(?: of)?"
@@ -24,20 +23,15 @@ _REMEMBER = re.compile(
     r"|(?=\S))(?P<what>.+)"
     r"|(?P<before>.+?)[,.!;]+ (?:so )?(?:please )?(?:remember|don't forget) (?:that|this|it)"
 )
+_THEN_ASKS = re.compile(
+    r"[.,;!] (?:(?:so|now|and|then),? )?(?:what|which|how|where|why|can|could|should|any|please|write|give"
+    r"|suggest"
+    r"|recommend|tell|find|help|make|list|show|explain)\b"
+)
 _NOT_A_FACT = (
     r"(?:to|when|what|how|why|who|whether|if|me|the (?:time|day|days|good)|that time|those|about|anything"
     r"|us)\b"
 )
-_FORGET = re.compile(
-    r"(?:(?:forget|unlearn|stop remembering)(?: all)?(?: about)?|(?:delete|remove|erase|wipe)"
-    r"(?= (?:the (?:fact|memory)|what (?:i|you))| .* from (?:your )?memory$)) "
-    r"(?P<lead>that |the (?:fact|memory|thing|bit|part) (?:that |about |of )|(?:what|everything|anything"
-    r"|all) "
-    r"(?:i (?:said|told you)|you (?:know|remember)) about |(?:everything|anything) about |i (?:said"
-    r"|told you) )?"
-    r"(?P<what>.+?)(?P<trail> (?:thing|stuff|business|fact|bit))?(?: from (?:your )?memory)?"
-)
-_IT = r"(?:that|this|it|i (?:said|told you|mentioned) (?:that|this|it)|what i (?:just )?(?:said|told you))"
 _CORRECTION = re.compile(
     r"(?P<no>(?:(?:no|nope|actually|sorry|wait|oops|correction)\b[,.:! ]*)*)"
     r"(?:(?:it|that|they|he|she|(?:his|her|its) name)(?:(?:'s|'ve| has| have| was| got)? (?:been |just "
@@ -47,18 +41,6 @@ _CORRECTION = re.compile(
     r"| instead| these days)?"
     r"(?:,? not .+)?"
 )
-_OVER = (
-    r"(?:no,? |actually,? )*(?:that|it)(?:'s| is| isn't) (?:no longer (?:true|the case)|(?:not )?(?:true"
-    r"|the case) any ?more|out of date)"
-)
-_YES = (
-    r"(?:yes|yeah|yep|yup|sure|ok|okay|correct|right|still true|it is|please do|go on|do|both"
-    r"|keep both)\b[\w ,']{0,25}"
-)
-_NO = (
-    r"(?:no|nope|nah|not any ?more|not now|don't|it isn't|it's not|replace it)\b(?:,? (?:it isn't|it's not"
-    r"|not any ?more|don't|it changed))?"
-)
 
 
 class Remembering:
@@ -66,19 +48,12 @@ class Remembering:
         self._tools = tools
         self._facts = tools.facts
 
-    def follow_up(self, heard: Heard) -> Route | None:
-        """An answer to her own question, or a correction of the fact that was just spoken of."""
-        return self._chosen(heard) or self._confirmed(heard) or self._corrected(heard)
-
-    def read(self, heard: Heard) -> Route | None:
-        return self._told(heard) or self._forgetting(heard)
-
     def stated(self, heard: Heard) -> Route | None:
         """A message that is nothing but lasting statements."""
         said = [statement(clause) for clause in clauses(heard.plain.original)]
         said = [each for each in said if re.search(r"\w", each.text) and each.text.lower() != "luna"]
         if (
-            not 0 < len(said) <= _MOST_CHOICES
+            not 0 < len(said) <= MOST_CHOICES
             or "?" in heard.plain.text
             or not all(each.slot for each in said)
         ):
@@ -95,40 +70,38 @@ class Remembering:
             reworded=True,
         )
 
-    def _told(self, heard: Heard) -> Route | None:
-        if re.fullmatch(r"remember (?:that|this|it)", heard.words) and "?" not in heard.plain.text:
+    def read(self, heard: Heard) -> Route | None:
+        asking = "?" in heard.plain.text
+        if re.fullmatch(r"remember (?:that|this|it)", heard.words) and not asking:
             if heard.previous_question and not heard.previous_question.endswith("?"):
-                return self._learning(list(clauses(heard.previous_question))[:_MOST_CHOICES], TOLD)
+                return self._learning(_parts(heard.previous_question), TOLD)
             return saying("memory", "What should I remember?", {"to_remember": True})
-        if heard.context.get("to_remember") and len(heard.words.split()) > 2 and "?" not in heard.plain.text:
+        if heard.context.get("to_remember") and _says_something(heard.words) and not asking:
             return self._learning([heard.source(0, len(heard.words))], TOLD)
         if not (found := _REMEMBER.fullmatch(heard.words)):
             return None
         start, end = found.span("what" if found["what"] else "before")
-        what, polite = (
-            heard.words[start:end],
-            re.search(r"\b(?:can|could|will|would) (?:you|u)\b", heard.plain.text),
-        )
-        if (re.match(_NOT_A_FACT, what) and not statement(what).slot) or (
-            len(what.split()) < 2 and what.isascii()
-        ):
+        request = _THEN_ASKS.search(heard.words, start, end)
+        end = request.start() if request else end
+        what, text = heard.words[start:end], heard.source(start, end)
+        if re.match(_NOT_A_FACT, what) and not statement(text).slot:
             return None
-        if "?" in heard.plain.text and not (polite and re.search(r"\b(?:is|are|am|i|i'm|has|have)\b", what)):
-            return None
-        text = heard.source(start, end)
         if (
-            re.fullmatch(r"(?:my|our|the) [\w' ]+", what)
-            and not statement(text).slot
-            and len(what.split()) <= 3
-            and not re.search(r"s\b.*\w$", what)
-        ):
+            request
+        ):  # "Note that the list is sorted. Now search it" sets a task, and tells nothing of the user
+            theirs = re.match(r"(?:i|my|we|our)\b", what) and _says_something(what)
+            return replace(self._learning(_parts(text), TOLD), partly=True) if theirs else None
+        if asking and not re.search(r"\b(?:can|could|will|would) (?:you|u)\b", heard.plain.text):
+            return None
+        if _says_something(what) or statement(text).slot:
+            return self._learning(_parts(text), TOLD)
+        if re.match(r"(?:my|our) ", what) and not asking:
             return saying(
                 "memory",
                 f"Tell me {to_you(text)} in a sentence, and I'll remember it.",
                 {"to_remember": True},
             )
-        parts = list(clauses(text))
-        return self._learning(parts if all(statement(part).slot for part in parts) else [text], TOLD)
+        return None
 
     def _learning(
         self, texts: list[str], confidence: float, replacing: Fact | None = None, *, reworded: bool = False
@@ -156,130 +129,16 @@ class Remembering:
         unsure = next((each for each in learned if each.rivals), None)
         if unsure is None:
             return Outcome(words, {"fact": learned[-1].fact.id})
-        rivals = unsure.rivals[:_MOST_CHOICES]
+        rivals = unsure.rivals[:MOST_CHOICES]
         question = f"You also told me that {to_you(rivals[0].text)}. Is that still true?"
         if len(rivals) > 1:
-            question = f"Does it take the place of one of these?\n{_numbered(rivals)}"
+            question = f"Does it take the place of one of these?\n{numbered(rivals)}"
         context = {"fact": unsure.fact.id, "choices": [each.id for each in rivals], "to": "retire"}
         return Outcome(f"{words} {question}", context, final=True)
 
-    def _forgetting(self, heard: Heard) -> Route | None:
-        if not (found := _FORGET.fullmatch(heard.words)) or re.search(
-            r"[,;?]|\b(?:and|let's|instructions)\b", found["what"]
-        ):
-            return None
-        if re.fullmatch(_IT, (found["lead"] or "") + found["what"]):
-            last = self._spoken_of(heard)
-            return self._forget([last]) if last else None
-        if re.fullmatch(
-            r"everything|me|all of it|it all|everything you know|my (?:facts|data)", found["what"]
-        ):
-            return saying(
-                "memory",
-                "To be safe, I don't do that from a chat. Settings has “Erase everything”, and the "
-                "Memory screen lists each fact.",
-            )
-        what = heard.source(*found.span("what"))
-        matches = self._tools.described(what)
-        meant = found["lead"] or found["trail"] or re.match(r"(?:my|i|i'm|our|where i)\b", found["what"])
-        if len(matches) == 1 and self._facts.finder.names(what, matches[0]):
-            return self._forget(matches)
-        if matches and (meant or self._facts.finder.names(what, matches[0])):
-            if len(matches) == 1 and self._facts.finder.clearly(what, matches[0]):
-                return self._forget(matches)
-            choices = matches[:_MOST_CHOICES]
-            question = (
-                f"Which should I forget?\n{_numbered(choices)}"
-                if len(choices) > 1
-                else f"Do you mean {quoted(choices)}?"
-            )
-
-            def ask(doer: Doer) -> Outcome:
-                self._facts.mention([each.id for each in choices], doer.question.id)
-                return Outcome(question, {"choices": [each.id for each in choices], "to": "forget"})
-
-            return Route("memory", act=ask)
-        return (
-            saying("memory", "I have no saved fact like that, so there is nothing to forget.")
-            if meant
-            else None
-        )
-
-    def _forget(self, facts: list[Fact]) -> Route:
-        return _doing("forget_fact", facts, lambda doer: self._tools.forget(doer, facts))
-
-    def _chosen(self, heard: Heard) -> Route | None:
-        choices = self._facts.among(heard.context.get("choices", []))
-        if not choices:
-            return None
-        retiring, words = heard.context["to"] == "retire", heard.words or heard.plain.text.strip(".! ")
-        picked: list[Fact] | None = None
-        if re.fullmatch(
-            r"(?:no,? )?(?:neither|none|never ?mind|cancel|leave (?:it|them)|keep (?:both|them"
-            r"|all))\b.{0,12}",
-            words,
-        ):
-            picked = []
-        elif (len(choices) == 1 and (yes := re.fullmatch(_YES, words))) or re.fullmatch(_NO, words):
-            picked = choices if len(choices) == 1 and bool(yes) != retiring else []
-        elif re.fullmatch(r"(?:forget )?(?:both|all)(?: of them)?", words):
-            picked = choices
-        elif number := re.fullmatch(r"(?:forget )?(?:the |number )?(\d|last)(?:st|nd|rd|th)?(?: 1)?", words):
-            at = len(choices) if number[1] == "last" else int(number[1])
-            picked = choices[at - 1 : at] or None
-        elif (
-            len(words.split()) <= 6
-            and "?" not in heard.plain.text
-            and (said := stems(words) - stems("forget 1 thing"))
-        ):
-            named = [each for each in choices if said <= stems(each.text)]
-            picked = named if len(named) == 1 and len(choices) > 1 else None
-        if picked is None:
-            return None
-        if not picked:
-            return saying(
-                "memory",
-                "Then I'll keep both."
-                if retiring and len(choices) == 1
-                else "Then I'll leave them as they are.",
-            )
-        if not retiring:
-            return self._forget(picked)
-        return self._retire(picked, heard.context["fact"])
-
-    def _retire(self, facts: list[Fact], successor: str | None = None) -> Route:
-        return _doing(
-            "update_fact",
-            facts,
-            lambda doer: " ".join(self._tools.retire(doer, each, successor) for each in facts),
-        )
-
-    def _confirmed(self, heard: Heard) -> Route | None:
-        asked = [
-            each
-            for each in self._facts.among([heard.context.get("suggested", "")])
-            if each.status == "candidate"
-        ]
-        words = heard.words or heard.plain.text.strip(".! ")
-        if asked and re.fullmatch(_NO, words):
-
-            def decline(_: Doer) -> Outcome:
-                self._facts.retire(asked[0].id)
-                return Outcome("All right, I won't.")
-
-            return Route("memory", act=decline)
-        if not asked or not re.fullmatch(
-            r"(?:yes|yeah|yep|yup|sure|ok|okay|do|go on)(?:,? (?:do|remember (?:it|that)))?", words
-        ):
-            return None
-        return _doing(
-            "remember_fact", asked, lambda doer: self._tools.report(self._tools.confirm(doer, asked[0]))
-        )
-
-    def _corrected(self, heard: Heard) -> Route | None:
-        last = self._spoken_of(heard)
-        if last and re.fullmatch(_OVER, heard.words):
-            return self._retire([last])
+    def corrected(self, heard: Heard) -> Route | None:
+        """A correction of the fact that was just spoken of."""
+        last = spoken_of(self._facts, heard)
         found = _CORRECTION.fullmatch(heard.words)
         if (
             not found
@@ -309,11 +168,17 @@ class Remembering:
         text = revalued(old, value)
         return self._learning([text], TOLD, last) if text else None
 
-    def _spoken_of(self, heard: Heard) -> Fact | None:
-        return next(
-            (each for each in self._facts.among([heard.context.get("fact", "")]) if each.status == "active"),
-            None,
-        )
+
+def _says_something(words: str) -> bool:
+    """ "The Alamo" only names something. Without a parser, a verb is known by its commonest forms."""
+    verb = r"\b(?:is|are|am|was|were|has|have|had|will|can|i|i'm|we)\b|\w\w(?:s|ed) \w|[:=\d]"
+    return not words.isascii() or len(words.split()) > 3 or (" " in words and bool(re.search(verb, words)))
+
+
+def _parts(text: str) -> list[str]:
+    """Each statement is a fact of its own, unless one leans on another."""
+    parts = list(clauses(text))
+    return parts if all(statement(part).slot for part in parts) else [text]
 
 
 def _takes_the_place(value: str, old: Statement, *, outright: bool) -> bool:
@@ -327,12 +192,3 @@ def _takes_the_place(value: str, old: Statement, *, outright: bool) -> bool:
         return False
     named = re.match(r"[A-Z\d]", bare) and re.search(r"[A-Z\d]", old.value)
     return bool(named) or (outright and not value.lower().startswith("to "))
-
-
-def _numbered(facts: list[Fact]) -> str:
-    return "\n".join(f"{number}. {sentence(fact.text)}" for number, fact in enumerate(facts, 1))
-
-
-def _doing(tool: str, facts: list[Fact], run: Callable[[Doer], str]) -> Route:
-    given = {"fact": "; ".join(fact.text for fact in facts)}
-    return Route("memory", act=lambda doer: Outcome(doer.use(tool, given, lambda: run(doer))))

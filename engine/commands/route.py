@@ -77,6 +77,8 @@ class Route:
     """How code answers. Without it, the model does."""
     reworded: bool = False
     """A capable model words what `act` found, in place of its outcome."""
+    partly: bool = False
+    """`act` deals with the start of the message, and any model answers the rest."""
     unknown: str = ""
     """What to say instead of letting a small model guess, if nothing that she is told holds the answer."""
     factual: bool = True

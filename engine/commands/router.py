@@ -14,6 +14,7 @@ from engine.commands import itself, sums, tarot
 from engine.commands.bank import Bank
 from engine.commands.chatter import is_about_her, is_creative
 from engine.commands.dates import DateQuestions
+from engine.commands.forgetting import Forgetting
 from engine.commands.keeping import Keeping
 from engine.commands.projects import ProjectTalk
 from engine.commands.recalling import Recalling
@@ -75,17 +76,20 @@ class Router:
         self._setting, self._keeping = Setting(tools.reminders), Keeping(tools.reminders)
         self._conversations = conversations
         self._remembering = remembering = Remembering(tools.facts)
+        self._forgetting = forgetting = Forgetting(tools.facts)
         self._readers: list[Callable[[Heard], Route | None]] = [
             self._setting.complete,
             self._keeping.follow_up,
             self._undo,
-            remembering.follow_up,
+            forgetting.follow_up,
+            remembering.corrected,
             partial(itself.read, tools.mirror),
             self._keeping.read,
             ProjectTalk(tools.projects).read,
             self._setting.read,
             self._keeping.asked_for_list,
             remembering.read,
+            forgetting.read,
             DateQuestions(tools.dates).read,
             sums.carry_on,
             sums.read_sum,
@@ -105,7 +109,7 @@ class Router:
         except IndexLostError:  # her facts are indexed again as they are asked for
             route = self._route(text, now, previous)
         if self._tools.guest and route.act and (route.reworded or route.kind in _PERSONAL):
-            return saying(route.kind, _NOT_FOR_GUESTS)
+            return Route() if route.partly else saying(route.kind, _NOT_FOR_GUESTS)
         about_her = route.kind == "open" and is_about_her(text)
         return replace(route, factual=not (about_her or is_creative(text)))
 
@@ -120,7 +124,7 @@ class Router:
             asked = self._conversations.thread(previous.parent, 1)
             heard = replace(heard, context=previous.context, previous_question=asked[0].text if asked else "")
         if _PROGRAMMING.search(heard.words) and not heard.words.startswith("remind me"):
-            return self._remembering.read(heard) or Route("code")
+            return self._remembering.read(heard) or self._forgetting.read(heard) or Route("code")
         return next((route for read in self._readers if (route := read(heard))), Route())
 
     def _undo(self, heard: Heard) -> Route | None:

@@ -1,6 +1,7 @@
 """Things said in passing. They become suggestions, and a fact only when confirmed or said again."""
 
 import re
+import threading
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
@@ -59,6 +60,7 @@ class Gleaning:
         self._conversations = conversations
         self._facts = facts
         self._wanted = wanted
+        self._lock = threading.Lock()
 
     def when_due(self) -> None:
         mark = self._store.local("gleaned")
@@ -67,6 +69,10 @@ class Gleaning:
 
     def run(self) -> None:
         """Go over the user's messages since the last pass. Imported ones are left alone."""
+        with self._lock:
+            self._run()
+
+    def _run(self) -> None:
         mark = self._store.local("gleaned") or {"position": 0}
         binned = ConversationRow.select(ConversationRow.id).where(ConversationRow.binned.is_null(False))
         theirs = (MessageRow.role == "user") & MessageRow.imported.is_null() & (MessageRow.text != "")

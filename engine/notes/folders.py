@@ -106,6 +106,8 @@ class Folders:
                 self._drop(gone)
             for done, each in enumerate(changed):
                 yield Progress("Reading notes", done, len(changed))
+                if folder not in self.paths():
+                    break
                 self._take(each, folder)
 
     @staticmethod

@@ -80,7 +80,9 @@ class Notes:
         if not self._search.index.size("note"):
             return []
         query = self._search.query("note", text)
-        return list(map(_passage, self._attached(query, self._search.candidates("note", query, _WEIGHED // 2))))
+        return list(
+            map(_passage, self._attached(query, self._search.candidates("note", query, _WEIGHED // 2)))
+        )
 
     def still(self, sources: Sequence[dict[str, Any]]) -> list[Passage]:
         """An earlier turn's passages, if their files still say the same."""

@@ -45,11 +45,11 @@ class NumpyVectors:
         self._parts: list[tuple[Ids, NDArray[np.int8], NDArray[np.uint64]]] = []
 
     def add(self, ids: Sequence[int], blobs: Sequence[bytes]) -> None:
-        rows = _rows(blobs)
-        part = (np.array(ids, np.int64), rows, _signs(rows))
+        numbers, rows = np.array(ids, np.int64), _rows(blobs)
         if self._parts and len(self._parts[-1][0]) < _PART:
-            part = tuple(map(np.concatenate, zip(self._parts.pop(), part, strict=True)))  # type: ignore[assignment]
-        self._parts.append(part)
+            last = self._parts.pop()
+            numbers, rows = np.concatenate([last[0], numbers]), np.concatenate([last[1], rows])
+        self._parts.append((numbers, rows, _signs(rows)))
 
     def keep(self, ids: Sequence[int]) -> None:
         wanted = np.array(ids, np.int64)

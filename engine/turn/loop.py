@@ -16,7 +16,7 @@ from engine.turn.citing import Citing
 from engine.turn.recall import Recall
 from engine.turn.rounds import Rounds, Start
 from engine.turn.second_look import SecondLook
-from engine.turn.speaker import Speaker
+from engine.turn.speaker import Speaker, capable
 from engine.turn.work import Work
 from engine.types import Kind, Message, Round, Turn
 
@@ -65,9 +65,11 @@ class TurnLoop:
         work.kind, work.factual = route.kind, route.factual
         before(route)
         outcome = self._by_code(work, route)
-        if outcome and not (route.reworded and self._can_word(work, outcome)):
+        if outcome and not self._goes_on(work, route, outcome):
             return self._record(work, outcome)
-        work.rounds, context = [Round("", use.name) for use in work.tools], outcome.context if outcome else {}
+        context = outcome.context if outcome else {}
+        if work.tools and self._speaker.abilities(work).calls_tools:
+            work.rounds = [Round("", use.name) for use in work.tools]
         self._recall.gather(work)
         if (words := self._instead_of_a_guess(work, route) or self._by_model(work)) is None:
             context = context or self._suggest(work)
@@ -96,17 +98,23 @@ class TurnLoop:
         except LunaError as error:
             return Outcome(str(error))
 
-    def _can_word(self, work: Work, outcome: Outcome) -> bool:
-        if not outcome.final and work.tools and work.tools[-1].status == "done":
+    def _goes_on(self, work: Work, route: Route, outcome: Outcome) -> bool:
+        """Whether the model takes over from what code has done."""
+        if (
+            (route.reworded or route.partly)
+            and not outcome.final
+            and work.tools
+            and work.tools[-1].status == "done"
+        ):
             with suppress(ModelError):
-                return self._speaker.is_capable(work) and self._speaker.abilities(work).calls_tools
+                abilities = self._speaker.abilities(work)
+                return route.partly or (abilities.calls_tools and capable(abilities))
         return False
 
     def _instead_of_a_guess(self, work: Work, route: Route) -> Outcome | None:
         """What code says where a small model would only make something up."""
-        if not (route.kind == "reasoning" or work.passages or route.unknown) or self._speaker.is_capable(
-            work
-        ):
+        guessing = route.kind == "reasoning" or work.passages or route.unknown
+        if not guessing or capable(self._speaker.abilities(work)):
             return None
         if route.kind == "reasoning":
             return Outcome(_DECLINED)

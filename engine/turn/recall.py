@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from engine.commands.route import Route
+from engine.errors import StoreError
 from engine.language.statements import statement
 from engine.language.words import stems
 from engine.memory.conversations import Conversations
@@ -13,7 +14,6 @@ from engine.memory.fact_finder import MOST_RECALLED
 from engine.memory.facts import Facts
 from engine.memory.projects import Projects
 from engine.notes.notes import Notes, Passage
-from engine.search.database import IndexLostError
 from engine.turn.prompts import prompts
 from engine.turn.work import Work
 
@@ -61,10 +61,10 @@ class Recall:
 
     def gather(self, work: Work) -> None:
         """Leaves them in `work`, with the words that open her prompt's last message."""
-        if work.kind not in _RECALLING or work.tools:
+        if work.kind not in _RECALLING or any("search" in use.name for use in work.tools):
             return
         text, facts, passages = work.question.text, [], []
-        with suppress(IndexLostError):  # the reply need not wait while it is made again
+        with suppress(StoreError):  # a damaged index, or a full disk, need not cost the reply
             facts = self._facts.finder.bearing_on(text)
             passages = self._notes.bearing_on(text) if work.factual else []
             last = work.previous

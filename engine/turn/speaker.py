@@ -81,9 +81,6 @@ class Speaker:
     def abilities(self, work: Work) -> Abilities:
         return self._worker.call(lambda _: self._load(work)[0].abilities, work.stop)
 
-    def is_capable(self, work: Work) -> bool:
-        return capable(self.abilities(work))
-
     def write(self, work: Work, tail: Sequence[ChatMessage], **changes: Any) -> Pass:
         """Stream her answer to the history and then `tail`. `changes` are fields of the Request."""
 

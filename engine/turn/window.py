@@ -120,21 +120,17 @@ class Window:
     ) -> tuple[list[Message], str | None]:
         """The messages since the last step or summary, and the message at which that summary ends."""
         start = (self._store.local(f"window:{conversation}") or {}).get(str(context))
-        history = self._since(leaf, start, context // _FEWEST_TOKENS_IN_A_MESSAGE)
         summing = conversation and self._behaviour.get("compact_after") != "off"
         ends = self._summaries.ends(conversation) if conversation and summing else set()
-        at = max((at for at, message in enumerate(history) if message.parent in ends), default=None)
-        return (history, None) if at is None else (history[at:], history[at].parent)
-
-    def _since(self, leaf: str | None, start: str | None, most: int) -> list[Message]:
-        """The thread from `start` on; as far back as could possibly fit, if `start` is not on it."""
         messages: list[Message] = []
+        # With neither on this branch, it goes as far back as could possibly fit.
+        most = context // _FEWEST_TOKENS_IN_A_MESSAGE
         while leaf and len(messages) < most and (page := self._conversations.thread(leaf, 100)):
-            ids = [message.id for message in page]
-            if start in ids:
-                return page[ids.index(start) :] + messages
+            for at, message in reversed(list(enumerate(page))):
+                if message.id == start or message.parent in ends:
+                    return page[at:] + messages, message.parent if message.parent in ends else None
             messages, leaf = page + messages, page[0].parent
-        return messages
+        return messages, None
 
 
 def _as_read(message: Message) -> str:

@@ -12,6 +12,8 @@ from playwright.sync_api import expect
 from tests.conftest import ROOT
 
 PHONE, DESKTOP = (390, 844), (1280, 800)
+LOOKS = [(PHONE, "light"), *[(DESKTOP, "dark")] * ("LUNA_TEST_SHOTS" in os.environ)]
+"""Both sizes share their components, so a flow that is not about layout runs twice only for its pictures."""
 PATIENCE = int(os.environ.get("LUNA_TEST_PATIENCE", 60)) * 1000
 expect.set_options(timeout=PATIENCE)
 
@@ -89,21 +91,11 @@ class App:
         expect(self.words(text)).to_have_count(0)
 
     def type(self, box, text):
-        self.page.get_by_role("textbox", name=box).click()
-        self.settle()
-        self.page.keyboard.press("Control+A")
-        self.page.keyboard.insert_text(text)
+        self._fill(self.page.get_by_role("textbox", name=box), text)
         self.settle()
 
     def say(self, text):
-        box = self.page.get_by_role("textbox").last
-        for _ in range(3):  # with semantics on, the first click after a side pane closes can be lost
-            box.click()
-            self.settle()
-            if box.evaluate("box => box === document.activeElement"):
-                break
-        self.page.keyboard.press("Control+A")
-        self.page.keyboard.insert_text(text)
+        self._fill(self.page.get_by_role("textbox").last, text)
         self.press("Send")
 
     def tap(self, text):
@@ -131,6 +123,15 @@ class App:
         if folder := os.environ.get("LUNA_TEST_SHOTS"):
             self.page.wait_for_timeout(900)
             self.page.screenshot(path=Path(folder) / f"{name}-{self.size[0]}-{self.scheme}.png")
+
+    def _fill(self, box, text):
+        for _ in range(3):  # with semantics on, the first click after a pane opens or closes can be lost
+            box.click()
+            self.settle()
+            if box.evaluate("box => box === document.activeElement"):
+                break
+        self.page.keyboard.press("Control+A")
+        self.page.keyboard.insert_text(text)
 
     def _stray(self, route):
         self.strays.append(route.request.url)

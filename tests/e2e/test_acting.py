@@ -7,10 +7,8 @@ from playwright.sync_api import expect
 
 from engine import Companion
 from tests.conftest import ROOT
-from tests.e2e.browser import DESKTOP, PHONE
+from tests.e2e.browser import DESKTOP, LOOKS, PHONE
 from tests.search_server import searching
-
-LOOKS = [(PHONE, "light"), (DESKTOP, "dark")]
 
 
 def reminders():

@@ -1,17 +1,13 @@
 import json
-import os
 
 import pytest
 from playwright.sync_api import expect
 
 from engine import Companion
 from tests.documents import files_holding, vault, write_pdf
-from tests.e2e.browser import DESKTOP, PHONE
+from tests.e2e.browser import LOOKS, PHONE
 
-# At desktop size only when there are pictures to take: it is the same components, and time is short.
-pytestmark = pytest.mark.parametrize(
-    "look", [(PHONE, "light"), *[(DESKTOP, "dark")] * ("LUNA_TEST_SHOTS" in os.environ)]
-)
+pytestmark = pytest.mark.parametrize("look", LOOKS)
 
 
 def test_facts_are_told_corrected_confirmed_forgotten_and_erased(welcomed, open_app, look, tmp_path):

@@ -7,10 +7,10 @@ import pytest
 from engine import Companion
 from engine.store.change import new_id
 from tests.conftest import STARTER
-from tests.e2e.browser import DESKTOP, PHONE
+from tests.e2e.browser import LOOKS
 
 
-@pytest.mark.parametrize("look", [(PHONE, "light"), (DESKTOP, "dark")])
+@pytest.mark.parametrize("look", LOOKS)
 def test_she_hedges_a_guess_and_shows_why_and_insights_list_it(installed, open_app, look):
     with Companion() as luna:
         luna.models.tune(luna.models.find(STARTER), {"max_tokens": 40, "temperature": 0})

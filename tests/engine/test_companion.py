@@ -89,7 +89,11 @@ def test_a_long_chat_never_hits_a_wall_and_reads_little(luna, twin, hybrid):
     luna.models.tune(model, {"context": 512, "max_tokens": 8})
     conversation, turns = None, []
     for number in range(30):
-        turns.append(luna.send(f"Tell me about topic {number} please.", conversation).wait())
+        turns.append(
+            luna.send(
+                f"Tell me about topic {number} please.", conversation, Options(second_look=False)
+            ).wait()
+        )
         conversation = turns[-1].conversation
         luna.settle()
     read, prompts = (

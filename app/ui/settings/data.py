@@ -1,6 +1,7 @@
 """Importing, exporting and erasing what she remembers."""
 
 import asyncio
+from pathlib import Path
 
 import flet as ft
 
@@ -8,6 +9,7 @@ from app.ui.parts import card, muted, selectable
 from app.ui.paths import ask_for_path
 from app.ui.session import Session
 from engine import InputError
+from engine.files import disk_errors
 from engine.language.numbers import counted
 from engine.memory.transfer import Form
 
@@ -68,7 +70,13 @@ def _export(session: Session) -> None:
         data = await asyncio.to_thread(lambda: "".join(session.luna.transfer.exported(form)).encode())
         if not data:
             raise InputError("There are no conversations yet.")
-        await picker.save_file("Export chats", f"luna-chats.{form}", src_bytes=data)
+        page, path = (
+            session.page,
+            await picker.save_file("Export chats", f"luna-chats.{form}", src_bytes=data),
+        )
+        if path and not page.web and not (page.platform and page.platform.is_mobile()):
+            with disk_errors(f"write {path}"):  # a desktop's dialog may only have chosen the name
+                await asyncio.to_thread(Path(path).write_bytes, data)
 
     about = muted(
         "Markdown is for reading. JSON has every branch, and can be imported again. Neither is encrypted."

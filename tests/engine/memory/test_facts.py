@@ -255,3 +255,16 @@ def test_bad_facts_are_refused_with_the_cause(luna):
         with pytest.raises(InputError, match=cause):
             attempt()
     assert luna.facts.all() == [jazz, tea]
+
+
+def test_remember_needs_something_said_and_leaves_the_rest_to_the_model(talk):
+    for text in (
+        "Remember the Alamo",
+        "don't forget your umbrella",
+        "Note that the list is sorted. Now write a search",
+        "remember when we met?",
+    ):
+        assert talk(text, second_look=False).actions == ()
+    assert talk("remember to buy milk").reply == "When should I remind you?"
+    turn = talk("Remember I'm vegan. What should I cook?", second_look=False)
+    assert (texts(talk.luna), turn.facts, bool(turn.tokens)) == (["I'm vegan"], ("I'm vegan",), True)

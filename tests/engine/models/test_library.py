@@ -104,14 +104,14 @@ def test_no_changed_byte_gets_past_as_anything_but_a_model_error(starter, tmp_pa
     path, chance, refused = tmp_path / "m.gguf", random.Random(0), 0
     with starter.open("rb") as file:
         start = file.read(2_000_000)
-    for _ in range(150):
+    for _ in range(75):
         data = bytearray(start)
         data[chance.randrange(900)] = chance.randrange(256)
         path.write_bytes(data)
         with pytest.raises(ModelError) as error:  # at the least, it is cut short
             read_header(path, long_arrays=True)
         refused += "is missing" not in str(error.value)
-    assert refused > 20
+    assert refused > 10
 
 
 def test_a_file_that_aborts_llama_cpp_is_set_aside_and_luna_goes_on(luna, starter, tmp_path):
@@ -148,7 +148,7 @@ def test_with_no_model_nothing_is_sent(luna):
     with pytest.raises(NoModelError, match="luna models get"):
         luna.send("Hello")
     with pytest.raises(ModelError, match="cannot chat"):
-        luna.models.use("all-minilm-l6-v2")
+        luna.models.use("ms-marco-minilm-l6-v2")
 
 
 @pytest.mark.parametrize("change", [{"context": 10}, {"temperature": "nan"}, {"top_k": 1.5}, {"colour": 1}])

@@ -1,0 +1,174 @@
+"""Being told to forget something, and the answers to her questions about which facts to keep."""
+
+import re
+from collections.abc import Callable
+
+from engine.commands.route import Doer, Heard, Outcome, Route, saying
+from engine.language.person import sentence
+from engine.language.words import stems
+from engine.memory.fact_book import Fact, FactBook
+from engine.tools.facts import FactTools, quoted
+
+MOST_CHOICES = 4
+_FORGET = re.compile(
+    r"(?:(?:forget|unlearn|stop remembering)(?: all)?(?: about)?|(?:delete|remove|erase|wipe)"
+    r"(?= (?:the (?:fact|memory)|what (?:i|you))| .* from (?:your )?memory$)) "
+    r"(?P<lead>that |the (?:fact|memory|thing|bit|part) (?:that |about |of )|(?:what|everything|anything"
+    r"|all) "
+    r"(?:i (?:said|told you)|you (?:know|remember)) about |(?:everything|anything) about |i (?:said"
+    r"|told you) )?"
+    r"(?P<what>.+?)(?P<trail> (?:thing|stuff|business|fact|bit))?(?: from (?:your )?memory)?"
+)
+_IT = r"(?:that|this|it|i (?:said|told you|mentioned) (?:that|this|it)|what i (?:just )?(?:said|told you))"
+_OVER = (
+    r"(?:no,? |actually,? )*(?:that|it)(?:'s| is| isn't) (?:no longer (?:true|the case)|(?:not )?(?:true"
+    r"|the case) any ?more|out of date)"
+)
+_YES = (
+    r"(?:yes|yeah|yep|yup|sure|ok|okay|correct|right|still true|it is|please do|go on|do|both"
+    r"|keep both)\b[\w ,']{0,25}"
+)
+_NO = (
+    r"(?:no|nope|nah|not any ?more|not now|don't|it isn't|it's not|replace it)\b(?:,? (?:it isn't|it's not"
+    r"|not any ?more|don't|it changed))?"
+)
+
+
+class Forgetting:
+    def __init__(self, tools: FactTools) -> None:
+        self._tools = tools
+        self._facts = tools.facts
+
+    def follow_up(self, heard: Heard) -> Route | None:
+        if re.fullmatch(_OVER, heard.words) and (last := spoken_of(self._facts, heard)):
+            return self._retire([last])
+        return self._chosen(heard) or self._confirmed(heard)
+
+    def read(self, heard: Heard) -> Route | None:
+        if not (found := _FORGET.fullmatch(heard.words)) or re.search(
+            r"[,;?]|\b(?:and|let's|instructions)\b", found["what"]
+        ):
+            return None
+        if re.fullmatch(_IT, (found["lead"] or "") + found["what"]):
+            last = spoken_of(self._facts, heard)
+            return self._forget([last]) if last else None
+        if re.fullmatch(
+            r"everything|me|all of it|it all|everything you know|my (?:facts|data)", found["what"]
+        ):
+            return saying(
+                "memory",
+                "To be safe, I don't do that from a chat. Settings has “Erase everything”, and the "
+                "Memory screen lists each fact.",
+            )
+        what = heard.source(*found.span("what"))
+        matches = self._tools.described(what)
+        meant = found["lead"] or found["trail"] or re.match(r"(?:my|i|i'm|our|where i)\b", found["what"])
+        if len(matches) == 1 and self._facts.finder.names(what, matches[0]):
+            return self._forget(matches)
+        if matches and (meant or self._facts.finder.names(what, matches[0])):
+            if len(matches) == 1 and self._facts.finder.clearly(what, matches[0]):
+                return self._forget(matches)
+            choices = matches[:MOST_CHOICES]
+            question = (
+                f"Which should I forget?\n{numbered(choices)}"
+                if len(choices) > 1
+                else f"Do you mean {quoted(choices)}?"
+            )
+
+            def ask(doer: Doer) -> Outcome:
+                self._facts.mention([each.id for each in choices], doer.question.id)
+                return Outcome(question, {"choices": [each.id for each in choices], "to": "forget"})
+
+            return Route("memory", act=ask)
+        return (
+            saying("memory", "I have no saved fact like that, so there is nothing to forget.")
+            if meant
+            else None
+        )
+
+    def _forget(self, facts: list[Fact]) -> Route:
+        return _doing("forget_fact", facts, lambda doer: self._tools.forget(doer, facts))
+
+    def _chosen(self, heard: Heard) -> Route | None:
+        choices = self._facts.among(heard.context.get("choices", []))
+        if not choices:
+            return None
+        retiring, words = heard.context["to"] == "retire", heard.words or heard.plain.text.strip(".! ")
+        picked: list[Fact] | None = None
+        if re.fullmatch(
+            r"(?:no,? )?(?:neither|none|never ?mind|cancel|leave (?:it|them)|keep (?:both|them"
+            r"|all))\b.{0,12}",
+            words,
+        ):
+            picked = []
+        elif (len(choices) == 1 and (yes := re.fullmatch(_YES, words))) or re.fullmatch(_NO, words):
+            picked = choices if len(choices) == 1 and bool(yes) != retiring else []
+        elif re.fullmatch(r"(?:forget )?(?:both|all)(?: of them)?", words):
+            picked = choices
+        elif number := re.fullmatch(r"(?:forget )?(?:the |number )?(\d|last)(?:st|nd|rd|th)?(?: 1)?", words):
+            at = len(choices) if number[1] == "last" else int(number[1])
+            picked = choices[at - 1 : at] or None
+        elif (
+            len(words.split()) <= 6
+            and "?" not in heard.plain.text
+            and (said := stems(words) - stems("forget 1 thing"))
+        ):
+            named = [each for each in choices if said <= stems(each.text)]
+            picked = named if len(named) == 1 and len(choices) > 1 else None
+        if picked is None:
+            return None
+        if not picked:
+            return saying(
+                "memory",
+                "Then I'll keep both."
+                if retiring and len(choices) == 1
+                else "Then I'll leave them as they are.",
+            )
+        if not retiring:
+            return self._forget(picked)
+        return self._retire(picked, heard.context["fact"])
+
+    def _retire(self, facts: list[Fact], successor: str | None = None) -> Route:
+        return _doing(
+            "update_fact",
+            facts,
+            lambda doer: " ".join(self._tools.retire(doer, each, successor) for each in facts),
+        )
+
+    def _confirmed(self, heard: Heard) -> Route | None:
+        asked = [
+            each
+            for each in self._facts.among([heard.context.get("suggested", "")])
+            if each.status == "candidate"
+        ]
+        words = heard.words or heard.plain.text.strip(".! ")
+        if asked and re.fullmatch(_NO, words):
+
+            def decline(_: Doer) -> Outcome:
+                self._facts.retire(asked[0].id)
+                return Outcome("All right, I won't.")
+
+            return Route("memory", act=decline)
+        if not asked or not re.fullmatch(
+            r"(?:yes|yeah|yep|yup|sure|ok|okay|do|go on)(?:,? (?:do|remember (?:it|that)))?", words
+        ):
+            return None
+        return _doing(
+            "remember_fact", asked, lambda doer: self._tools.report(self._tools.confirm(doer, asked[0]))
+        )
+
+
+def spoken_of(facts: FactBook, heard: Heard) -> Fact | None:
+    """The fact that her last reply was about."""
+    return next(
+        (each for each in facts.among([heard.context.get("fact", "")]) if each.status == "active"), None
+    )
+
+
+def numbered(facts: list[Fact]) -> str:
+    return "\n".join(f"{number}. {sentence(fact.text)}" for number, fact in enumerate(facts, 1))
+
+
+def _doing(tool: str, facts: list[Fact], run: Callable[[Doer], str]) -> Route:
+    given = {"fact": "; ".join(fact.text for fact in facts)}
+    return Route("memory", act=lambda doer: Outcome(doer.use(tool, given, lambda: run(doer))))
