@@ -13,6 +13,7 @@ _RUN = re.compile(f"[{_UNSPACED}]+")
 _HIRAGANA = re.compile("[\u3040-\u309f]+")  # which is mostly grammar
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
 _OTHER_SCRIPTS, _SPACED_WORD = re.compile(f"[\u0900-\u0dff{_UNSPACED}]"), re.compile(r"[^\W_]+")
+_POINTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u0640]")  # optional in Hebrew and Arabic
 _ENDING = re.compile(r"(?:n['’]t|['’](?<=\w.)(?:s|re|ve|ll|d|m))\b")
 _COMMON = """a about after again all also am an and any are as at be because been before being both but by ca
     can could did do does doing for from had has have having he her here hers him his how i if im in into is
@@ -42,6 +43,7 @@ _lock = threading.Lock()
 def words(text: str) -> list[str]:
     """In lower case. A run of Chinese, Japanese or Korean gives its characters, and each pair of them."""
     text = _ENDING.sub("", unicodedata.normalize("NFKC", text).lower())
+    text = text if text.isascii() else _POINTS.sub("", text)
     if not _OTHER_SCRIPTS.search(text):
         return [_BASE.get(word, word) for word in _SPACED_WORD.findall(text)]
     found: list[str] = []
@@ -101,7 +103,7 @@ def mostly_latin(text: str) -> bool:
 def sentences(text: str) -> list[tuple[int, int]]:
     """Where each starts and ends. A line is never less than one."""
     spans, start = [], 0
-    for end in re.finditer(r"[.!?]+[\"”’')\]]*(?:\[[\w ]+\])*(?= +[^a-z ])|[。！？]|\n|\Z", text):
+    for end in re.finditer(r"(?<![.!?])[.!?]+[\"”’')\]]*(?:\[[\w ]+\])*(?= +[^a-z ])|[。！？]|\n|\Z", text):
         if end[0] == "." and _ABBREVIATION.search(text[max(start, end.end() - 12) : end.end()]):
             continue
         piece = text[start : end.end()]

@@ -11,6 +11,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from dateutil.parser import parse as parse_date
+
 from engine.errors import InputError
 from engine.files import size_text
 from engine.memory.conversations import plain_text
@@ -123,7 +125,11 @@ def _add_line(record: dict[str, Any], transcripts: dict[str, Transcript]) -> Non
     for name in ("role", "text"):
         if name not in record:
             raise InputError(f'it has no "{name}". {_SHAPE}')
-    role, text, ref = str(record["role"]).strip().lower(), record["text"], record.get("ref")
+    role, text, ref = (
+        str(record["role"]).strip().lower(),
+        "" if record["text"] is None else record["text"],
+        record.get("ref"),
+    )
     if role in _NOT_SPEECH:
         return
     if role not in _ROLES:
@@ -147,14 +153,16 @@ def _checked(text: str) -> str:
 
 
 def _time(given: Any) -> datetime | None:
-    """ISO, or seconds or milliseconds since 1970. With no offset, it is this device's time."""
+    """ISO, with its month named, or counted from 1970. With no offset, it is this device's time."""
     if given is None or given == "":
         return None
     with suppress(ValueError, OverflowError, OSError):
         if re.fullmatch(r"\d{9,13}(?:\.\d+)?", said := str(given).strip()):
             seconds = float(said)
             return datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC).astimezone()
-        found = datetime.fromisoformat(re.sub(r"(?i) ?(?:utc|gmt|z)$", "+00:00", said).replace("/", "-"))
+        said = re.sub(r"(?i) ?(?:utc|gmt|z)$", "+00:00", said)
+        named = re.search(r"(?i)\b\d\d?\w* [a-z]{3,9},? \d{4}\b|\b[a-z]{3,9} \d\d?\w*,? \d{4}\b", said[:60])
+        found = parse_date(said[:60]) if named else datetime.fromisoformat(said.replace("/", "-"))
         if 1970 < found.year < 3000:
             return found if found.tzinfo else found.astimezone()
     raise InputError(f'its "time" is {str(given)[:40]!r}. Give an ISO time, such as 2027-03-01T09:00.')

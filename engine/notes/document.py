@@ -35,6 +35,7 @@ def tidy(text: str) -> str:
     text = re.sub(
         "[\ufb00-\ufdff\ufe70-\ufefc]+", lambda found: unicodedata.normalize("NFKC", found[0]), text
     )
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)  # a terminal's colours
     text = re.sub("[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]", "", text)
     text = re.sub("[\x0b\x0c\u2028\u2029]", "\n", re.sub("[\xa0\u2000-\u200a\u202f]", " ", text))
     return unicodedata.normalize("NFC", text)

@@ -72,7 +72,7 @@ def _sections(body: str) -> list[Section]:
             sections.append(Section(text, ", ".join(headings.values())))
         lines.clear()
 
-    for line in re.sub(r"(?s)%%.{0,5000}?%%|<!--.{0,5000}?-->", "", body).split("\n"):
+    for line in re.sub(r"(?s)%%.{0,5000}?%%|<!--(?:(?!<!--).){0,5000}?-->", "", body).split("\n"):
         if (mark := _FENCE.match(line)) and mark[1].startswith(fence):
             fence, keep = ("", True) if fence else (mark[1], mark[2] not in _QUERIES)
         elif fence:

@@ -15,8 +15,8 @@ _READ = 4  # sentences that the reranker reads
 _PAIR = 110
 _LONGEST_LIST = 700
 # Log odds that a sentence answers: under the first it does not, nor under the second if a word is missing.
-_DOUBTFUL, _DOUBTFUL_WITH_A_GAP = -2.0, 2.5
-_COVERED = 0.8
+_DOUBTFUL, _DOUBTFUL_WITH_A_GAP = -3.0, 2.0
+_COVERED = 0.7
 _STEP = re.compile(r"\bstep (?:number )?(\d+)\b|\b(\d+)(?:st|nd|rd|th) (?:step|1)\b|\b(last|final) step\b")
 _ONWARD = re.compile(r"\bnext\b|\bthen\b|\bafter that\b|\bgo on\b")
 _HOW = re.compile(r"\bhow (?:do|to|can|should)\b|\b(?:steps|instructions|method|recipe)\b")

@@ -19,6 +19,7 @@ def passages(path):
         *(PLAIN.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")),
         PLAIN.replace("\n", "\r\n").encode(),
         PLAIN.replace("\n", "\r").encode(),
+        f"\x1b[32m{PLAIN}\x1b[0m".encode(),
         b"\0" + PLAIN.replace("costs", "co\0sts").encode() + b"\0" * 500,
         PLAIN.replace("fi", "\ufb01").replace("é", "e\u0301").replace("opens", "op\xadens").encode(),
     ],
