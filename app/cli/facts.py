@@ -147,4 +147,7 @@ def erase(
     if as_json:
         emit({"id": found.id, "erased": True, "turns": turns})
     else:
-        say(f"Erased the fact{what}.")
+        say(
+            f"Erased the fact{what}. A message that puts it in other words stays: look with `luna history "
+            "search`."
+        )

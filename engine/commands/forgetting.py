@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from datetime import datetime, timedelta
 
 from engine.commands.route import Doer, Heard, Outcome, Route, saying
 from engine.language.person import sentence
@@ -10,6 +11,7 @@ from engine.memory.fact_book import Fact, FactBook
 from engine.tools.facts import FactTools, quoted
 
 MOST_CHOICES = 4
+_JUST_NOW = timedelta(minutes=10)
 _FORGET = re.compile(
     r"(?:(?:forget|unlearn|stop remembering)(?: all)?(?: about)?|(?:delete|remove|erase|wipe)"
     r"(?= (?:the (?:fact|memory)|what (?:i|you))| .* from (?:your )?memory$)) "
@@ -50,8 +52,11 @@ class Forgetting:
         ):
             return None
         if re.fullmatch(_IT, (found["lead"] or "") + found["what"]):
-            last = spoken_of(self._facts, heard)
-            return self._forget([last]) if last else None
+            if last := spoken_of(self._facts, heard):
+                return self._forget([last])
+            # A bare "forget it" only drops the subject.
+            fresh = just_learned(self._facts, heard) if found["what"] != "it" else None
+            return self._asking([fresh]) if fresh else None
         if re.fullmatch(
             r"everything|me|all of it|it all|everything you know|my (?:facts|data)", found["what"]
         ):
@@ -61,30 +66,31 @@ class Forgetting:
                 "Memory screen lists each fact.",
             )
         what = heard.source(*found.span("what"))
-        matches = self._tools.described(what)
+        finder, matches = self._facts.finder, self._tools.described(what)
+        if re.match("everything|anything|all", found["lead"] or "") and (every := finder.all_about(what)):
+            return self._forget([each for each in every if each.successor not in {fact.id for fact in every}])
         meant = found["lead"] or found["trail"] or re.match(r"(?:my|i|i'm|our|where i)\b", found["what"])
-        if len(matches) == 1 and self._facts.finder.names(what, matches[0]):
+        if len(matches) == 1 and (
+            finder.names(what, matches[0]) or (meant and finder.clearly(what, matches[0]))
+        ):
             return self._forget(matches)
-        if matches and (meant or self._facts.finder.names(what, matches[0])):
-            if len(matches) == 1 and self._facts.finder.clearly(what, matches[0]):
-                return self._forget(matches)
-            choices = matches[:MOST_CHOICES]
-            question = (
-                f"Which should I forget?\n{numbered(choices)}"
-                if len(choices) > 1
-                else f"Do you mean {quoted(choices)}?"
-            )
-
-            def ask(doer: Doer) -> Outcome:
-                self._facts.mention([each.id for each in choices], doer.question.id)
-                return Outcome(question, {"choices": [each.id for each in choices], "to": "forget"})
-
-            return Route("memory", act=ask)
+        if matches and (meant or finder.names(what, matches[0])):
+            return self._asking(matches[:MOST_CHOICES])
         return (
             saying("memory", "I have no saved fact like that, so there is nothing to forget.")
             if meant
             else None
         )
+
+    def _asking(self, choices: list[Fact]) -> Route:
+        one = f"Do you mean {quoted(choices)}?"
+        question = f"Which should I forget?\n{numbered(choices)}" if len(choices) > 1 else one
+
+        def ask(doer: Doer) -> Outcome:
+            self._facts.mention([each.id for each in choices], doer.question.id)
+            return Outcome(question, {"choices": [each.id for each in choices], "to": "forget"})
+
+        return Route("memory", act=ask)
 
     def _forget(self, facts: list[Fact]) -> Route:
         return _doing("forget_fact", facts, lambda doer: self._tools.forget(doer, facts))
@@ -162,6 +168,13 @@ def spoken_of(facts: FactBook, heard: Heard) -> Fact | None:
     """The fact that her last reply was about."""
     return next(
         (each for each in facts.among([heard.context.get("fact", "")]) if each.status == "active"), None
+    )
+
+
+def just_learned(facts: FactBook, heard: Heard) -> Fact | None:
+    return next(
+        (each for each in facts.all(limit=1) if heard.now - datetime.fromisoformat(each.since) <= _JUST_NOW),
+        None,
     )
 
 

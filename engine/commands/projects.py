@@ -51,11 +51,12 @@ _PARTS = re.compile(
     r"|(?:the |my |our |its )?(?:(?P<next_step>next(?: step)?)|(?P<goal>goal))(?: is(?: now)?(?: to)?|:)) "
 )
 _QUESTIONS = {
-    "next_step": rf"what(?:'s| is) (?:the |my )?next(?: step)?(?: (?:for|on|in|of|with) {_P})?",
-    "goal": rf"what(?:'s| is) (?:the |my |its )goal(?: (?:for|of) {_P})?",
+    "next_step": rf"what(?:'?s| is) (?:the |my )?next(?: step)?(?: (?:for|on|in|of|with) {_P})?",
+    "goal": rf"what(?:'?s| is) (?:the |my |its )goal(?: (?:for|of) {_P})?",
     "all": (
-        rf"how(?:'s| is) {_P}(?: going| coming along)?|where (?:am i|are we|was i) (?:with|on) {_P}"
-        rf"|(?:show(?: me)?|tell me about|(?:what(?:'s| is) the )?status of) {_P}|what (?:have|did) (?:i"
+        rf"is {_P} (?:done|finished)(?: yet)?|how(?:'?s| is) {_P}(?: going| coming along)?|where (?:am i"
+        rf"|are we|was i) (?:with|on) {_P}"
+        rf"|(?:show(?: me)?|tell me about|(?:what(?:'?s| is) the )?status of) {_P}|what (?:have|did) (?:i"
         rf"|we) (?:tried|try|found|find)(?: so far)?(?: (?:for|on|in|with) {_P})?"
     ),
 }
@@ -77,6 +78,13 @@ class ProjectTalk:
         self._projects = tools.projects
 
     def read(self, heard: Heard) -> Route | None:
+        doomed = re.fullmatch(rf"(?:delete|remove|erase) {_P}", heard.words)
+        if doomed and "project" in heard.words and self._projects.named(doomed["name"]):
+            return saying(
+                "project",
+                "Erasing cannot be undone, so do that on the Projects screen. I can mark it done, or "
+                "pause it.",
+            )
         if re.fullmatch(_LIST, heard.words):
             return self._listing()
         return (
@@ -224,7 +232,12 @@ def _parts(heard: Heard, start: int, end: int) -> dict[str, str]:
     if not marks or marks[0].start():
         return {}
     ends = [start + mark.start() for mark in marks[1:]] + [end]
-    return {
+    parts = {
         mark.lastgroup or "": heard.source(start + mark.end(), stop)
         for mark, stop in zip(marks, ends, strict=True)
     }
+    if "found" not in parts and (
+        both := re.fullmatch(r"(.+?),? (?:and|but) ((?:it|they|that) .+)", parts.get("tried", ""))
+    ):
+        parts["tried"], parts["found"] = both.groups()
+    return parts

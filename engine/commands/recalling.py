@@ -109,7 +109,7 @@ class Recalling:
         question, finder = heard.source(start, len(heard.words)), self._facts.finder
         if re.search(_PAST, asked) and (past := finder.answering(question, "retired")):
             return self._past(past)
-        if not re.search(_PAST, asked) and (found := finder.answering(question)):
+        if not re.search(_PAST, asked.replace("my old", "")) and (found := finder.answering(question)):
             return self._telling(found[:_ANSWERED], told=not re.match(r"wh|how|my", asked))
         if re.fullmatch(_LOOK_UP, asked) and not re.search(_NOT_LOOKED_UP, asked):
             return Route("memory", unknown="I don't have that in my memory. Tell me, and I'll remember it.")

@@ -2,9 +2,8 @@
 
 import re
 from dataclasses import replace
-from datetime import datetime, timedelta
 
-from engine.commands.forgetting import MOST_CHOICES, numbered, spoken_of
+from engine.commands.forgetting import MOST_CHOICES, just_learned, numbered, spoken_of
 from engine.commands.route import Doer, Heard, Outcome, Route, saying, use_for
 from engine.language.conflicts import revalued
 from engine.language.kinds import shape
@@ -14,7 +13,6 @@ from engine.memory.fact_book import Fact
 from engine.memory.facts import STATED, TOLD, Learned
 from engine.tools.facts import FactTools
 
-_JUST_NOW = timedelta(minutes=30)
 _REMEMBER = re.compile(
     r"(?:(?:always |do )?remember|memori[sz]e|(?:keep|bear) in mind|(?:make|take) a note(?: of)?"
     r"|note(?= that|:| down)"
@@ -29,14 +27,15 @@ _THEN_ASKS = re.compile(
     r"|recommend|tell|find|help|make|list|show|explain)\b"
 )
 _NOT_A_FACT = (
-    r"(?:to|when|what|how|why|who|whether|if|me|the (?:time|day|days|good)|that time|those|about|anything"
+    r"(?:to|you|your|when|what|how|why|who|whether|if|me|the (?:time|day|days|good)|that time|those|about"
+    r"|anything"
     r"|us)\b"
 )
 _CORRECTION = re.compile(
     r"(?P<no>(?:(?:no|nope|actually|sorry|wait|oops|correction)\b[,.:! ]*)*)"
     r"(?:(?:it|that|they|he|she|(?:his|her|its) name)(?:(?:'s|'ve| has| have| was| got)? (?:been |just "
     r"|now )?"
-    r"(?P<moved>moved|changed|switched|rescheduled) to|(?:'s|'re| is| are)(?P<now> now| actually)?)"
+    r"(?P<moved>moved|changed|switched|rescheduled) to|(?:'?s|'re| is| are)(?P<now> now| actually)?)"
     r"|(?P<meant>make (?:that|it)|i meant|change (?:it|that) to)|(?<=[, ])) ?(?P<value>.+?)(?P<after> now"
     r"| instead| these days)?"
     r"(?:,? not .+)?"
@@ -50,34 +49,46 @@ class Remembering:
 
     def stated(self, heard: Heard) -> Route | None:
         """A message that is nothing but lasting statements."""
-        said = [statement(clause) for clause in clauses(heard.plain.original)]
-        said = [each for each in said if re.search(r"\w", each.text) and each.text.lower() != "luna"]
+        texts = [
+            each for each in clauses(heard.plain.original) if statement(each).text.lower() not in ("", "luna")
+        ]
         if (
-            not 0 < len(said) <= MOST_CHOICES
+            not 0 < len(texts) <= MOST_CHOICES
             or "?" in heard.plain.text
-            or not all(each.slot for each in said)
+            or not all(statement(each).clear for each in texts)
         ):
             return None
+        said = list(map(self._facts.read, texts))
         for each in said:
-            # "The party is on Friday" is kept only if it changes something that she knows.
+            # "The party is on Friday now" is kept only if it changes something that she knows.
             if not each.lasting and not (
                 each.changed and any(fact.status == "active" for fact, _ in self._facts.weigh(each))
             ):
                 return None
-        return self._learning(
-            [each.text + " now" * (each.changed and not statement(each.text).changed) for each in said],
-            STATED,
-            reworded=True,
+        opening = "I'm so sorry. " * any(each.slot == "died" for each in said)
+        return self._learning(texts, STATED, reworded=True, opening=opening)
+
+    def supplied(self, heard: Heard) -> Route | None:
+        """The answer to "what should I remember?", if no other reader has a use for the message."""
+        opens = re.match(r"(?:i|i'm|i've|my|our|we|the)\b|[\w']+ (?:\w+ )?(?:is|are|has|was)\b", heard.words)
+        if (
+            not heard.context.get("to_remember")
+            or _is_question(heard.plain.text)
+            or not _says_something(heard.words)
+        ):
+            return None
+        return (
+            self._learning([heard.source(0, len(heard.words))], TOLD)
+            if opens or not heard.words.isascii()
+            else None
         )
 
     def read(self, heard: Heard) -> Route | None:
         asking = "?" in heard.plain.text
         if re.fullmatch(r"remember (?:that|this|it)", heard.words) and not asking:
-            if heard.previous_question and not heard.previous_question.endswith("?"):
+            if heard.previous_question and not _is_question(heard.previous_question):
                 return self._learning(_parts(heard.previous_question), TOLD)
             return saying("memory", "What should I remember?", {"to_remember": True})
-        if heard.context.get("to_remember") and _says_something(heard.words) and not asking:
-            return self._learning([heard.source(0, len(heard.words))], TOLD)
         if not (found := _REMEMBER.fullmatch(heard.words)):
             return None
         start, end = found.span("what" if found["what"] else "before")
@@ -86,9 +97,8 @@ class Remembering:
         what, text = heard.words[start:end], heard.source(start, end)
         if re.match(_NOT_A_FACT, what) and not statement(text).slot:
             return None
-        if (
-            request
-        ):  # "Note that the list is sorted. Now search it" sets a task, and tells nothing of the user
+        if request:
+            # "Note that the list is sorted. Now search it" sets a task, and tells nothing of the user.
             theirs = re.match(r"(?:i|my|we|our)\b", what) and _says_something(what)
             return replace(self._learning(_parts(text), TOLD), partly=True) if theirs else None
         if asking and not re.search(r"\b(?:can|could|will|would) (?:you|u)\b", heard.plain.text):
@@ -104,7 +114,13 @@ class Remembering:
         return None
 
     def _learning(
-        self, texts: list[str], confidence: float, replacing: Fact | None = None, *, reworded: bool = False
+        self,
+        texts: list[str],
+        confidence: float,
+        replacing: Fact | None = None,
+        *,
+        reworded: bool = False,
+        opening: str = "",
     ) -> Route:
         def keep(doer: Doer, text: str) -> tuple[Learned, str]:
             def learn() -> tuple[Learned, str]:
@@ -120,7 +136,7 @@ class Remembering:
                 for text in texts
             ]
             words = re.sub(r"\. I'll remember that ", ", and that ", " ".join(words for _, words in kept))
-            return self._after(words, [learned for learned, _ in kept])
+            return self._after(opening + words, [learned for learned, _ in kept])
 
         return Route("memory", act=act, reworded=reworded)
 
@@ -148,11 +164,10 @@ class Remembering:
             return None
         value = heard.source(*found.span("value"))
         if last is None and found["moved"]:
-            latest = self._facts.all(limit=1)
-            fresh = latest and heard.now - datetime.fromisoformat(latest[0].since) <= _JUST_NOW
+            fresh = just_learned(self._facts, heard)
             last = (
-                latest[0]
-                if fresh and shape(value) and shape(value) == shape(statement(latest[0].text).value)
+                fresh
+                if fresh and shape(value) and shape(value) == shape(statement(fresh.text).value)
                 else None
             )
         if (
@@ -167,6 +182,14 @@ class Remembering:
             return None
         text = revalued(old, value)
         return self._learning([text], TOLD, last) if text else None
+
+
+def _is_question(text: str) -> bool:
+    return bool(
+        re.search(
+            r"(?i)\?|^\W*(?:wh(?:at|en|ere|o|y|ich)s?|how|is|are|do|does|did|can|could|tell me)\b", text
+        )
+    )
 
 
 def _says_something(words: str) -> bool:

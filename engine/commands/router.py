@@ -84,7 +84,7 @@ class Router:
             forgetting.follow_up,
             remembering.corrected,
             partial(itself.read, tools.mirror),
-            self._keeping.read,
+            self._forget_or_cancel,
             ProjectTalk(tools.projects).read,
             self._setting.read,
             self._keeping.asked_for_list,
@@ -99,6 +99,7 @@ class Router:
             self._search,
             self._setting.name,
             *[remembering.stated] * (not tools.guest),
+            remembering.supplied,
             self._by_example,
         ]
 
@@ -126,6 +127,18 @@ class Router:
         if _PROGRAMMING.search(heard.words) and not heard.words.startswith("remind me"):
             return self._remembering.read(heard) or self._forgetting.read(heard) or Route("code")
         return next((route for read in self._readers if (route := read(heard))), Route())
+
+    def _forget_or_cancel(self, heard: Heard) -> Route | None:
+        """ "Forget about the dentist" means a reminder if one fits, and otherwise perhaps a fact."""
+        reminders, route = self._tools.reminders, self._keeping.read(heard)
+        if route and heard.words.startswith("forget ") and not re.search("remind|alarm|timer", heard.words):
+            what = re.sub(r"^forget (?:about )?", "", heard.words)
+            return (
+                route
+                if reminders.matching(what, reminders.store.open())
+                else self._forgetting.read(heard) or route
+            )
+        return route
 
     def _undo(self, heard: Heard) -> Route | None:
         if not re.fullmatch(_UNDO, heard.words):

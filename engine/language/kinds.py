@@ -66,10 +66,24 @@ def shape(value: str) -> str:
         "day": rf"\b{DAY}\b",
         "time": TIME,
         "age": r"^\d+ (?:years?|months?) old$",
-        "place": r"^(?:in|at|on|under|behind|near|inside|next to|parked|kept) ",
-        "number": r"^(?:number )?[$£€#+]?\d[\d .,/-]*\w{0,3}$",
+        "place": (
+            r"^(?:in|at|on|under|behind|near|inside|next to|parked|kept) (?!an? (?:minute|moment|sec|bit"
+            r"|while))"
+        ),
+        "number": r"^(?:number )?[$£€#+]?\d[\d .,/-]*(?:\w{0,3}|pounds|dollars|euros|quid|miles|kilos)$",
         "allergy": r"^allergic to ",
     }
     lowered = plain(value).text
     found = next((name for name, pattern in tests.items() if re.search(pattern, lowered)), "")
     return found or (group_of("alternatives", lowered) if " " not in lowered else "")
+
+
+def qualifiers(text: str) -> frozenset[str]:
+    """Words that make a thing another thing: "my old address" is not "my address"."""
+    return stems(
+        " ".join(
+            re.findall(
+                r"(?i)\b(?:my|our) (old|former|previous|ex|other|second|work|childhood)\b[ -](?!is\b)", text
+            )
+        )
+    )

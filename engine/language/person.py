@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from dateutil.relativedelta import relativedelta
 
 from engine.language.calendar import MONTHS, WEEKDAYS, date_words
+from engine.language.kinds import is_a
 from engine.language.numbers import plain
 
 _SWAPS = {
@@ -59,6 +60,9 @@ def sentence(text: str) -> str:
 
 def dated(text: str, today: date) -> str:
     """With each day, week, month or year that is named from today written out."""
+    once = re.search(rf"(?i)(\w+) (?:is|starts)( on) (?:{'|'.join(WEEKDAYS)})\b(?! \d)", text)
+    if once and is_a(once[1], "events") and not re.search(r"(?i)\b(?:every|weekly|usually|always)\b", text):
+        text = f"{text[: once.start(2)]} this{text[once.end(2) :]}"
     said = plain(text)
     pieces, done = [], 0
     for found in _RELATIVE.finditer(said.text):

@@ -8,96 +8,31 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal
 
+from engine.language.frames import (
+    CHANGE,
+    CLOSING,
+    ENDED,
+    FIGURES,
+    FRAMES,
+    I_AM,
+    I_DO,
+    I_HAVE,
+    MINE,
+    NAMED,
+    NEW_ONE,
+    OPENING,
+    SAME_THING,
+    VAGUE,
+    VALUE,
+    VERBS,
+    Holds,
+)
 from engine.language.kinds import DAY, EVENT, group_of, is_a, make_of, shape
 from engine.language.numbers import plain
 from engine.language.words import sentences, stems, words
 
-Holds = Literal["one", "usually one", "many"]
 _LONGEST_VALUE = 9  # words
-_OPENING = re.compile(
-    r"(?:(?:actually|btw|by the way|fyi|also|oh|and|but|well|so|just so you know|for the record|update"
-    r"|correction|no|nope|sorry|wait|hi|hello|hey|luna|ok|okay|these days|nowadays|now)\b[,:.! ]*)*"
-)
-_CLOSING = re.compile(
-    r"(?:,? (?:now|nowadays|these days|any ?more|any longer|instead|too|as well|by the way|btw|actually|again"
-    r"|a lot|very much|from now on))*[.! ]*$"
-)
-_CHANGE = re.compile(
-    r"\b(?:now|nowadays|these days|any ?more|no longer|instead|actually|correction|update|my new|moved"
-    r"|changed"
-    r"|switched|upgraded|turned)\b|^(?:no|nope|sorry)\b"
-)
-_ADVERB = (
-    r"(?:(?:really|also|now|just|still|actually|currently|absolutely|quite|recently|finally|very|severely) )*"
-)
-_I = rf"(?:i|we)(?:'ve| have(?= (?:\w+ )?(?:\w+ed|got|bought|sold|given|quit)\b))? {_ADVERB}"
-_AM = rf"(?:i'm|im|i {_ADVERB}am|we're|we are) {_ADVERB}(?P<no>not |no longer )?"
-_DO = rf"{_I}(?P<no>don't |dont |do not |no longer |never |can't |cannot )?{_ADVERB}"
-_V = r"(?P<value>.+)"
-_VAGUE = re.compile(
-    r"\b(?:it|that|this|those|these|them|him|he|she|they|you|your|yours|u|here|there|what|when|how|why|if|because|but|maybe"
-    r"|probably|something|anything|nothing|everything|today|tonight|tomorrow|right now|at the moment|lol|haha"
-    r"|kidding|please|help|can|could|should|would|need|want|idea|problem|question|issue|error)\b|[?:;\"“]"
-    r"|, (?:i|so) "
-)
-# Each is a pattern, its slot, and how many values that slot holds.
-_FRAMES: list[tuple[str, str, Holds]] = [
-    ((
-rf"(?:my (?:first )?name(?: is|'s) (?:now )?|(?:you can |please )?call me |i'm called |i go by ){_V}"
-), "name", "one"),
-    (rf"(?:{_AM}|{_I}turned |my age is )(?P<value>\d\d?)(?: years? old)?", "age", "one"),
-    (rf"(?:{_DO}live|{_AM.replace('<no>', '<not>')}(?:living|based)) (?:in|at|near) {_V}", "home", "one"),
-    (rf"{_I}(?:moved|relocated)(?: house| home| back)?(?: from [\w ]+)? to (?!an? ){_V}", "home", "one"),
-    (rf"(?:{_AM}(?:originally )?from|{_I}come from) {_V}", "origin", "usually one"),
-    (rf"{_I}grew up in {_V}", "childhood", "usually one"),
-    (rf"i was born in (?=\D+$){_V}", "birthplace", "one"),
-    (rf"(?:i was born on|my birthday(?: is|'s)(?: on)?) {_V}", "birthday", "one"),
-    (rf"i was born in {_V}", "birth year", "one"),
-    ((
-rf"(?:{_DO}work|{_I}(?:started working|got a (?:new )?job|started a (?:new )?job)) (?:at"
-    rf"|for) (?!\d){_V}"
-), "employer", "usually one"),
-    (rf"(?:{_DO}work as|my (?:job|profession|occupation) is(?= an? )) {_V}", "job", "usually one"),
-    (rf"{_DO}drive (?=an? ){_V}", "my car", "usually one"),
-    (rf"{_AM}allergic to {_V}", "allergy", "many"),
-    (rf"{_DO}have an? (?:severe |mild |bad )?(?P<value>[\w ]+) allergy", "allergy", "many"),
-    (rf"{_DO}have an allergy to {_V}", "allergy", "many"),
-    ((
-rf"(?:{_DO}(?:like|love|enjoy|adore|prefer)|{_AM.replace('<no>', '<not>')}(?:into|fond of|a (?:big "
-    rf"|huge )?fan of)) (?!the \w+$){_V}"
-), "liking", "many"),
-    (rf"{_I}(?P<no>hate|dislike|detest|can't stand|cannot stand) {_V}", "liking", "many"),
-    (rf"{_AM}(?:afraid|scared|terrified) of {_V}", "fear", "many"),
-    (rf"{_AM}(?:learning|studying) {_V}", "study", "many"),
-    (rf"{_DO}(?P<slot>eat|drink|speak|play|own|study|teach|collect|support|wear|use) {_V}", "", "many"),
-    (rf"{_DO}(?P<slot>smoke|drink|drive)(?P<value>)", "", "many"),
-    ((
-rf"{_I}(?P<no>stopped|quit|gave up|given up) (?P<slot>smok|drink|driv|eat|play|us"
-    r"|study)ing ?(?P<value>.*)"
-), "", "many"),
-]  # fmt: skip
-_NEW_ONE = re.compile(
-    rf"{_I}(?:(?:upgraded|downgraded|switched|changed|swapped|replaced|moved|traded in)(?: over)?"
-    r"(?: (?:my|our) (?P<thing>[\w ]+?))?(?: from (?P<old>.+?))? (?:to|with|for)|(?:got|bought"
-    r"|have) (?=an? (?:brand[ -])?new ))"
-    r" ?(?P<value>.+?)(?: from (?P<was>.+))?"
-)
-_MINE = re.compile(
-    r"(?:my|our|the) (?:new |current )?(?P<thing>[\w' -]{1,40}?)(?:(?:'s| is| are) (?:now )?(?P<no>not "
-    r"|no longer )?"
-    r"| (?P<isnt>isn't|aren't) |(?: has| have)? (?:been )?(?:moved|changed|switched|rescheduled) to "
-    r"|(?: now)? (?P<verb>lives?|works?|likes?|loves?|hates?|starts?|meets?|goes) )(?P<value>.+)"
-)
-_NAMED = re.compile(r"(?:my|our) (?:new )?(?P<thing>[\w -]+?)(?:'s|s') names? (?:is|are) (?P<value>.+)")
-_VERBS = {"live": "home", "work": "employer", "goe": "goes"} | dict.fromkeys(
-    ("like", "love", "hate"), "liking"
-)
-_SAME_THING = {
-    "gpu": "graphics card", "video card": "graphics card", "cpu": "processor", "os": "operating system",
-    "smartphone": "phone", "mobile": "phone",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -109,6 +44,8 @@ class Statement:
     holds: Holds = "many"
     negated: bool = False
     lasting: bool = False
+    clear: bool = False
+    """Its value is short, and leans on nothing else that was said."""
     changed: bool = False
     """It says that something is different from before."""
     thing: str = ""
@@ -124,7 +61,7 @@ def clauses(text: str) -> Iterator[str]:
             r"(?i)(?:[,;] (?:and |but |so )?| (?:and|but) )(?=(?:i|i['’]\w+|my \w+ (?:is|are)) )",
             text[start:end],
         )
-        if len(parts) > 1 and not _OPENING.fullmatch(parts[0].lower()) and len(parts[0].split()) > 1:
+        if len(parts) > 1 and not OPENING.fullmatch(parts[0].lower()) and len(parts[0].split()) > 1:
             joined = re.fullmatch(r"(?i)my \w+(?: \w+)?", parts[0])  # "My wife and I live in Leeds"
             yield from [text[start:end]] if joined else parts
         else:
@@ -134,43 +71,49 @@ def clauses(text: str) -> Iterator[str]:
 @lru_cache(maxsize=4096)
 def statement(text: str) -> Statement:
     said = plain(text.strip())
-    opening = _OPENING.match(said.text)
+    opening = OPENING.match(said.text)
     start = opening.end() if opening else 0
-    closing = _CLOSING.search(said.text, start)
+    closing = CLOSING.search(said.text, start)
     end = closing.start() if closing else len(said.text)
     kept = said.source(start).rstrip(".! ")
     base = Statement(
         kept[:1].upper() + kept[1:] if kept[1:2] != kept[1:2].upper() or kept[:1] == "i" else kept
     )
-    base = replace(base, changed=bool(_CHANGE.search(said.text)))
+    base = replace(base, changed=bool(CHANGE.search(said.text)))
     event = EVENT.search(said.text, start, end)
-    for read in (_framed, _identity, _new_one, _owned, _mine, _habit):
+    for read in (_framed, _ended, _identity, _new_one, _owned, _mine, _habit):
         # A change is as lasting for having happened yesterday.
-        over = event and re.search(r"\b(?:\w+ed|got|bought|sold|quit|gave)\b", said.text[start:end])
+        over = event and re.search(r"\b(?:\w+ed|got|bought|sold|quit|gave|left|lost)\b", said.text[start:end])
         core = said.text[start : event.start() - 1 if event and over else end]
         if found := read(core, base):
             at = start + core.rfind(found.value)
             value = said.source(at, at + len(found.value)) if found.value else ""
             timed = found.slot.endswith((" day", " date", "birthday"))
-            unclear = _VAGUE.search(EVENT.sub("", found.value) if timed else found.value)
-            clear = not unclear and len(value.split()) <= _LONGEST_VALUE
-            return replace(
-                found, value=value, lasting=found.lasting and clear and not text.rstrip().endswith("?")
+            unclear = VAGUE.search(EVENT.sub("", found.value) if timed else found.value)
+            clear = not unclear and len(value.split()) <= _LONGEST_VALUE and not text.rstrip().endswith("?")
+            found = replace(found, value=value, lasting=found.lasting and clear, clear=clear)
+            # "I moved to Paris in 2009" may have been followed by other moves.
+            long_ago = over and event and re.fullmatch(r"in \d+|\w+ years ago|last year", event[0])
+            return (
+                replace(found, holds="usually one", changed=False)
+                if long_ago and found.holds != "many"
+                else found
             )
     return base
 
 
 def _framed(core: str, base: Statement) -> Statement | None:
-    for pattern, slot, holds in _FRAMES:
+    for pattern, slot, holds in FRAMES:
         if found := re.fullmatch(pattern, core):
             parts, value = found.groupdict(), found["value"]
             verb = {"smok": "smoke", "driv": "drive", "us": "use"}.get(
                 parts.get("slot", ""), parts.get("slot")
             )
-            lasting = _plausible(slot or verb or "", value, base.text)
+            if not _plausible(slot or verb or "", value, base.text) and not make_of(value):
+                continue
             negated = bool(parts.get("no") or parts.get("not"))
             if verb in ("use", "own") and (make := make_of(value)):
-                slot, holds, lasting = f"my {make}", "usually one", True
+                slot, holds = f"my {make}", "usually one"
             thing = slot.removeprefix("my ") if slot.startswith("my ") else ""
             return replace(
                 base,
@@ -178,38 +121,40 @@ def _framed(core: str, base: Statement) -> Statement | None:
                 value=value,
                 holds=holds,
                 negated=negated,
-                lasting=lasting,
+                lasting=True,
                 thing=thing,
             )
     return None
 
 
 def _plausible(slot: str, value: str, written: str) -> bool:
-    """Without this, "call me later" would be a name, and "I live in hope" a home."""
-    if slot == "name":
-        errand = r"(?:an?|at|in|on|back|later|soon|again|now|crazy|old|stupid|not|spelled|spelt|too|so|the)\b"
-        capital = bool(re.search(r"(?:name|called|by) |me [A-Z]|name['’]s", written))
-        return capital and len(value.split()) <= 3 and not re.match(errand, value)
-    if slot in ("home", "origin"):
-        return not re.match(
-            r"(?:hope|fear|denial|dread|the (?:moment|past|present|future)|my head|\w+days?)\b", value
-        )
-    return slot not in ("use", "wear", "play") or not re.match(
-        r"(?:an?|my|to|with|along|around|dumb)\b", value
+    as_written = re.search(re.escape(value), written, re.IGNORECASE)
+    if slot in FIGURES and re.match(rf"(?i)(?:{FIGURES[slot]})\b", as_written[0] if as_written else value):
+        return False
+    return slot != "name" or (
+        len(value.split()) <= 3 and bool(re.search(r"(?i:name|called|by)\b|me [A-Z]", written))
     )
 
 
+def _ended(core: str, base: Statement) -> Statement | None:
+    """It is worth keeping only if it ends something that she knows."""
+    for how, pattern in ENDED.items():
+        if found := pattern.fullmatch(core):
+            return replace(base, slot=how, value=found["value"], holds="usually one", changed=True)
+    return None
+
+
 def _identity(core: str, base: Statement) -> Statement | None:
-    became = rf"{_I}(?:became|become|gone|went|got) "
+    became = rf"{I_HAVE}(?:became|become|gone|went|got) "
     if not (
         found := re.fullmatch(
-            rf"(?:{_AM}|(?P<became>{became}))(?P<value>(?:an? )?[\w' -]+?)(?: (?:at|in|for|to) .+)?", core
+            rf"(?:{I_AM}|(?P<became>{became}))(?P<value>(?:an? )?[\w' -]+?)(?: (?:at|in|for|to) .+)?", core
         )
     ):
         return None
     value, slot = found["value"], ""
     holds: Holds = "many"
-    bare = re.sub(r"^an? (?:strict )?", "", value)
+    bare = re.sub(r"^an? (?:strict )?", "", value).replace(" free", "-free").replace(" handed", "-handed")
     if (group := group_of("alternatives", bare)) and group != "colour" and " " not in bare:
         slot, holds = group, "one"
     elif (
@@ -230,7 +175,7 @@ def _identity(core: str, base: Statement) -> Statement | None:
 
 def _new_one(core: str, base: Statement) -> Statement | None:
     """ "I upgraded to a Pixel 9" may not say what it is a new one of. Its slot is then "?"."""
-    if not (found := _NEW_ONE.fullmatch(core)):
+    if not (found := NEW_ONE.fullmatch(core)):
         return None
     value, thing, former = found["value"], found["thing"] or "", found["old"] or found["was"] or ""
     if named := re.fullmatch(r"an? (?:brand[ -])?new ([\w ]+?)(?:[,:] | - )(?:it's )?(.+)", value):
@@ -256,15 +201,13 @@ def _new_one(core: str, base: Statement) -> Statement | None:
 
 
 def _owned(core: str, base: Statement) -> Statement | None:
-    found = re.fullmatch(rf"(?:{_DO}(?:have|got|adopted)|{_I}(?P<gone>sold|got rid of|gave away)) {_V}", core)
-    if not found:
+    if not (found := re.fullmatch(rf"{I_DO}(?:have|got|adopted) {VALUE}", core)):
         return None
-    value, negated = found["value"], bool(found["no"] or found["gone"])
+    value = found["value"]
+    if (called := re.fullmatch(r"an? ([\w ]+) ((?:called|named) .+)", value)) and not found["no"]:
+        return _mine(f"my {called[1]} is {called[2]}", base)
     noun = re.sub(r"^(?:an?|my|our|the|any|no|\d+) | (?:called|named|who|and)\b.*", "", value)
-    negated |= value.startswith("no ")
-    base = replace(
-        base, value=value, negated=negated, lasting=True, changed=base.changed or bool(found["gone"])
-    )
+    base = replace(base, value=value, negated=bool(found["no"]) or value.startswith("no "), lasting=True)
     if is_a(noun, "people", "pets") and len(noun.split()) <= 3:
         counted = re.match(r"\d", value) and " and " not in value
         slot = f"count of {' '.join(sorted(stems(noun)))}" if counted else "have"
@@ -278,8 +221,8 @@ def _owned(core: str, base: Statement) -> Statement | None:
 
 
 def _mine(core: str, base: Statement) -> Statement | None:
-    named = _NAMED.fullmatch(core)
-    if not (found := named or _MINE.fullmatch(re.sub(r"'s (?=[\w ]+ (?:is|are) )", "_s ", core))):
+    named = NAMED.fullmatch(core)
+    if not (found := named or MINE.fullmatch(re.sub(r"'s (?=[\w ]+ (?:is|are) )", "_s ", core))):
         return None
     parts, (thing, value) = (
         found.groupdict(),
@@ -287,10 +230,12 @@ def _mine(core: str, base: Statement) -> Statement | None:
     )
     verb = (parts.get("verb") or "").removesuffix("s")
     proper = bool(re.search(rf"\b(?=[A-Z\d])(?i:{re.escape(re.sub(r'^an? ', '', value))})", base.text))
-    sort = "name" if named else _VERBS.get(verb) or shape(value)
+    sort = "name" if named else VERBS.get(verb) or shape(value)
     read = _of_someone if is_a(thing, "people", "pets") else _of_something
+    if parts.get("moved") and read is _of_someone and not sort:
+        sort = "home"
     sort, holds, lasting = read(thing, value, sort, proper)
-    thing = _SAME_THING.get(thing, thing)
+    thing = SAME_THING.get(thing, thing)
     return replace(
         base,
         slot=f"my {' '.join(words(thing))} {sort}".strip(),
@@ -333,16 +278,11 @@ def _of_something(thing: str, value: str, sort: str, proper: bool) -> tuple[str,
 
 def _habit(core: str, base: Statement) -> Statement | None:
     found = re.fullmatch(
-        rf"{_DO}(?:usually |always )?(?P<what>(?!\w+ed )[a-z ]+?) (?P<value>(?:on {DAY}(?<=s)"
+        rf"{I_DO}(?:usually |always )?(?P<what>(?!\w+ed )[a-z ]+?) (?P<value>(?:on {DAY}(?<=s)"
         rf"|every {DAY}).*)",
         core,
     )
-    if (
-        not found
-        or not stems(found["what"])
-        or _VAGUE.search(found["what"])
-        or len(found["what"].split()) > 4
-    ):
+    if not found or not stems(found["what"]) or VAGUE.search(found["what"]) or len(found["what"].split()) > 4:
         return None
     thing = re.sub(r"^(?:have|go to|go|do) (?:the |an? )?", "", found["what"])
     slot = f"my {' '.join(words(thing))} day"

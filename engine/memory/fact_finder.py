@@ -5,9 +5,10 @@ import tomllib
 import zlib
 from collections.abc import Collection
 from functools import cache
+from statistics import fmean
 from typing import Any
 
-from engine.language.kinds import others_in, shape
+from engine.language.kinds import others_in, qualifiers, shape
 from engine.language.numbers import plain
 from engine.language.statements import Statement, statement
 from engine.language.words import stem, stems, terms
@@ -36,6 +37,30 @@ _ALSO = {
 _EMPTY = """know remember recall tell told say said mention get got kind sort type current currently right now
     day time date week exactly thing stuff anything fact use own one came before previous previously used
     earlier former last"""
+_PLACES = (
+    "Bristol",
+    "Ohio",
+    "Portugal",
+    "Nairobi",
+    "Osaka",
+    "a small town",
+    "a village",
+    "Toronto",
+    "Mumbai",
+    "Perth",
+)
+_NOT_PLACES = (
+    "software",
+    "an app",
+    "a department",
+    "a job",
+    "a room",
+    "a brand",
+    "a schedule",
+    "a programming language",
+    "a phone",
+    "a website",
+)
 _WEAK = "like love enjoy want need good make go new favourite think best"
 _ASKED_FOR = {
     r"when|what (?:day|date|month|year)|which (?:day|month|year)": ("day", "date", "time"),
@@ -114,14 +139,20 @@ class FactFinder:
         found = [(fact, hit) for fact, hit in found if others_in(text) <= self._stems(fact)]
         return [fact for fact, hit in found if hit.score >= found[0][1].score - _CLOSE]
 
+    def all_about(self, text: str) -> list[Fact]:
+        """Every one that holds all of the description's words, past and suggested ones too."""
+        self.feed.catch_up()
+        found = self._numbered(self._index.latest("fact", terms(text), 5 * _WEIGHED))
+        return [fact for fact in found if fact.status != "forgotten"]
+
     def names(self, text: str, fact: Fact) -> bool:
         """Whether a description is in the fact's own words, and not merely near it."""
-        return stems(text) - stems(_EMPTY) <= self._stems(fact)
+        return stems(text) - stems(_EMPTY) <= self._stems(fact) and qualifiers(fact.text) <= stems(text)
 
     def clearly(self, text: str, fact: Fact) -> bool:
         """Whether a description in other words is near enough to act on without asking."""
         return any(
-            each == fact and (hit.cosine or 0) >= _CLEARLY
+            each == fact and (hit.cosine or 0) >= _CLEARLY and qualifiers(fact.text) <= stems(text)
             for each, hit in self.search(text, [fact.status], 3)
         )
 
@@ -145,7 +176,9 @@ class FactFinder:
 
     def answering(self, question: str, status: Status = "active") -> list[Fact]:
         """Those that hold all of the question's words, and the sort of answer that it asks for."""
-        wanted = stems(re.sub(r"(?i)\bmy old\b|\bfor a(?= living)", "", question)) - stems(_EMPTY)
+        wanted = stems(re.sub(r"(?i)\bmy old\b", "", question) if status == "retired" else question) - stems(
+            _EMPTY
+        )
         lowered = question.lower()
         sorts = next((sorts for asks, sorts in _ASKED_FOR.items() if re.match(rf"(?:{asks})\b", lowered)), ())
         mine = bool(re.search(r"\b(?:i|my|me|our|we)\b", lowered))
@@ -167,15 +200,23 @@ class FactFinder:
                 return True
             if not others_in(fact.text) - stems(said.value if said.slot.endswith("job") else "") <= wanted:
                 return False
+            # "Does Jo owe me?" is not answered by "I owe Jo".
+            reversed_ = re.search(r"\bme\b", lowered) and re.match(r"(?i)i\b(?!.*\bme\b)", fact.text)
+            if reversed_ or (
+                re.search(r"\bi\b", lowered) and re.match(r"(?i)(?!.*\b(?:i|my)\b).*\bme\b", fact.text)
+            ):
+                return False
             if mine:
-                return True
+                return qualifiers(fact.text) <= stems(question)
             # "What is jazz?" is not answered by "I like jazz".
             own = re.match(r"(?i)(?:i|my|our|we)\b", fact.text)
             if said.thing and wanted & stems(said.thing):
                 return bool(sorts) or status == "retired" or (not own and stems(said.thing) <= wanted)
             return not own and len(wanted) > 1 and wanted < held
 
-        return list(filter(answers, found))
+        fitting = list(filter(answers, found))
+        so = [fact for fact in fitting if not statement(fact.text).negated]
+        return so if so and lowered.startswith("wh") and not re.search(r"n't|\bnot\b", lowered) else fitting
 
     def like(self, said: Statement) -> list[Fact]:
         """Those that a new statement might repeat or contradict."""
@@ -199,6 +240,17 @@ class FactFinder:
         vectors = self._index.embeddings.embed(texts) if olds else None
         scores = [] if vectors is None else (vectors[1:] * vectors[0]).sum(axis=1).tolist()
         return sorted(zip(olds, scores, strict=False), key=lambda each: -each[1])
+
+    def placeness(self, value: str) -> float:
+        """Above 0, it is more like a place than like the other things that people move to.
+
+        0 with no embedder.
+        """
+        vectors = self._index.embeddings.embed([value, *_PLACES, *_NOT_PLACES])
+        if vectors is None:
+            return 0.0
+        scores = (vectors[1:] * vectors[0]).sum(axis=1).tolist()
+        return fmean(sorted(scores[: len(_PLACES)])[-3:]) - fmean(sorted(scores[len(_PLACES) :])[-3:])
 
     def _query(self, text: str) -> Query:
         self.feed.catch_up()

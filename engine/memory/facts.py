@@ -3,13 +3,13 @@
 import re
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from engine.clock import Clock
 from engine.errors import InputError
-from engine.language.conflicts import Relation, relation, revalued
+from engine.language.conflicts import ENDINGS, Relation, relation, remainder, revalued
 from engine.language.person import dated
 from engine.language.statements import Statement, statement
 from engine.memory.conversations import Conversations
@@ -22,6 +22,7 @@ from engine.types import Message
 TOLD, STATED, REPEATED, PASSING = 1.0, 0.9, 0.75, 0.5
 """Confidence, by how she learned it: asked to remember, said outright, said twice in passing, said once."""
 _SAME_SORT, _MAYBE_SAME_SORT = 0.6, 0.4  # cosines between two values
+_A_PLACE, _NO_PLACE = 0.05, -0.02
 _ALWAYS_PINNED = ("name", "allergy")
 _CHANGE = re.compile(
     r"(?i)\b(?:moved|changed|switched|upgraded|downgraded|swapped|replaced|rescheduled|relocated)\b"
@@ -37,6 +38,11 @@ class Learned:
     rivals: list[Fact] = field(default_factory=list)
     """It may contradict these. They are kept, and the user should be asked."""
     undo: Undo = field(default_factory=dict)
+
+
+def _several(new: Statement, olds: list[Fact]) -> bool:
+    """Whether they are about different things. An ending may end several facts about one."""
+    return new.slot not in ENDINGS or len({statement(old.text).slot for old in olds}) < len(olds)
 
 
 class Facts(FactBook):
@@ -98,12 +104,19 @@ class Facts(FactBook):
         when = datetime.fromisoformat(message.time) if message else self._clock()
         text = checked(dated(checked(text), when.date()))
         with self._learning:
-            said = statement(text)
+            said = self.read(text)
+            if message and said.slot:  # without its "actually" or "by the way"
+                text = re.sub(r"(?i)^(?:you can |please )?call me\b", "I go by", said.text)
             weighed = self.weigh(said)
             same = again or self.same_among(weighed)
             others = [(fact, how) for fact, how in weighed if fact != same and fact.status == "active"]
             outdated = [fact for fact, how in others if how == "replaces" or (how == "same" and again)]
-            if len(outdated) > 1 and said.holds == "usually one" and not said.negated:
+            if (
+                len(outdated) > 1
+                and said.holds == "usually one"
+                and not said.negated
+                and _several(said, outdated)
+            ):
                 others, outdated = [(fact, "unsure") for fact in outdated], []  # which of the two cars?
             outdated = [fact for fact in dict.fromkeys([replacing, *outdated]) if fact and fact != same]
             if len(outdated) == 1 and not same and not said.negated:
@@ -114,8 +127,27 @@ class Facts(FactBook):
                     text, same, confidence, message, pin=any(each.pinned for each in outdated)
                 )
                 learned.retired = [self.end(learned.undo, fact, learned.fact.id) for fact in outdated]
+                for old in outdated:
+                    if rest := remainder(statement(old.text), said):
+                        self.create(
+                            learned.undo,
+                            rest,
+                            confidence=old.confidence,
+                            pinned=old.pinned,
+                            source=old.source,
+                        )
                 learned.rivals = rivals if learned.new else []
                 return learned
+
+    def read(self, text: str) -> Statement:
+        """As `statement`, but with the embedder's help: people move to York, and also to Gmail."""
+        said = statement(text)
+        if said.slot != "home" or not _CHANGE.search(text):
+            return said
+        place = self.finder.placeness(said.value)
+        if place < _NO_PLACE:
+            return replace(said, slot="?", lasting=False)
+        return said if place >= _A_PLACE else replace(said, holds="usually one", changed=False)
 
     def weigh(self, said: Statement) -> list[tuple[Fact, Relation]]:
         """Each fact that a statement touches, and how."""
@@ -123,6 +155,7 @@ class Facts(FactBook):
         found = [(fact, how) for fact, how in found if how != "apart"]
         if said.slot == "?" and not found:  # it does not say what it is a new one of
             alike = [each for each in self.finder.alike_in_value(said) if each[1] >= _MAYBE_SAME_SORT]
+            alike = [each for each in alike if statement(each[0].text).slot != "home"]
             sure = (
                 len(alike) == 1 and alike[0][1] >= _SAME_SORT and statement(alike[0][0].text).holds != "many"
             )

@@ -109,7 +109,9 @@ class Gleaning:
             return  # it was a command, which has been dealt with, and may have been undone
         for text in found:
             text = dated(text, datetime.fromisoformat(message.time).date())
-            weighed = facts.weigh(statement(text))
+            if not (said := facts.read(text)).lasting:
+                continue
+            weighed = facts.weigh(said)
             same = facts.same_among(weighed)
             known = [(fact, how) for fact, how in weighed if fact != same and fact.status != "candidate"]
             if any(fact.since >= message.time and how in ("same", "replaces") for fact, how in known):

@@ -13,6 +13,7 @@ from engine.search.index import Entry
 PASSAGE = 1000
 """Characters, which is about what the embedder reads."""
 LIST_ITEM = re.compile(r"\s*(?:[-*+•◦▪]|(?i:step )?(\d{1,3})[.):])\s+")
+_RULE = re.compile(r"[\s:-]*\|[\s|:-]*")  # under a table's headings
 _WRAPPED = 50
 
 
@@ -45,7 +46,7 @@ def unwrapped(text: str) -> str:
     """Lines that were broken only to fit a width are joined."""
     lines: list[list[str]] = []
     last = ""
-    for line in (" ".join(line.split()) for line in text.split("\n")):
+    for line in (" ".join(line.split()) for line in text.split("\n") if not _RULE.fullmatch(line)):
         open_ended = last and not re.search(r"[.!?:。！？|][\"”)]?$", last[-2:])
         fresh = not line or LIST_ITEM.match(line) or re.match(r"\||[\w -]{1,25}: ", line)
         if open_ended and not fresh and (len(last) >= _WRAPPED or (line[0].islower() and len(last) > 25)):

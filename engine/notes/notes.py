@@ -17,6 +17,7 @@ _RERANKED, _RERANK_WEIGHT = 4, 0.03
 _PAIR, _QUICK_PAIR = 80, 56  # tokens of a question and a sentence that the reranker reads
 # Of closeness. The reranker takes time, so it is asked only between the first two.
 _SURELY, _SURELY_NOT, _ENOUGH, _ENOUGH_UNCHECKED = 0.75, 0.3, 0.41, 0.54
+_AROUND = 10
 _RUNNER_UP = 0.12
 _BY_WORDS_ALONE = 0.55
 
@@ -94,13 +95,12 @@ class Notes:
             ][:1]
         ]
 
-    def with_sequel(self, passage: Passage) -> list[Passage]:
-        """It, and the others under its heading, over which a list may run."""
-        items = [each for each in self._search.index.of("note", passage.path) if each.about == passage.about]
+    def around(self, passage: Passage) -> list[Passage]:
+        """Its note's passages in order, or in a long note those nearest to it."""
+        items = self._search.index.of("note", passage.path)
         at = next((at for at, each in enumerate(items) if each.text == passage.text), 0)
-        return [Passage(each.owner, each.page, each.text, each.about) for each in items[at : at + 3]] or [
-            passage
-        ]
+        near = items[max(at - _AROUND, 0) : at + _AROUND + 1]
+        return [Passage(each.owner, each.page, each.text, each.about) for each in near] or [passage]
 
     def _attached(self, query: Query, hits: list[Hit]) -> list[Hit]:
         if not hits or not query.weights:

@@ -13,11 +13,13 @@ from engine.search.hybrid import Search
 
 _READ = 4  # sentences that the reranker reads
 _PAIR = 110
-_LONGEST_LIST = 700
+_LONGEST_LIST, _LONGEST_PROPERTIES = 700, 400
 # Log odds that a sentence answers: under the first it does not, nor under the second if a word is missing.
 _DOUBTFUL, _DOUBTFUL_WITH_A_GAP = -3.0, 2.0
 _COVERED = 0.7
 _STEP = re.compile(r"\bstep (?:number )?(\d+)\b|\b(\d+)(?:st|nd|rd|th) (?:step|1)\b|\b(last|final) step\b")
+_NUMBERED = re.compile(r"(?im)^(?:step )?\d{1,3}[.):] ")
+_METHOD = re.compile(r"(?i)\b(?:steps|directions|method|instructions|procedure)\b")
 _ONWARD = re.compile(r"\bnext\b|\bthen\b|\bafter that\b|\bgo on\b")
 _HOW = re.compile(r"\bhow (?:do|to|can|should)\b|\b(?:steps|instructions|method|recipe)\b")
 _TIME = "|".join(
@@ -50,23 +52,24 @@ class Quotes:
         )
 
     def _from_list(self, asked: str, passage: Passage, last: int | None) -> Quote | None:
-        steps: list[tuple[str, Passage]] = []
-        for each in self._notes.with_sequel(passage):
-            lines = [(LIST_ITEM.match(line), line) for line in each.text.split("\n")]
-            numbered = [line[mark.end() :] for mark, line in lines if mark and mark[1]]
-            steps += [
-                (text, each) for text in numbered or [line[mark.end() :] for mark, line in lines if mark]
-            ]
+        note = self._notes.around(passage)
+        own = [
+            each for each in note if each.about == passage.about and (each.page or 0) >= (passage.page or 0)
+        ]
+        headed = [each for each in note if _METHOD.search(each.about.rpartition(", ")[2])]
+        # The passage that matched may be a recipe's story, or its ingredients.
+        section = own if passage in headed or _NUMBERED.search(passage.text) or not headed else headed
+        steps = _steps(section)
         if not steps:
             return None
         if named := _STEP.search(asked):
             number = len(steps) if named[3] else int(named[1] or named[2])
         elif last is not None and _ONWARD.search(asked):
             number = last + 1
-        elif _HOW.search(asked) and len(steps) > 1 and re.search(r"(?im)^(?:step )?1[.):] ", passage.text):
+        elif _HOW.search(asked) and len(steps) > 1 and (headed or _NUMBERED.search(passage.text)):
             whole = "\n".join(f"{number}. {text}" for number, (text, _) in enumerate(steps, 1))
             if len(whole) <= _LONGEST_LIST:
-                return Quote(f"From {passage.name}:\n{whole}", passage, len(steps))
+                return Quote(f"From {passage.name}:\n{whole}", steps[0][1], len(steps))
             number = 1
         else:
             return None
@@ -77,7 +80,17 @@ class Quotes:
 
     def _sentence(self, question: str, passages: Sequence[Passage], topic: str) -> Quote:
         query = self._search.query("note", question, by_meaning=False)
-        found = [(each.text[start:end], each) for each in passages for start, end in sentences(each.text)]
+        # The title's words match every passage of a note, so the sentence may be in another of them.
+        everywhere = dict.fromkeys([*passages, *self._notes.around(passages[0])])
+        titled = {each: stems(each.about) for each in everywhere}
+        found = [
+            (text, each)
+            for each in everywhere
+            for text in _quotable(each.text, stems(question) - titled[each])
+        ]
+        found = [
+            each for each in found if stems(each[0]) - stems(question)
+        ] or found  # a title says nothing new
         # A question in the notes matches well and answers nothing, so it comes with what follows it.
         found = [
             (f"{text} {after[0]}", each)
@@ -85,15 +98,15 @@ class Quotes:
             else (text, each)
             for (text, each), after in zip(found, [*found[1:], None], strict=True)
         ]
-        titled = {each: stems(each.about) for each in passages}
 
         def promise(pair: tuple[str, Passage]) -> float:
             """The title's words chose the note. It is the others that choose the sentence."""
             text, each = pair
             own = sum(query.weights.get(word, 0) for word in stems(text) - titled[each])
-            return own + query.cover(text) - 0.3 * passages.index(each) + 0.2 * _of_the_sort(question, text)
+            return own + query.cover(text) - 0.3 * (each != passages[0]) + 0.4 * _of_the_sort(question, text)
 
         found = sorted(found, key=promise, reverse=True)[:_READ]
+        found = [each for each in found if _of_the_sort(question, each[0]) and query.cover(each[0])] or found
         named = [f"{each.about[:60]}: {text}" for text, each in found]
         odds = self._search.odds(
             f"{topic} {question}" if topic and not query.weights else question, named, _PAIR
@@ -101,7 +114,11 @@ class Quotes:
         at = max(range(len(found)), key=lambda at: odds[at] + 2 * promise(found[at])) if odds else 0
         text, passage = found[at]
         cover = query.cover(passage.about, passage.text)
-        if odds:
+        if (key := re.fullmatch(r"([\w -]{1,25}): [^;]+", text)) and stems(question) - titled[
+            passage
+        ] == stems(key[1]):
+            answers = True  # the very property that was asked for
+        elif odds:
             answers = odds[at] >= (_DOUBTFUL if cover >= _COVERED else _DOUBTFUL_WITH_A_GAP)
         else:
             answers = cover >= _COVERED / 2
@@ -112,6 +129,33 @@ class Quotes:
             f"Your notes don't seem to say, and the closest that I found is in {passage.name}: “{text}”",
             passage,
         )
+
+
+def _steps(section: list[Passage]) -> list[tuple[str, Passage]]:
+    """The first numbered list, or else the bullets."""
+    lines = [(LIST_ITEM.match(line), line, each) for each in section for line in each.text.split("\n")]
+    items = [(mark[1], line[mark.end() :], each) for mark, line, each in lines if mark]
+    numbered = [item for item in items if item[0]]
+    again = next(
+        (at for at, item in enumerate(numbered) if at and item[0] == "1" != numbered[at - 1][0]), None
+    )
+    return [(text, each) for _, text, each in numbered[:again] or items]
+
+
+def _quotable(text: str, asked: frozenset[str]) -> list[str]:
+    """Its sentences.
+
+    Properties stay together unless one is named, since "who wrote" does not say "author".
+    """
+    lines = [
+        line
+        for line in text.split("\n")
+        if not re.fullmatch(r"[\w -]+: \S+(?:://\S+|\.(?:jpe?g|png|webp))", line)
+    ]
+    together = len(lines) > 1 and all(re.match(r"[\w -]{1,25}: ", line) for line in lines)
+    if together and len(whole := "; ".join(lines)) <= _LONGEST_PROPERTIES and not asked & stems(whole):
+        return [whole]
+    return [text[start:end] for start, end in sentences(text)]
 
 
 def _of_the_sort(question: str, text: str) -> bool:

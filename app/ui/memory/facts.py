@@ -128,7 +128,10 @@ async def _erase(memory: Memory, fact: Fact) -> None:
     book = memory.session.luna.facts
     held = len(await asyncio.to_thread(book.holding, fact.id))
     turns = ft.Checkbox(f"Also erase {counted(held, 'chat turn')} with it", value=True, visible=held > 0)
-    about = ft.Text(f"“{fact.text}” will be removed from this device. This cannot be undone.")
+    about = ft.Text(
+        f"“{fact.text}” will be removed from this device. This cannot be undone. A message that puts it in "
+        "other words will stay."
+    )
     memory.session.dialog(
         "Erase for good?",
         [about, turns],

@@ -32,6 +32,8 @@ My laptop is a ThinkPad X1
 My choir is on Tuesdays
 I go swimming every Monday
 I quit smoking
+I'm gluten free
+I love the Beatles
 By the way, I'm left-handed."""
 PASSING = """I'm tired
 I'm going to the shop
@@ -60,6 +62,10 @@ I use it every day
 I moved to a different seat
 I'm allergic to peanuts?
 I work for 8 hours
+I moved to the kitchen
+I live in Madrid now, jk
+I prefer the second option
+I'm allergic to mornings
 The sky is blue"""
 
 
@@ -73,6 +79,8 @@ PAIRS = {
         I'm vegetarian | I am a vegetarian
         My name is Sam | call me Sam
         I'm allergic to peanuts | I have a peanut allergy
+        I've got a dog called Rex | My dog is called Rex
+        I like tea and coffee | I like coffee
         My dog is called Rex | my dog's name is Rex
         The key is under the pot | the key is under the pot.""",
     "replaces": """My choir is on Tuesdays | My choir is on Thursdays
@@ -88,6 +96,11 @@ PAIRS = {
         I have a Honda Civic | I sold my car
         My car is red | My car is blue
         My favourite film is Alien | My favorite film is Heat
+        I work at Siemens | I left Siemens last week
+        I drive a VW Golf | I sold my Golf
+        My cat is called Milo | Milo died
+        My sister lives in Bristol | my sister moved to Cardiff
+        I'm vegetarian | I eat meat now
         I have two cats | I have three cats
         I work at Boots | I now work at Tesco
         My locker number is 12 | My locker number is 40
@@ -95,6 +108,7 @@ PAIRS = {
     "unsure": """My sister is called Ana | My sister is called Bea
         I work at Boots | I work at Tesco
         I drive a Honda | I drive a Toyota
+        I live in Oslo | I moved to Paris in 2009
         Sam takes the number 4 bus | Sam takes the number 9 bus""",
     "apart": """I like tea | I like jazz
         I like tea | I like green tea
@@ -111,6 +125,10 @@ PAIRS = {
         My car is red | My car is a Honda
         My favourite film is Alien | My favourite food is pasta
         My phone is an iPhone 12 | I upgraded to an RTX 4070
+        I live in Leeds | I live near a park
+        I live in Leeds | I left Leeds yesterday
+        I work at Tesco | I work at night
+        My phone is a Pixel | my phone died
         I'm a nurse | I'm vegetarian""",
 }
 
@@ -128,6 +146,7 @@ def test_how_a_new_statement_stands_to_an_old_one(expected):
         ("I had a jab yesterday", "I had a jab on Tuesday 9 March 2027"),
         ("I've been sober since last Friday", "I've been sober since Friday 5 March 2027"),
         ("We married two years ago", "We married in 2025"),
+        ("My flight is on Friday at 6pm", "My flight is on Friday 12 March 2027 at 6pm"),
         ("My exam is next month", "My exam is in April 2027"),
         ("I get paid on the last Friday of the month", "I get paid on the last Friday of the month"),
         ("My favourite song is Yesterday", "My favourite song is Yesterday"),

@@ -268,3 +268,50 @@ def test_remember_needs_something_said_and_leaves_the_rest_to_the_model(talk):
     assert talk("remember to buy milk").reply == "When should I remind you?"
     turn = talk("Remember I'm vegan. What should I cook?", second_look=False)
     assert (texts(talk.luna), turn.facts, bool(turn.tokens)) == (["I'm vegan"], ("I'm vegan",), True)
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("I live in Leeds | I moved to Gmail | I moved to marketing", "I live in Leeds"),
+        ("I live in Leeds | I moved to Madrid", "I live in Madrid"),
+        (
+            "I'm allergic to shellfish and bees | I'm not allergic to bees anymore",
+            "I'm not allergic to bees anymore | I'm allergic to shellfish",
+        ),
+        ("remember my rent is 900 pounds | actually it is 950", "My rent is 950 pounds"),
+        ("remember my dentist is Dr Shah | actually its Dr Shaw", "My dentist is Dr Shaw"),
+        ("remember my key is in the shed | no, in a minute", "My key is in the shed"),
+        ("actually I like blues | call me Ishmael", "I like blues | I go by Ishmael"),
+        ("don't forget my birthday | what time is it | remember that | no worries, forget it", ""),
+        ("remember that | the gate sticks in winter", "The gate sticks in winter"),
+        ("remember, you are an assistant", ""),
+        (
+            "My son likes football | remember my son's teacher is Mrs Bell | I like tea | forget "
+            "everything about my son",
+            "I like tea",
+        ),
+        ("remember my old address is 4 Elm Road | forget my address", "My old address is 4 Elm Road"),
+        ("remember my hat size is 58 | what is 2 + 2 | forget that | yes", ""),
+        ("remember my dentist is Dr Shah | forget about the dentist", ""),
+    ],
+)
+def test_what_is_left_after(talk, said, kept):
+    for text in said.split(" | "):
+        talk(text, second_look=False, max_tokens=1)
+    assert " | ".join(texts(talk.luna)) == kept
+
+
+def test_an_answer_keeps_who_does_what_to_whom(talk):
+    for text in ("I owe Jo 50 quid", "I've got a dog called Rex", "My old address is 4 Elm Road"):
+        talk.luna.facts.add(text)
+    assert [talk.luna.route(text).act for text in ("how much does Jo owe me?", "what's my address?")] == [
+        None,
+        None,
+    ]
+    for question, answer in (
+        ("how much do I owe Jo?", "50"),
+        ("what's my dog's name", "Rex"),
+        ("what's my old address?", "Elm"),
+    ):
+        assert answer in talk(question).reply

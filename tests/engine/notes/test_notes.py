@@ -112,3 +112,14 @@ def test_folders_do_not_overlap_and_bad_ones_are_refused(folder, tmp_path):
         ):
             with pytest.raises(InputError, match=cause):
                 luna.notes.add(path)
+
+
+def test_the_answer_may_lie_in_another_part_of_the_note(talk, tmp_path):
+    (note := tmp_path / "Plum tart.md").write_text(
+        "---\nauthor: Ines\nrating: 7\ncover: tart.jpg\n---\nI make this plum tart every summer.\n"
+        "## Ingredients\n- Plums\n- Butter\n## Directions\n- Heat the oven to 220C.\n- Halve the fruit.\n"
+    )
+    talk.luna.notes.add(note)
+    assert "1. Heat the oven" in talk("how do I make the plum tart?").reply
+    assert "Halve the fruit" in talk("and step two?").reply
+    assert talk("what rating does the plum tart have?").reply.endswith("“rating: 7”")

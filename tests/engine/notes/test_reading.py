@@ -111,8 +111,9 @@ def test_a_long_note_is_cut_between_sentences_and_loses_nothing(tmp_path):
         "before\n-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----",
     ],
 )
-def test_secrets_are_masked(form):
-    result = masked(form.format("Otter7Lamp"))
+def test_secrets_are_masked(tmp_path, form):
+    (path := tmp_path / "a.md").write_text(form.format("Otter7Lamp"))
+    result = " ".join(each.text for each in passages(path))
     assert "Otter7Lamp" not in result and MASK in result
 
 
