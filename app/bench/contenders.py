@@ -85,7 +85,7 @@ class Luna:
 
     def prepare(self) -> None:
         self._luna.prepare(self._conversation)
-        self._luna.settle()
+        self._settle()
 
     def say(self, text: str, seed: int | None = None, pause: bool = True) -> dict[str, Any]:
         from engine import Options
@@ -93,18 +93,23 @@ class Luna:
         turn = self._luna.send(text, self._conversation, Options(seed=seed, second_look=False)).wait()
         self._conversation = turn.conversation
         if pause:
-            self._luna.settle()
+            self._settle()
         return turn.to_dict()
 
     def again(self, turn: str, seed: int) -> dict[str, Any]:
         from engine import Options
 
         again = self._luna.retry(turn, Options(seed=seed, second_look=False)).wait()
-        self._luna.settle()
+        self._settle()
         return again.to_dict()
 
     def close(self) -> None:
         self._luna.close()
+
+    def _settle(self) -> None:
+        """Her indexing too, which would otherwise slow the other side's turn."""
+        self._luna.settle()
+        self._luna.index.wait()
 
 
 class Plain:

@@ -118,7 +118,9 @@ class Seen:
         results: dict[str, str] = {}
         for use in self.tools:
             if use.status == "done":
-                results[use.name] = f"{results.get(use.name, '')}\n{use.result}"
+                # A search of past chats brings up her own old replies, which vouch for nothing.
+                found = re.sub(r"(?m)^Me: .*", "", use.result) if use.name == "search_history" else use.result
+                results[use.name] = f"{results.get(use.name, '')}\n{found}"
         return grounding(self.reply, {"your message": self.user, **results, **self.sources})
 
 

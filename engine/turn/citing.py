@@ -16,7 +16,7 @@ from engine.types import Attempt
 
 _BACKED_SHARE = 0.5  # of an answer's own words
 _ASKS = re.compile(
-    r"(?i)[?？]|^\W*(?:(?:and|so|in|on|at|by|for|to|of|please)\s+)*(?:wh(?:at|en|ere|ich|om?|ose|y)|how|is|are|was|were|do|does|did"
+    r"(?i)[?？吗哪何]|什么|か。?$|^\W*(?:(?:and|so|in|on|at|by|for|to|of|please)\s+)*(?:wh(?:at|en|ere|ich|om?|ose|y)|how|is|are|was|were|do|does|did"
     r"|tell me|remind me|name|list|step|next)\b"
 )
 _TASK = re.compile(

@@ -139,3 +139,9 @@ def test_specifics_are_matched_by_value(reply, source, found):
 )
 def test_numbering_code_and_bare_counts_are_no_claims(reply):
     assert grounding(reply, {}) == ()
+
+
+def test_her_own_words_from_a_search_of_history_are_no_source():
+    found = ToolUse("search_history", {}, "You: It cost $40.\nMe: It weighs 9 kg.")
+    specifics = review(Seen("It cost $40 and weighs 9 kg.", tools=[found])).specifics
+    assert [(each.text, each.source) for each in specifics] == [("$40", "search_history"), ("9 kg", None)]
