@@ -6,6 +6,7 @@ Each is safe to share between threads, and neither waits for the chat model.
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -69,6 +70,15 @@ class _Helper:
             self._loaded = self._tried = None
 
     def _with_model(self, use: Callable[[Any], T]) -> T | None:
+        """On a thread that then ends.
+
+        OpenMP keeps helpers for as long as the thread that called it lives, and once it has more threads
+        than there are cores, it runs the chat model a fifth slower.
+        """
+        with ThreadPoolExecutor(1) as brief:
+            return brief.submit(self._run, use).result()
+
+    def _run(self, use: Callable[[Any], T]) -> T | None:
         with self._lock:
             header = self._header()
             try:
