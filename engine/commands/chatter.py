@@ -22,7 +22,7 @@ _CREATIVE = re.compile(
 
 
 def is_creative(message: str) -> bool:
-    return bool(_CREATIVE.search(message[:2000]))
+    return bool(_CREATIVE.search(message))
 
 
 def is_about_her(message: str) -> bool:

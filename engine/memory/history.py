@@ -43,9 +43,10 @@ class History:
         packed = trace.pack(turn.tokens)
         kept, fields = trace.unpack(packed), asdict(replace(turn, tokens=()))
         answer = "".join(token.text for token in turn.tokens)
+        start = turn.reply.rfind(answer.rstrip()) if answer and answer != turn.reply else -1
         details = {name: fields[name] for name in _STORED if fields[name] not in (None, ())} | {
             "confidence": confidence(kept),
-            "answer": answer if answer != turn.reply else "",
+            "answer_at": [start, start + len(answer.rstrip())] if start >= 0 else [],
             "context": dict(context or {}),
             "facts": list(facts),
         }

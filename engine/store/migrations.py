@@ -62,6 +62,7 @@ MIGRATIONS: list[str] = [
     """,
     # 4
     """
+    ALTER TABLE message ADD COLUMN answer_at TEXT;
     ALTER TABLE message ADD COLUMN ref TEXT;
     ALTER TABLE message ADD COLUMN imported INTEGER;
     ALTER TABLE message ADD COLUMN facts TEXT;

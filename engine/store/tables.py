@@ -82,6 +82,7 @@ class MessageRow(Table):
     timing = JsonField()
     context = JsonField()
     answer = TextField()
+    answer_at = JsonField()
     flags = JsonField()
     specifics = JsonField()
     second_look = TextField()

@@ -73,6 +73,7 @@ def test_a_turn_with_a_tool_is_neither_repeated_nor_hedged(talk_to):
         "hello",
         "what kind of pets do you have at home?",
         "Write a poem about a city",
+        pytest.param("Some background. " * 150 + "Now write a story about it.", id="after a long paste"),
         "write a timer in Python",
     ],
 )
