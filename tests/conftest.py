@@ -199,6 +199,6 @@ def run():
 
 @pytest.fixture(autouse=True, scope="session")
 def interruptible():
-    """A run that was started in the background ignores Ctrl-C, and so would each `luna` that a test starts."""
+    """A run in the background ignores Ctrl-C, and so would each `luna` that a test starts."""
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)

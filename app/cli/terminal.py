@@ -69,7 +69,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def progress(after: float = 0.5) -> "Callable[[Progress], None]":
-    """Reports slow work on standard error, once it has taken `after` seconds: in place, or every few seconds."""
+    """Reports slow work on standard error, once it has taken `after` seconds."""
     due = time.monotonic() + after
 
     def report(now: "Progress") -> None:

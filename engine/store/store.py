@@ -205,7 +205,7 @@ class Store:
             return not busy
 
     def _sql(self, sql: str, *values: Any) -> list[Any]:
-        """For what runs once for each change: building a peewee query costs ten times as much as running it."""
+        """For what runs for each change: a peewee query takes far longer to build than to run."""
         with self._lock:
             try:
                 return list(self._db.connection().execute(sql, values))

@@ -112,7 +112,7 @@ class FactTools:
 
     @staticmethod
     def _theirs(caller: Caller, text: str, known: str = "") -> str:
-        """What is not in the user's own message may come from a web page or a note, so it needs their leave."""
+        """What the user did not say may come from a web page or a note, so it needs their leave."""
         text = re.sub(
             r"(?i)^(?:the )?user(?:['’]s)\b", "My", re.sub(r"(?i)^(?:the )?user is\b", "I'm", text.strip())
         )

@@ -1,4 +1,4 @@
-"""What she is told of the user: a little always, and for each message the facts and passages that bear on it."""
+"""What she is told of the user: a little always, and the facts and passages that bear on a message."""
 
 import re
 from contextlib import suppress

@@ -134,6 +134,6 @@ class Window:
 
 
 def _as_read(message: Message) -> str:
-    """Code's report of a change names the outdated fact, and a small model would copy it with nothing saved."""
+    """Code's report names the outdated fact, and a small model would copy it with nothing saved."""
     changed = message.by_code and any(use.name.endswith("_fact") for use in message.tools)
     return prompts()["noted"] if changed else message.answer
