@@ -6,7 +6,6 @@ Each is safe to share between threads, and neither waits for the chat model.
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -18,6 +17,7 @@ from engine.models.catalogue import ModelRole
 from engine.models.fit import Plan
 from engine.models.header import Header, read_header
 from engine.models.library import Library
+from engine.search.brief_thread import BriefThread
 
 if TYPE_CHECKING:
     from engine.inference.encoders import Embedder, Vectors
@@ -50,6 +50,7 @@ class _Helper:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._lock = threading.RLock()
+        self._thread = BriefThread()
         self._loaded: Any = None
         self._tried: str | None = None
 
@@ -70,13 +71,7 @@ class _Helper:
             self._loaded = self._tried = None
 
     def _with_model(self, use: Callable[[Any], T]) -> T | None:
-        """On a thread that then ends.
-
-        OpenMP keeps helpers for as long as the thread that called it lives, and once it has more threads
-        than there are cores, it runs the chat model a fifth slower.
-        """
-        with ThreadPoolExecutor(1) as brief:
-            return brief.submit(self._run, use).result()
+        return self._thread.call(lambda: self._run(use))
 
     def _run(self, use: Callable[[Any], T]) -> T | None:
         with self._lock:
