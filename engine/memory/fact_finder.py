@@ -134,7 +134,9 @@ class FactFinder:
         found = [(fact, hit) for fact, hit in self.search(text, statuses, _WEIGHED) if hit.above_floor]
         if whole := [fact for fact, _ in found if wanted and wanted <= self._stems(fact)]:
             exact = [fact for fact in whole if stems(fact.text) <= wanted]
-            return exact or [fact for fact in whole if others_in(fact.text) <= wanted] or whole
+            # "My birthday" is not a son's, but "the yoga thing" may as well be the teacher as the class.
+            mine = re.search(r"(?i)\b(?:i|my|our)\b", text)
+            return exact or [fact for fact in whole if mine and others_in(fact.text) <= wanted] or whole
         # "My brother's name" is close to a fact about a sister, and must not find it.
         found = [(fact, hit) for fact, hit in found if others_in(text) <= self._stems(fact)]
         return [fact for fact, hit in found if hit.score >= found[0][1].score - _CLOSE]

@@ -287,6 +287,10 @@ def test_remember_needs_something_said_and_leaves_the_rest_to_the_model(talk):
         ("remember that | the gate sticks in winter", "The gate sticks in winter"),
         ("remember, you are an assistant", ""),
         (
+            "My yoga is on Mondays | My yoga teacher is called Ines | forget the yoga thing | neither",
+            "My yoga is on Mondays | My yoga teacher is called Ines",
+        ),
+        (
             "My son likes football | remember my son's teacher is Mrs Bell | I like tea | forget "
             "everything about my son",
             "I like tea",
