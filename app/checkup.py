@@ -13,6 +13,8 @@ from engine.clock import default_clock
 from engine.files import size_text
 from engine.inference.loader import Loader
 from engine.inference.seam import ChatMessage, Request
+from engine.link.desktop import Desktop
+from engine.link.identity import Identity
 from engine.models.library import Library
 from engine.paths import Paths
 from engine.settings import Settings
@@ -37,6 +39,7 @@ def checkup(paths: Paths) -> Iterator[Finding]:
         "Disk": lambda: _disk(paths),
         "Data": lambda: _data(paths),
         "Chat model": lambda: _chat_model(library, paths),
+        "Desktop": lambda: _desktop(paths),
         "Other models": lambda: _other_models(library),
     }
     yield Finding(
@@ -88,7 +91,26 @@ def _data(paths: Paths) -> Iterator[Finding]:
         yield Finding("Data", "ok", f"{paths.database}, {size_text(paths.database.stat().st_size)}")
 
 
+def _desktop(paths: Paths) -> Iterator[Finding]:
+    keys = Settings(paths.keys)
+    me = Identity(keys, paths.certificate)
+    with closing(Desktop(keys, Settings(paths.settings), me, default_clock(), lambda: 0)) as desktop:
+        try:
+            if desktop.paired:
+                reached = desktop.reach()[0]
+                yield Finding("Desktop", "ok", f"{reached.name}, at {reached.address}")
+        except LunaError as error:
+            yield Finding("Desktop", "warning", str(error))
+
+
 def _chat_model(library: Library, paths: Paths) -> Iterator[Finding]:
+    if not library.chat_models() and Settings(paths.keys).get("desktop", {}):
+        yield Finding(
+            "Chat model",
+            "warning",
+            "There is none here, so she needs the desktop. `luna models copy` brings one.",
+        )
+        return
     model, never = library.for_chat(), threading.Event()
     load = Loader(library, default_clock(), paths.prompt_cache, lambda: 0)
     with closing(load(model, library.profile(model), never)) as loaded:
@@ -113,4 +135,4 @@ def _other_models(library: Library) -> Iterator[Finding]:
         elif problem := library.problem(model):
             yield Finding(name, "warning", problem)
         else:
-            yield Finding(name, "ok", f"{model.title}, at {model.path}")
+            yield Finding(name, "ok", f"{model.title}, at {model.name if model.server else model.path}")

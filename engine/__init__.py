@@ -15,12 +15,15 @@ from engine.errors import (
     DiskFullError,
     DownloadError,
     InputError,
+    LinkError,
     LunaError,
     MessageTooLongError,
     ModelError,
     ModelTooBigError,
     NewerFormatError,
     NoModelError,
+    NotFoundError,
+    SnapshotError,
     StoreError,
 )
 from engine.tools.approvals import Approval
@@ -38,6 +41,7 @@ from engine.types import (
     Thinking,
     Token,
     Turn,
+    Unmeasured,
 )
 from engine.version import __version__
 
@@ -84,6 +88,7 @@ __all__ = [
     "Fact",
     "Finished",
     "InputError",
+    "LinkError",
     "Loading",
     "LunaError",
     "Message",
@@ -92,17 +97,20 @@ __all__ = [
     "ModelTooBigError",
     "NewerFormatError",
     "NoModelError",
+    "NotFoundError",
     "Options",
     "Passage",
     "Progress",
     "Project",
     "Reminder",
     "Reply",
+    "SnapshotError",
     "Step",
     "StoreError",
     "Text",
     "Thinking",
     "Token",
     "Turn",
+    "Unmeasured",
     "__version__",
 ]

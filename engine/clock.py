@@ -43,3 +43,8 @@ def zoned(wall: datetime, now: datetime) -> datetime:
     if _system_zone(now):
         return datetime.fromtimestamp(wall.timestamp(), UTC).astimezone()
     return after_seconds(wall.replace(tzinfo=now.tzinfo), 0, now)
+
+
+def iso(moment: datetime) -> str:
+    """As times are stored."""
+    return moment.isoformat(timespec="seconds")

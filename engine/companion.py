@@ -14,6 +14,8 @@ from engine.commands.route import Route
 from engine.commands.router import Router
 from engine.errors import DiskFullError, InputError, LunaError, MessageTooLongError, NoModelError
 from engine.inference.saved import delete_saved
+from engine.link.desktop import Desktop
+from engine.links import Links
 from engine.machine import Machine
 from engine.memory.conversations import plain_text
 from engine.mind import Mind
@@ -75,8 +77,8 @@ class Companion:
         self.tools = self._toolbox()
         self._router = Router(self.tools, self.actions, self.conversations, machine.bank)
         self._window = Window(store, self.conversations, self.facts, mind.summaries, self.behaviour)
-        recall = Recall(self.facts, self.projects, self.notes, self.conversations)
-        self._speaker = Speaker(self.models, self._worker, self._slot, self._window, self.tools, recall)
+        self._recall = recall = Recall(self.facts, self.projects, self.notes, self.conversations)
+        self._speaker = Speaker(machine.places, self._worker, self._window, self.tools, recall)
         rounds = Rounds(self._speaker, self.tools)
         self._loop = TurnLoop(
             self._router,
@@ -92,6 +94,25 @@ class Companion:
             self._drop_saved_caches,
         )
         self.notes.joins = lambda text: given_notes(self.route(text))
+        self._links = (
+            None if _host else Links(machine, mind, self.clock, self._busy, lambda: self._erased(()))
+        )
+
+    @property
+    def links(self) -> Links:
+        """Pairing, sync, snapshots and API tokens."""
+        if self._links is None:
+            raise InputError("A guest has no devices.")
+        return self._links
+
+    @property
+    def desktop(self) -> Desktop:
+        """The one that this device is paired with. A guest may use its model too."""
+        return self._machine.desktop
+
+    @property
+    def device_name(self) -> str:
+        return self._machine.me.name
 
     def __enter__(self) -> Self:
         return self
@@ -102,6 +123,8 @@ class Companion:
     def close(self) -> None:
         """Stop any reply, keeping what she had written, and save the prompt cache."""
         self._running.close()
+        if self._links:
+            self._links.sync.close()
         self._mind.indexer.close()
         if self.is_guest:
             with suppress(LunaError):
@@ -163,6 +186,10 @@ class Companion:
         """How a message that began a conversation would be handled. It changes nothing."""
         return self._router.route(_checked(text), now or self.clock())
 
+    def recalled(self, text: str) -> str:
+        """What she would be told of the user along with that message."""
+        return self._recall.for_program(text[:2000])
+
     def replying(self, conversation: str) -> Reply | None:
         """The reply that this process is writing in a conversation, if there is one."""
         return self._running.find(conversation)
@@ -201,6 +228,7 @@ class Companion:
                     self._store.erase(kind, row)
         for folder in self.notes.folders.paths():
             self.notes.folders.remove(folder)
+        self.notes.folders.drop_copies()
         if not self.is_guest:
             shutil.rmtree(self.paths.file_backups, ignore_errors=True)
         self._erased(conversations)
@@ -209,10 +237,11 @@ class Companion:
         """Give the model's memory back once any reply is done. The next message loads it again."""
         self._worker.submit(lambda _: self._slot.unload())
         self._worker.settle()
+        self._machine.places.last = None
 
     def _toolbox(self) -> Toolbox:
         mind, mirror = self._mind, Mirror(self.conversations, self.history, self.insights)
-        mirror.model = lambda: self._slot.loaded
+        mirror.model = lambda: self._machine.places.last
         mirror.counts = {
             "fact": self.facts.count,
             "open project": lambda: sum(each.status != "done" for each in self.projects.all()),
@@ -238,8 +267,7 @@ class Companion:
         text = _checked(text)
         self._running.give_way(conversation)
         try:
-            profile = self.models.profile(self.models.for_chat(options.model))
-            options.applied_to(profile)  # refuse bad ones now
+            options.applied_to(self._machine.places.check(options.model))  # refuse bad ones now
         except NoModelError:
             if options.model or not self._loop.route(text, parent()).act:  # a command needs no model
                 raise

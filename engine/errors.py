@@ -9,6 +9,10 @@ class InputError(LunaError):
     """A message, name, id or setting cannot be used as given."""
 
 
+class NotFoundError(InputError):
+    """Nothing has that id or name."""
+
+
 class MessageTooLongError(InputError):
     """A message does not fit the model's context, or is past the size limit."""
 
@@ -43,3 +47,11 @@ class DownloadError(LunaError):
 
 class CancelledError(LunaError):
     """The user stopped the work."""
+
+
+class LinkError(LunaError):
+    """A paired device or a model server cannot be reached, or will not serve this one."""
+
+
+class SnapshotError(InputError):
+    """A file is not a sound snapshot, or the passphrase does not open it. Nothing has been changed."""

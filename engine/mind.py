@@ -9,6 +9,7 @@ from engine.clock import Clock
 from engine.machine import Machine
 from engine.memory.actions import Actions
 from engine.memory.archive import Archive
+from engine.memory.conflicts import Conflicts
 from engine.memory.conversations import Conversations
 from engine.memory.facts import Facts
 from engine.memory.gleaning import Gleaning
@@ -18,6 +19,7 @@ from engine.memory.projects import Projects
 from engine.memory.reminders import Reminders
 from engine.memory.summaries import Summaries
 from engine.memory.transfer import Transfer
+from engine.notes.copies import Copies
 from engine.notes.folders import Folders
 from engine.notes.notes import Notes
 from engine.notes.quotes import Quotes
@@ -60,9 +62,13 @@ class Mind:
             store, clock, self.conversations, self.facts, lambda: not guest and switch("noticing") == "on"
         )
         self.indexer = Indexer(self.index, busy)
-        self.notes = Notes(
-            Folders(self.index, None if guest else machine.settings, paths.home), search, self.indexer
+        folders = (
+            Folders(self.index, None, paths.home)
+            if guest
+            else Folders(self.index, machine.settings, paths.home, Copies(paths.copied_notes))
         )
+        self.notes = Notes(folders, search, self.indexer)
+        self.conflicts = Conflicts(store, clock)
         self.quotes = Quotes(self.notes, search)
         self.indexer.sources = {
             "fact": self.facts.finder.feed.steps,

@@ -37,6 +37,19 @@ class Paths:
         return self.home / "settings.json"
 
     @property
+    def keys(self) -> Path:
+        return self.home / "keys" / "keys.json"
+
+    @property
+    def certificate(self) -> Path:
+        """With its private key."""
+        return self.home / "keys" / "certificate.pem"
+
+    @property
+    def copied_notes(self) -> Path:
+        return self.home / "copied-notes"
+
+    @property
     def prompt_cache(self) -> Path:
         return self.home / "cache" / "prompts"
 

@@ -29,21 +29,25 @@ class Settings:
         return value if isinstance(value, type(default)) else default
 
     def set(self, key: str, value: Any) -> None:
-        with self._editing() as values:
+        with self.editing() as values:
             values[key] = value
 
     def set_entry(self, key: str, name: str, value: Any) -> None:
         """Change one entry of an object-valued setting. None removes it."""
-        with self._editing() as values:
+        with self.editing() as values:
             entries = {**self.get(key, {}), name: value}
             values[key] = {name: value for name, value in entries.items() if value is not None}
 
     @contextmanager
-    def _editing(self) -> Iterator[dict[str, Any]]:
+    def editing(self) -> Iterator[dict[str, Any]]:
+        """The whole object, to change in place. No other process can meanwhile."""
+        with disk_errors("save the settings"):
+            self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with disk_errors("save the settings"), FileLock(f"{self._path}.lock", timeout=10):
             values = self._read()
             yield values
             with replacing(self._path) as scratch:
+                scratch.touch(mode=0o600)
                 scratch.write_text(json.dumps({**values, "format": FORMAT}, indent=2), encoding="utf-8")
 
     def _read(self) -> dict[str, Any]:

@@ -155,6 +155,8 @@ class Message:
     """What it was called in the file that it was imported from."""
     erased: bool = False
     """Only its place in the conversation is left."""
+    model: str | None = None
+    device: str | None = None
 
     def is_among(self, turns: Container[str]) -> bool:
         """`turns` are ids of the user's messages. Her reply to one belongs to its turn."""
@@ -194,6 +196,8 @@ class Turn:
     sources: tuple[dict[str, Any], ...] = ()
     usage: Usage = field(default_factory=Usage)
     timing: Timing = field(default_factory=Timing)
+    device: str | None = None
+    """The name of the machine that ran the model."""
 
     def to_dict(self) -> dict[str, Any]:
         """The turn as `luna ask --json` prints it."""
@@ -218,6 +222,13 @@ class Text:
 
 
 @dataclass(frozen=True)
+class Unmeasured:
+    """In place of Text, from a model server that gives no probabilities."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Step:
     """She is taking a step, usually a tool. Any text before this was not her answer, which starts afresh."""
 
@@ -236,3 +247,15 @@ class Finished:
     """The last event: the turn as it was saved."""
 
     turn: Turn
+
+
+def where(reply: Message | Turn, here: str) -> str:
+    """Where a reply's model ran, in words. `here` is this device's name."""
+    lent = (reply.model or "").startswith("desktop:")
+    return (
+        "on this device"
+        if reply.device == here and not lent
+        else f"on {reply.device}"
+        if reply.device
+        else ""
+    )

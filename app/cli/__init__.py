@@ -13,6 +13,7 @@ from app.cli import (
     ask,
     bench,
     chat,
+    devices,
     doctor,
     facts,
     history,
@@ -23,7 +24,9 @@ from app.cli import (
     reminders,
     review,
     route,
+    serve,
     settings,
+    syncing,
     tools,
     ui,
 )
@@ -50,8 +53,16 @@ for command in (
     bench.bench,
     doctor.doctor,
     privacy.erase,
+    serve.serve,
+    syncing.pair,
+    syncing.sync,
+    syncing.export,
 ):
     cli.command()(command)
+cli.command("import")(syncing.import_)
+cli.add_typer(devices.commands, name="devices")
+cli.add_typer(devices.tokens, name="tokens")
+cli.add_typer(syncing.conflicts, name="conflicts")
 cli.add_typer(models.commands, name="models")
 cli.add_typer(history.commands, name="history")
 cli.add_typer(facts.commands, name="facts")

@@ -13,12 +13,14 @@ from app.cli.terminal import AsJson, emit, warn
 from app.cli.tools import for_talking
 from engine import InputError, Reply
 from engine.models.profile import Profile
+from engine.types import where
 
 if TYPE_CHECKING:
     from engine import Companion, Options
 
 ModelChoice = Annotated[
-    str | None, typer.Option("--model", metavar="NAME|PATH", help="Use this model, for this command only.")
+    str | None,
+    typer.Option("--model", metavar="NAME|PATH|URL|desktop", help="Use this model, for this command only."),
 ]
 Seed = Annotated[int | None, typer.Option(help="Repeat a run: the same seed and chat give the same reply.")]
 Temperature = Annotated[float | None, typer.Option(help="0 always takes the likeliest token; up to 5.")]
@@ -86,9 +88,14 @@ def retry_last(luna: "Companion", conversation: str | None, options: "Options") 
 
 
 def _show(luna: "Companion", reply: Reply, as_json: bool, *, settle: bool) -> None:
+    turn = replies.finish(reply) if as_json else replies.stream(reply)
     if as_json:
-        emit(replies.finish(reply).to_dict())
-    elif replies.stream(reply).finish == "length":
+        emit(turn.to_dict())
+    elif turn.finish == "length":
         warn("She ran out of tokens there. --max-tokens gives her more.")
+    if turn.model and turn.reply and not turn.tokens:
+        warn(f"{turn.device} gave no probabilities, so there is no measure of how sure she was.")
+    if turn.model and luna.desktop.paired and not as_json:
+        warn(f"Answered {where(turn, luna.device_name)}. {luna.desktop.problem or ''}".strip())
     if settle:
         luna.settle()  # she reads her own reply now, so that the next message need not wait for it

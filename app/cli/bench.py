@@ -28,7 +28,9 @@ def bench(
     from app.bench.measures import Bench
 
     library = open_library()
-    with Bench(library, library.for_chat(model), warn) as run:
+    if (chosen := library.for_chat(model)).server:
+        raise typer.BadParameter("It measures a model on this device, not a server. Name one with --model.")
+    with Bench(library, chosen, warn) as run:
         warn(run.setting)
         parts = {
             "speed": lambda: run.speed(rounds),

@@ -31,19 +31,24 @@ def chat(
     as_json: AsJson = False,
 ) -> None:
     """Talk in the terminal, with each token coloured by how sure she was."""
+    from engine.models.library import on_desktop
+
     options = checked_options(model, seed, temperature, max_tokens)
     typing = sys.stdin.isatty() and not as_json
     with for_talking(guest) as luna, ExitStack() as cleanup:
-        chosen = luna.models.for_chat(model)
+        remote = on_desktop(model) is not None or (not model and luna.desktop.thinking != "device")
+        title = luna.desktop.required().name if remote else luna.models.for_chat(model).title
         latest = None if new else luna.conversations.latest()
         talk = _Talk(luna, options, latest.id if latest else None, as_json, typing)
         if typing:
             from app.device.bell import Bell
 
             cleanup.callback(Bell(luna, _ring).close)
-            say(f"Luna, on {chosen.title}." + (f" Carrying on “{latest.title}”." if latest else ""))
+            say(f"Luna, on {title}." + (f" Carrying on “{latest.title}”." if latest else ""))
             say("Guest mode: she sees nothing personal, and keeps nothing.\n" * luna.is_guest + _HELP)
             replies.show_legend()
+            if not luna.is_guest:
+                luna.links.sync.keep_up()
             luna.prepare(talk.conversation, options)
         for line in _typed() if typing else items("-"):
             if line in ("/quit", "/exit"):
@@ -105,6 +110,6 @@ class _Talk:
         if self._as_json:
             emit(turn.to_dict())
         if self._typing:
-            console().print(printable(replies.summary(turn)), style="dim")
+            console().print(printable(replies.summary(turn, self._luna.device_name)), style="dim")
         else:
             self._luna.settle()

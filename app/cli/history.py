@@ -30,7 +30,7 @@ def list_(
             if turn.conversation != shown:
                 shown = turn.conversation
                 say(f"== {luna.conversations.get(shown).title} ({shown})\n")
-            say(" · ".join(filter(None, [turn.time[:16].replace("T", " "), summary(turn)])))
+            say(" · ".join(filter(None, [turn.time[:16].replace("T", " "), summary(turn, luna.device_name)])))
             if turn.user:
                 say(f"You: {turn.user}")
             say("(no reply)\n" if turn.finish == "unanswered" else f"Luna: {turn.reply}\n")

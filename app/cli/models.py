@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.cli.terminal import AsJson, command_group, console, emit, say, table, warn
+import engine
+from app.cli.terminal import AsJson, command_group, console, emit, report, say, table, warn
 from engine import DownloadError, InputError
 from engine.files import size_text
 from engine.paths import Paths
@@ -36,7 +37,7 @@ def _records(library: "Library", models: "list[Model]") -> list[dict[str, Any]]:
         {
             "name": model.name,
             "role": model.role,
-            "path": str(model.path),
+            "path": model.name if model.server else str(model.path),
             "installed": model.installed,
             "title": model.title,
             "bytes": model.bytes,
@@ -58,8 +59,13 @@ def _report(library: "Library", models: "list[Model]", as_json: bool, words: str
 
 
 @commands.command("list")
-def list_(as_json: AsJson = False) -> None:
+def list_(
+    desktop: Annotated[bool, typer.Option("--desktop", help="Show the paired desktop's instead.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Show what is installed, and what is on offer."""
+    if desktop:
+        return _list_desktops(as_json)
     library = open_library()
     if as_json:
         _report(library, library.all(), as_json, "")
@@ -75,6 +81,38 @@ def list_(as_json: AsJson = False) -> None:
         size = size_text(record["bytes"])
         rows.append([record["name"], record["role"], size, state, " ".join(filter(None, notes))])
     table(["Name", "Role", "Size", "State", ""], rows)
+
+
+def _list_desktops(as_json: bool) -> None:
+    with engine.Companion() as luna:
+        models = luna.desktop.models()
+    if as_json:
+        for model in models:
+            emit(model)
+    else:
+        rows = [
+            (each["name"], each["role"], size_text(each["bytes"]), "in use there" * each["current"])
+            for each in models
+        ]
+        table(["Name", "Role", "Size", "State"], rows)
+
+
+@commands.command()
+def copy(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Left out, only the search models.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Copy a model from the paired desktop, with the embedder and the reranker. Run it again to resume."""
+    with engine.Companion() as luna, _progress() as on_progress:
+        models = luna.links.copy_model(name, on_progress)
+        _report(
+            luna.models,
+            models,
+            as_json,
+            f"This device has {', '.join(each.title for each in models) or 'all that the desktop can give'}.",
+        )
 
 
 @commands.command()
@@ -129,10 +167,26 @@ def _progress() -> "Iterator[Callable[[Progress], None]]":
 
 @commands.command()
 def use(
-    name: Annotated[str, typer.Argument(metavar="NAME|PATH", help="An installed model, or a GGUF file.")],
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="NAME|PATH|URL|desktop[:NAME]",
+            help="An installed model, a GGUF file, a server, or the desktop's.",
+        ),
+    ],
     as_json: AsJson = False,
 ) -> None:
     """Choose the chat model, or the embedder. An open app switches at its next message."""
+    from engine.models.library import on_desktop
+
+    if (theirs := on_desktop(name)) is not None:
+        with engine.Companion() as luna:
+            luna.desktop.use(theirs)
+            if luna.desktop.thinking == "device":
+                luna.desktop.think("auto")
+        return report(
+            as_json, f"The desktop will answer with {theirs or 'the model that it uses itself'}.", name=name
+        )
     library = open_library()
     model = library.use(name)
     _report(
@@ -144,8 +198,10 @@ def use(
 
 
 @commands.command()
-def add(path: Annotated[str, typer.Argument(help="A GGUF file.")], as_json: AsJson = False) -> None:
-    """List a GGUF file of your own. It stays where it is."""
+def add(
+    path: Annotated[str, typer.Argument(help="A GGUF file, or a server's URL.")], as_json: AsJson = False
+) -> None:
+    """List a GGUF file of your own, which stays where it is, or an OpenAI-compatible server."""
     library = open_library()
     model = library.add(path)
     _report(library, [model], as_json, f"Added as {model.name}. Choose it with `luna models use`.")
@@ -157,7 +213,7 @@ def remove(name: Name, as_json: AsJson = False) -> None:
     library = open_library()
     model = library.remove(name)
     words = f"Removed {model.title}." + (
-        f" Its file is still at {model.path}." if model.path.exists() else ""
+        f" Its file is still at {model.path}." if model.path.is_file() else ""
     )
     _report(library, [replace(model, installed=False)], as_json, words)
 

@@ -7,7 +7,7 @@ import typer
 
 import engine
 from app.cli.searching import Limit, Query, search_each
-from app.cli.terminal import AsJson, command_group, emit, progress, say, warn
+from app.cli.terminal import AsJson, command_group, emit, progress, report, say, warn
 from engine.language.numbers import counted
 
 if TYPE_CHECKING:
@@ -60,6 +60,23 @@ def remove(path: Where, as_json: AsJson = False) -> None:
         emit({"path": removed})
     else:
         say(f"She no longer reads {removed}.")
+
+
+@commands.command()
+def share(
+    path: Where,
+    off: Annotated[bool, typer.Option("--off", help="Take it off them again.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Copy a folder that she reads to your paired devices, as masked text."""
+    with engine.Companion() as luna:
+        chosen = luna.notes.folders.share(path, not off)
+    report(
+        as_json,
+        f"At their next sync, paired devices {'drop' if off else 'get'} {chosen}.",
+        path=chosen,
+        shared=not off,
+    )
 
 
 @commands.command()

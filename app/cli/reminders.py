@@ -22,8 +22,11 @@ def _show(luna: "Companion", reminders: "list[Reminder]", as_json: bool) -> None
     elif reminders:
         now = luna.clock()
         table(
-            ("Id", "What", "When", "Status"),
-            [(each.id[:8], each.text, each.when(now), each.status) for each in reminders],
+            ("Id", "What", "When", "Status", "On" * any(each.devices for each in reminders)),
+            [
+                (each.id[:8], each.text, each.when(now), each.status, ", ".join(each.devices))
+                for each in reminders
+            ],
         )
     else:
         warn('There are none. Try: luna ask "remind me at 6pm to water the plants"')

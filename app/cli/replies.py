@@ -3,8 +3,9 @@
 import sys
 
 from app.cli.terminal import console, printable, warn
-from engine import Approval, Finished, Loading, Reply, Step, Text, Thinking, Turn
+from engine import Approval, Finished, Loading, Reply, Step, Text, Thinking, Turn, Unmeasured
 from engine.review.confidence import Band, band, percent
+from engine.types import where
 
 # Each band differs by more than colour.
 _STYLES = {Band.SURE: "", Band.LIKELY: "dim", Band.UNSURE: "yellow italic", Band.GUESS: "red underline"}
@@ -43,6 +44,9 @@ def stream(reply: Reply) -> Turn:
                 case Text(token):
                     written += token.text
                     out.print(printable(token.text), style=_STYLES[band(token.p)], end="")
+                case Unmeasured(text):
+                    written += text
+                    out.print(printable(text), end="")
                 case Step() if written:
                     written = ""
                     out.print()
@@ -77,11 +81,13 @@ def _ask(approval: Approval) -> None:
     )
 
 
-def summary(turn: Turn) -> str:
+def summary(turn: Turn, here: str) -> str:
     """One line on how a reply was made."""
     parts = [
         f"{percent(turn.confidence)} sure" if turn.confidence is not None else "",
         "written by code" if turn.model is None and turn.timing.total_s is not None else "",
+        "no probabilities given" if turn.model and turn.reply and not turn.tokens else "",
+        where(turn, here),
         f"{turn.timing.tokens_per_s:.0f} tokens/s" if turn.timing.tokens_per_s else "",
         _ENDINGS.get(turn.finish, ""),
         *dict.fromkeys(flag["name"] for flag in turn.flags),

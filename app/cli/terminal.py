@@ -54,6 +54,17 @@ def emit(record: dict[str, Any]) -> None:
     print(json.dumps(record), flush=True)
 
 
+def report(as_json: bool, words: str, /, **record: object) -> None:
+    if as_json:
+        emit(record)
+    else:
+        say(words)
+
+
+def has_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich.table import Table
 
@@ -88,7 +99,7 @@ def confirm(yes: bool, what: str) -> None:
     """For what cannot be undone. `what` completes "This erases ..."."""
     if yes:
         return
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not has_terminal():
         raise typer.BadParameter(f"This erases {what}, and cannot be undone. Add --yes to go ahead.")
     if not typer.confirm(printable(f"This erases {what}, and cannot be undone. Go ahead?"), err=True):
         raise typer.Exit(1)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import engine
-from app.cli.terminal import AsJson, command_group, emit, progress, say, table, warn
+from app.cli.terminal import AsJson, command_group, emit, progress, report, say, table, warn
 
 if TYPE_CHECKING:
     from app.device.plugins import Plugins
@@ -42,13 +42,6 @@ def for_talking(guest: bool) -> "Iterator[Companion]":
             yield luna
 
 
-def _report(as_json: bool, words: str, **record: object) -> None:
-    if as_json:
-        emit(record)
-    else:
-        say(words)
-
-
 @commands.command("list")
 def list_(as_json: AsJson = False) -> None:
     """Print the tools that a model is offered, and what is always allowed."""
@@ -75,7 +68,7 @@ def search(
     with engine.Companion() as luna:
         luna.tools.web.use(where)
         chosen = luna.tools.web.engine
-        _report(
+        report(
             as_json, f"Searches go to {chosen}." if chosen else "Web search is off.", engine=chosen or None
         )
 
@@ -85,7 +78,7 @@ def grant(folder: str, as_json: AsJson = False) -> None:
     """Let her read files in a folder, and edit them with your approval."""
     with engine.Companion() as luna:
         path = luna.tools.files.grant(folder)
-        _report(as_json, f"Luna may use {path}.", path=str(path))
+        report(as_json, f"Luna may use {path}.", path=str(path))
 
 
 @commands.command()
@@ -93,7 +86,7 @@ def revoke(folder: str, as_json: AsJson = False) -> None:
     """Take a folder back."""
     with engine.Companion() as luna:
         luna.tools.files.revoke(folder)
-        _report(as_json, f"Luna may no longer use {folder}.", path=folder)
+        report(as_json, f"Luna may no longer use {folder}.", path=folder)
 
 
 @commands.command()
@@ -105,7 +98,7 @@ def add(
     """Add a plugin. It is started once now, to ask what it offers."""
     with with_plugins() as (_, plugins):
         tools = [tool for tool, on in plugins.add(name, command).tools.items() if on]
-        _report(as_json, f"Added {name}: {', '.join(tools)}.", name=name, tools=tools)
+        report(as_json, f"Added {name}: {', '.join(tools)}.", name=name, tools=tools)
 
 
 @commands.command()
@@ -113,7 +106,7 @@ def remove(name: str, as_json: AsJson = False) -> None:
     """Remove a plugin."""
     with with_plugins() as (_, plugins):
         plugins.remove(name)
-        _report(as_json, f"Removed {name}.", name=name)
+        report(as_json, f"Removed {name}.", name=name)
 
 
 @commands.command("ask-again")
@@ -123,4 +116,4 @@ def ask_again(as_json: AsJson = False) -> None:
         scopes = list(luna.tools.always_allowed())
         for scope in scopes:
             luna.tools.ask_again(scope)
-        _report(as_json, "She will ask each time.", forgotten=scopes)
+        report(as_json, "She will ask each time.", forgotten=scopes)

@@ -9,13 +9,10 @@ from engine.inference.call_grammar import call_grammar
 from engine.inference.formats import CallFormat
 from engine.inference.grammar import Grammar
 from engine.inference.prompt import Prompt, Prompter
-from engine.inference.sampler import Distribution, Logits, Sampler
-from engine.inference.seam import Called, Request
+from engine.inference.sampler import RUNNERS_UP, SURE, Distribution, Logits, Sampler
+from engine.inference.seam import ANY_TOOL, Called, Request
 from engine.inference.splitter import Characters, Piece, Splitter, State
 from engine.types import Alternative
-
-SURE = 0.9
-"""Runners-up are kept for tokens under this probability."""
 
 
 class Answer:
@@ -45,7 +42,9 @@ class Answer:
         self._forced: deque[int] = deque()
         self._model, self._calls = model, calls if request.tools else None
         self._holding_call = False
-        if self._calls and (wanted := [tool for tool in request.tools if tool.name == request.must_call]):
+        if self._calls and (
+            wanted := [tool for tool in request.tools if request.must_call in (ANY_TOOL, tool.name)]
+        ):
             self._grammar, self._holding_call = Grammar(model, call_grammar(self._calls, wanted)), True
 
     @property
@@ -95,7 +94,8 @@ class Answer:
         self._sampler.accept(self.token)
         self.written += 1
         p = raw.p(self.token)
-        others = raw.runners_up(self.token) if p < SURE else []
+        wanted = RUNNERS_UP * (p < SURE) if self._request.runners_up is None else self._request.runners_up
+        others = raw.runners_up(self.token, wanted) if wanted else []
         alternatives = tuple(Alternative(self._shown(other), raw.p(other)) for other in others)
         token = self._characters.feed(self._piece(self.token), p, alternatives)
         pieces = list(self._splitter.feed(token)) if token else []

@@ -32,6 +32,13 @@ def call_grammar(calls: CallFormat, tools: Sequence[ToolSpec]) -> str:
     return "\n".join([root, f"string ::= {string}", f"key ::= {key}", *rules.written, _SHARED])
 
 
+def json_grammar(schema: Any) -> str:
+    """One JSON value."""
+    rules = _Rules(gemma=False)
+    root = f"root ::= {rules.value(schema, 0)}"
+    return "\n".join([root, "string ::= json-string", "key ::= json-string", *rules.written, _SHARED])
+
+
 def _call(rules: "_Rules", calls: CallFormat, tool: ToolSpec) -> str:
     if calls is GEMMA:
         return f"{_text(f'call:{tool.name}')} {rules.object(tool.parameters, 0)}"

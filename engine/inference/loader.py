@@ -11,6 +11,7 @@ from engine.clock import Clock
 from engine.errors import ModelError
 from engine.inference import trial
 from engine.inference.seam import ChatModel
+from engine.inference.served import ServedModel
 from engine.models import fit
 from engine.models.header import Header
 from engine.models.library import Library, Model, chat_header
@@ -27,6 +28,8 @@ class Loader:
     erasures: Callable[[], int]
 
     def __call__(self, model: Model, profile: Profile, stop: threading.Event) -> ChatModel:
+        if model.server:
+            return ServedModel(model.server, self.library.key(model.server), profile.context, stop)
         records = self.library.records
         header = chat_header(model.path)
         if reason := records.set_aside(header):

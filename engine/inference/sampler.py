@@ -13,7 +13,8 @@ from engine.errors import ModelError
 from engine.inference.seam import Sampling
 
 Logits = NDArray[np.float32]
-RUNNERS_UP = 4
+RUNNERS_UP, SURE = 4, 0.9
+"""So many are kept, for tokens under that probability."""
 PENALTY_WINDOW = 64
 _LANES = 1024
 
@@ -43,8 +44,8 @@ class Distribution:
     def p(self, token: int) -> float:
         return float(self._weights[token]) / self._total
 
-    def runners_up(self, chosen: int) -> list[int]:
-        return [token for token in best(self.logits, RUNNERS_UP + 1).tolist() if token != chosen][:RUNNERS_UP]
+    def runners_up(self, chosen: int, count: int = RUNNERS_UP) -> list[int]:
+        return [token for token in best(self.logits, count + 1).tolist() if token != chosen][:count]
 
 
 class Sampler:

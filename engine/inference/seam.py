@@ -10,6 +10,8 @@ from typing import Any, Literal, Protocol
 
 from engine.types import Role, Token, Usage
 
+ANY_TOOL = "*"
+
 
 @dataclass(frozen=True)
 class ToolSpec:
@@ -56,7 +58,7 @@ class Request:
     may_call: bool = True
     """False leaves the tools in the prompt, for the cache's sake, but steers her away from them."""
     must_call: str = ""
-    """The name of a tool that the answer has to be a call to."""
+    """The name of a tool that the answer has to be a call to, or ANY_TOOL."""
     stable: int = 0
     """How many of the messages will open the next request too."""
     preface: str = ""
@@ -74,6 +76,8 @@ class Request:
     """Thinking included."""
     thinking_budget: int = 256
     answers: int = 1
+    runners_up: int | None = None
+    """How many for every token. None gives a few, and only where she was in doubt."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,14 @@ class Thought:
 @dataclass(frozen=True)
 class Said:
     token: Token
+    answer: int = 0
+
+
+@dataclass(frozen=True)
+class Wrote:
+    """Text for which the back end has no probability."""
+
+    text: str
     answer: int = 0
 
 
@@ -105,7 +117,7 @@ class End:
     answer: int = 0
 
 
-ModelEvent = Thought | Said | Called | End
+ModelEvent = Thought | Said | Wrote | Called | End
 
 
 @dataclass(frozen=True)
@@ -121,7 +133,7 @@ class Abilities:
 
 
 class ChatModel(Protocol):
-    """One thread uses a model at a time. Only `stop` is set from another."""
+    """One thread uses a model at a time. Another may only set `stop`, read `abilities` and `count`."""
 
     @property
     def abilities(self) -> Abilities: ...

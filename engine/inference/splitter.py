@@ -160,16 +160,20 @@ class Splitter:
         self._take(len(self._text) - len(self._text.lstrip()))
 
     def _take(self, length: int) -> list[Token]:
-        """Remove the first `length` characters, cutting a token in two if need be."""
-        taken = []
-        while length:
-            token = self._held.pop(0)
-            if len(token.text) > length:
-                self._held.insert(0, replace(token, text=token.text[length:]))
-                token = replace(token, text=token.text[:length])
-            taken.append(token)
-            length -= len(token.text)
-        return taken
+        return cut(self._held, length)
+
+
+def cut(tokens: list[Token], length: int) -> list[Token]:
+    """Remove the first `length` characters, cutting a token in two if need be."""
+    taken = []
+    while length:
+        token = tokens.pop(0)
+        if len(token.text) > length:
+            tokens.insert(0, replace(token, text=token.text[length:]))
+            token = replace(token, text=token.text[:length])
+        taken.append(token)
+        length -= len(token.text)
+    return taken
 
 
 def _find(text: str, tag: str) -> tuple[int, bool]:

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from peewee import Value, fn
 
-from engine.clock import Clock
-from engine.errors import InputError
+from engine.clock import Clock, iso
+from engine.errors import InputError, NotFoundError
 from engine.language.words import shortened
 from engine.store.change import new_id
 from engine.store.store import Store
@@ -48,6 +48,8 @@ def as_message(row: Any) -> Message:
         sources=tuple(row.sources or ()),
         ref=row.ref,
         erased=row.text is None,
+        model=row.model,
+        device=row.device,
     )
 
 
@@ -72,7 +74,7 @@ class Conversations:
     def get(self, conversation: str) -> Conversation:
         if found := self._select(ConversationRow.id == conversation, 1):
             return found[0]
-        raise InputError(f"There is no conversation {conversation!r}. It may have been erased.")
+        raise NotFoundError(f"There is no conversation {conversation!r}. It may have been erased.")
 
     def rename(self, conversation: str, title: str) -> None:
         title = " ".join(plain_text(title).split())
@@ -82,7 +84,7 @@ class Conversations:
 
     def delete(self, conversation: str) -> None:
         """Move to the bin."""
-        self._change(conversation, binned=self._now())
+        self._change(conversation, binned=iso(self._clock()))
 
     def restore(self, conversation: str) -> None:
         self._change(conversation, binned=None)
@@ -116,23 +118,34 @@ class Conversations:
         with self._store.transaction():
             if conversation is None:
                 conversation = new_id()
-                self._store.write("conversation", conversation, {"created": self._now()})
+                self._store.write("conversation", conversation, {"created": iso(self._clock())})
             said = {
                 "conversation": conversation,
                 "parent": parent,
                 "position": self._next_position(),
                 "role": role,
                 "text": text,
-                "time": self._now(),
+                "time": iso(self._clock()),
             }
             row = row or new_id()
             self._store.write("message", row, {**said, **(details or {})}, derived_from=[conversation])
             return self.message(row)
 
+    def begin_with(self, earlier: Iterable[tuple[Role, str]]) -> str | None:
+        """A conversation of messages that were exchanged elsewhere. None if there are none."""
+        conversation = parent = None
+        with self._store.transaction():
+            for role, text in earlier:
+                added = self.add(
+                    role, text, conversation=conversation, parent=parent, details={"imported": True}
+                )
+                conversation, parent = added.conversation, added.id
+        return conversation
+
     def message(self, message: str) -> Message:
         if rows := self._rows(MessageRow.id == message):
             return as_message(rows[0])
-        raise InputError(f"There is no message {message!r}. It may have been erased.")
+        raise NotFoundError(f"There is no message {message!r}. It may have been erased.")
 
     def leaf(self, conversation: str) -> str | None:
         """The last message of the branch on show: the newest, unless the user has since chosen another."""
@@ -161,8 +174,11 @@ class Conversations:
     def replies(self, message: str) -> list[Message]:
         return list(map(as_message, self._rows(MessageRow.parent == message)))
 
-    def show(self, message: str) -> None:
-        """Put the branch through `message` on show, as far as its newest message. The chat goes on there."""
+    def show(self, message: str, *, alone: bool = False) -> None:
+        """Put the branch through `message` on show, as far as its newest message. The chat goes on there.
+
+        With `alone`, it goes on from `message` itself.
+        """
         with self._store.transaction():
             conversation = self.message(message).conversation
             below = MessageRow.select(MessageRow.id).where(MessageRow.id == message).cte("below", True)
@@ -170,7 +186,7 @@ class Conversations:
             below = below.union(child.select(child.id).join(below, on=child.parent == below.c.id))
             query = MessageRow.select(MessageRow.id).join(below, on=MessageRow.id == below.c.id)
             leaf = self._store.read(query.with_cte(below).order_by(MessageRow.position.desc()).limit(1))[0]
-            self._change(conversation, shown=leaf.id, shown_at=self._next_position())
+            self._change(conversation, shown=message if alone else leaf.id, shown_at=self._next_position())
 
     def _select(self, condition: Any, limit: int) -> list[Conversation]:
         own = MessageRow.conversation == ConversationRow.id
@@ -210,6 +226,3 @@ class Conversations:
         """After every message and choice of branch that this device has seen, whatever the clock says."""
         (choice,) = self._store.read(ConversationRow.select(fn.MAX(ConversationRow.shown_at)).tuples())[0]
         return max(self._store.next_position("message"), int(choice or 0) + 1)
-
-    def _now(self) -> str:
-        return self._clock().isoformat(timespec="seconds")

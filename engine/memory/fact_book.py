@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from peewee import fn
 
-from engine.clock import Clock
+from engine.clock import Clock, iso
 from engine.errors import InputError
 from engine.language.person import to_you
 from engine.memory.conversations import Conversations, plain_text
@@ -129,7 +129,7 @@ class FactBook:
 
     def end(self, undo: Undo, fact: Fact, successor: str | None) -> Fact:
         return self.change(
-            undo, fact.id, until=fact.until or self._now(), successor=successor or fact.successor
+            undo, fact.id, until=fact.until or iso(self._clock()), successor=successor or fact.successor
         )
 
     def forget(self, fact: str) -> Fact:
@@ -144,7 +144,7 @@ class FactBook:
             for each in chain:
                 chain += [old for old in self.before(each.id) if old not in chain]
                 self._link_quotes(each)
-                self.change(undo, each.id, forgotten=self._now())
+                self.change(undo, each.id, forgotten=iso(self._clock()))
         return undo
 
     def holding(self, fact: str) -> list[Message]:
@@ -186,12 +186,12 @@ class FactBook:
     def create(self, undo: Undo, text: str, **fields: Any) -> Fact:
         row, made = (
             new_id(),
-            {"text": text, "position": self._store.next_position("fact"), "since": self._now()},
+            {"text": text, "position": self._store.next_position("fact"), "since": iso(self._clock())},
         )
         self._store.write(
             "fact", row, made | {name: value for name, value in fields.items() if value is not None}
         )
-        undo[row] = {"forgotten": self._now()}
+        undo[row] = {"forgotten": iso(self._clock())}
         return self.get(row)
 
     def change(self, undo: Undo, fact: str, **fields: Any) -> Fact:
@@ -229,6 +229,3 @@ class FactBook:
             for row in self._store.read(MessageRow.select().where(MessageRow.text.contains(form))):
                 if quoted.search(row.text):
                     self.mention([fact.id], row.parent if row.role == "assistant" and row.parent else row.id)
-
-    def _now(self) -> str:
-        return self._clock().isoformat(timespec="seconds")

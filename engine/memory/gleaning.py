@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
+from peewee import fn
+
 from engine.clock import Clock
 from engine.language.person import dated
 from engine.language.statements import clauses, statement
@@ -12,7 +14,7 @@ from engine.memory.conversations import Conversations, as_message
 from engine.memory.fact_book import MAX_FACT, Fact
 from engine.memory.facts import PASSING, REPEATED, Facts
 from engine.store.store import Store
-from engine.store.tables import ConversationRow, FactRow, MessageRow
+from engine.store.tables import ChangeRow, ConversationRow, FactRow, MessageRow
 from engine.types import Message
 
 EVERY = timedelta(minutes=5)
@@ -68,7 +70,7 @@ class Gleaning:
             self.run()
 
     def run(self) -> None:
-        """Go over the user's messages since the last pass. Imported ones are left alone."""
+        """Go over the user's messages since the last pass, but for imported ones and another device's."""
         with self._lock:
             self._run()
 
@@ -76,7 +78,10 @@ class Gleaning:
         mark = self._store.local("gleaned") or {"position": 0}
         binned = ConversationRow.select(ConversationRow.id).where(ConversationRow.binned.is_null(False))
         theirs = (MessageRow.role == "user") & MessageRow.imported.is_null() & (MessageRow.text != "")
-        query = MessageRow.select().where(theirs & MessageRow.conversation.not_in(binned))
+        synced = ChangeRow.select(ChangeRow.seq).where((ChangeRow.row == MessageRow.id) & ChangeRow.theirs)
+        query = MessageRow.select().where(
+            theirs & MessageRow.conversation.not_in(binned) & ~fn.EXISTS(synced)
+        )
         while rows := self._store.read(
             query.where(MessageRow.position > mark["position"]).order_by(MessageRow.position).limit(_AT_ONCE)
         ):

@@ -6,7 +6,7 @@ from typing import Any
 
 from peewee import Tuple, fn
 
-from engine.errors import InputError
+from engine.errors import InputError, NotFoundError
 from engine.memory.actions import Actions
 from engine.memory.conversations import Conversations, record
 from engine.review.confidence import confidence
@@ -18,7 +18,7 @@ from engine.types import Attempt, Mark, Message, Round, Specific, Timing, Token,
 
 _STORED = (
     "finish", "model", "mood", "kind", "risk", "hedged", "rounds", "tools", "flags", "specifics",
-    "second_look", "attempts", "usage", "timing", "sources",
+    "second_look", "attempts", "usage", "timing", "sources", "device",
 )  # fmt: skip
 
 
@@ -34,15 +34,16 @@ class History:
         turn: Turn,
         context: Mapping[str, Any] | None = None,
         facts: Sequence[str] = (),
+        unmeasured: str = "",
     ) -> Turn:
         """Save `turn` as the reply to `question`, and return it as it will always read back.
 
         With no `model`, code wrote it. `context` is left for the next message. `facts` are ids, so that
-        erasing one leaves no copy here.
+        erasing one leaves no copy here. `unmeasured` is her answer, if it has no tokens.
         """
         packed = trace.pack(turn.tokens)
         kept, fields = trace.unpack(packed), asdict(replace(turn, tokens=()))
-        answer = "".join(token.text for token in turn.tokens)
+        answer = "".join(token.text for token in turn.tokens) or unmeasured
         start = turn.reply.rfind(answer.rstrip()) if answer and answer != turn.reply else -1
         details = {name: fields[name] for name in _STORED if fields[name] not in (None, ())} | {
             "confidence": confidence(kept),
@@ -79,17 +80,34 @@ class History:
             0
         ].text is not None:
             return self._turn(rows[0])
-        raise InputError(f"There is no turn {reply!r}. It may have been erased.")
+        raise NotFoundError(f"There is no turn {reply!r}. It may have been erased.")
 
     def turns(self, conversation: str | None = None) -> Iterator[Turn]:
         """Every turn on every branch, oldest first, leaving out the bin unless a conversation is named.
 
         A message that never got a reply is a turn too, with `finish` "unanswered".
         """
+        query = self._query(conversation).order_by(MessageRow.position, MessageRow.id).limit(200)
+        page = self._store.read(query.clone())
+        while page:
+            yield from map(self._turn, page)
+            after = Tuple(MessageRow.position, MessageRow.id) > Tuple(page[-1].position, page[-1].id)
+            page = self._store.read(query.where(after))
+
+    def latest(self, limit: int, conversation: str | None = None, before: str | None = None) -> list[Turn]:
+        """The last of `turns`, or the last before one of them."""
+        query = self._query(conversation)
+        if before is not None:
+            edge = self._store.find("message", before)
+            query = query.where(Tuple(MessageRow.position, MessageRow.id) < Tuple(edge.position, edge.id))
+        rows = self._store.read(query.order_by(MessageRow.position.desc(), MessageRow.id.desc()).limit(limit))
+        return list(map(self._turn, reversed(rows)))
+
+    def _query(self, conversation: str | None) -> Any:
         child = MessageRow.alias()
         replies = child.select(child.id).where((child.parent == MessageRow.id) & (child.role == "assistant"))
         binned = ConversationRow.select(ConversationRow.id).where(ConversationRow.binned.is_null(False))
-        query = (
+        return (
             MessageRow.select()
             .where(((MessageRow.role == "assistant") | ~fn.EXISTS(replies)) & MessageRow.text.is_null(False))
             .where(
@@ -97,14 +115,7 @@ class History:
                 if conversation
                 else MessageRow.conversation.not_in(binned)
             )
-            .order_by(MessageRow.position, MessageRow.id)
-            .limit(200)
         )
-        page = self._store.read(query.clone())
-        while page:
-            yield from map(self._turn, page)
-            after = Tuple(MessageRow.position, MessageRow.id) > Tuple(page[-1].position, page[-1].id)
-            page = self._store.read(query.where(after))
 
     def _turn(self, row: Any) -> Turn:
         if row.role != "assistant":
@@ -136,6 +147,7 @@ class History:
             sources=tuple(row.sources or ()),
             usage=record(Usage, row.usage),
             timing=record(Timing, row.timing),
+            device=row.device,
         )
 
     def _facts(self, ids: list[str]) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from engine.clock import Clock
+from engine.clock import Clock, iso
 from engine.errors import InputError
 from engine.language.words import shortened, stems
 from engine.memory.conversations import plain_text
@@ -90,7 +90,7 @@ class Projects:
         fields, row = _checked(name=name, goal=goal, next_step=next_step), new_id()
         with self._store.transaction():
             self._refuse_twin(fields["name"], row)
-            self._write(row, {**fields, "status": "active", "created": self._now()})
+            self._write(row, {**fields, "status": "active", "created": iso(self._clock())})
             return self.get(row)
 
     def change(
@@ -105,12 +105,13 @@ class Projects:
         fields = _checked(name=name, goal=goal, next_step=next_step, status=status)
         with self._store.transaction():
             old = self.get(project)
-            self._refuse_twin(fields.get("name", old.name), old.id)
+            if fields.get("name", old.name) != old.name:  # two devices may each have made one of that name
+                self._refuse_twin(fields["name"], old.id)
             self._write(old.id, {key: text for key, text in fields.items() if getattr(old, key) != text})
             return self.get(old.id)
 
     def note(self, project: str, tried: str = "", found: str = "") -> Trial:
-        fields, row, now = _checked(tried=tried, found=found), new_id(), self._now()
+        fields, row, now = _checked(tried=tried, found=found), new_id(), iso(self._clock())
         if not any(fields.values()):
             raise InputError("Say what was tried, or what was found.")
         with self._store.transaction():
@@ -129,7 +130,7 @@ class Projects:
     def strike(self, trial: str, struck: bool = True) -> None:
         """Take a note off its project's list, or put it back."""
         self._store.write(
-            "entry", self._store.find("entry", trial).id, {"removed": self._now() if struck else None}
+            "entry", self._store.find("entry", trial).id, {"removed": iso(self._clock()) if struck else None}
         )
 
     def erase(self, project: str) -> None:
@@ -169,6 +170,3 @@ class Projects:
 
     def _write(self, row: str, fields: Mapping[str, Any]) -> None:
         self._store.write("project", row, {**fields, "position": self._store.next_position("project")})
-
-    def _now(self) -> str:
-        return self._clock().isoformat(timespec="seconds")

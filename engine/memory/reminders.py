@@ -5,17 +5,18 @@ clock, so nothing has to run for a reminder to fall due. That it has rung is thi
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from engine.clock import Clock, after_seconds
+from engine.clock import Clock, after_seconds, iso
 from engine.errors import InputError
 from engine.language.calendar import length_words, moment_words
 from engine.language.repeats import Repeat
 from engine.language.when import When, read_when
 from engine.memory.conversations import plain_text, record
-from engine.store.change import new_id
+from engine.store.change import fold, id_of, new_id
 from engine.store.store import Store
 from engine.store.tables import ReminderRow
 
@@ -39,6 +40,8 @@ class Reminder:
     repeat: str | None = None
     """In words."""
     labelled: bool = True
+    devices: tuple[str, ...] = ()
+    """The names of those that are known to have it, at this time. Empty until this device syncs."""
 
     @property
     def at(self) -> datetime:
@@ -53,13 +56,9 @@ class Reminder:
         return self.repeat or moment_words(self.at, now)
 
 
-def _iso(moment: datetime) -> str:
-    return moment.isoformat(timespec="seconds")
-
-
 def _timing(when: When) -> dict[str, Any]:
     repeat = asdict(when.repeat) if when.repeat else None
-    return {"start": _iso(when.at), "repeat": repeat, "snoozed": None, "dismissed": None, "closed": None}
+    return {"start": iso(when.at), "repeat": repeat, "snoozed": None, "dismissed": None, "closed": None}
 
 
 class Reminders:
@@ -88,7 +87,7 @@ class Reminders:
                 raise InputError(
                     f"There are already {MAX_OPEN} reminders, which is the limit. Cancel some first."
                 )
-            return self._write(new_id(), {**fields, "created": _iso(now)})
+            return self._write(new_id(), {**fields, "created": iso(now)})
 
     def open(self) -> list[Reminder]:
         """Those that are waiting or still to come, soonest first."""
@@ -126,13 +125,13 @@ class Reminders:
             raise InputError("A snooze can last from a second to a year.")
         now, found = self._clock(), self._still_open(reminder)
         later = after_seconds(max(now, found.at), seconds, now)
-        return self._write(found.id, {"snoozed": _iso(later), "dismissed": _iso(max(now, found.at))})
+        return self._write(found.id, {"snoozed": iso(later), "dismissed": iso(max(now, found.at))})
 
     def dismiss(self, reminder: str) -> Reminder:
         """Mark it done. One that repeats moves on to its next time."""
         now, found = self._clock(), self._still_open(reminder)
         with self._store.transaction():
-            after = self._write(found.id, {"snoozed": None, "dismissed": _iso(max(now, found.at))})
+            after = self._write(found.id, {"snoozed": None, "dismissed": iso(max(now, found.at))})
             return self._close(found.id, "done") if after.status == "done" else after
 
     def cancel(self, reminder: str) -> Reminder:
@@ -166,6 +165,14 @@ class Reminders:
                     rung.append(each)
         return rung
 
+    def acknowledge(self, device: str, name: str) -> None:
+        """Tell the other devices, at the next sync, which open reminders this one has."""
+        for row in self._open_rows():
+            receipt, fields = id_of(row.id, device), {"reminder": row.id, "name": name, "start": row.start}
+            if fold(self._store.changes(receipt)) != fields:
+                with suppress(InputError):  # it was erased just now
+                    self._store.write("receipt", receipt, fields, derived_from=[row.id])
+
     def _rung(self, reminder: str, due: datetime) -> Status | None:
         when, status = self._store.local(f"rung:{reminder}") or (None, None)
         return status if when == due.timestamp() else None
@@ -193,12 +200,17 @@ class Reminders:
         return Reminder(
             row.id,
             row.text or name,
-            _iso(due),
+            iso(due),
             row.sort,
             status,
             repeat.words() if repeat else None,
             bool(row.text),
+            self._devices(row),
         )
+
+    def _devices(self, row: Any) -> tuple[str, ...]:
+        query = "SELECT name FROM receipt WHERE reminder = ? AND start = ? ORDER BY name"
+        return tuple(name for (name,) in self._store.sql(query, row.id, row.start))
 
     def _read(self, when: str | datetime | When, sort: Sort) -> When:
         if isinstance(when, When):

@@ -29,7 +29,12 @@ def bytes_held(target: Path) -> int:
 
 
 def download(
-    url: str, file: RemoteFile, target: Path, on_bytes: Callable[[int], None], stop: threading.Event
+    url: str,
+    file: RemoteFile,
+    target: Path,
+    on_bytes: Callable[[int], None],
+    stop: threading.Event,
+    client: httpx.Client | None = None,
 ) -> None:
     """Make `target`, which appears only whole and checked. `on_bytes` hears how much is held so far."""
     if target.exists():
@@ -37,7 +42,7 @@ def download(
     part = partial(target)
     part.touch()
     resumed = part.stat().st_size > 0
-    _fill(url, file, part, on_bytes, stop)
+    _fill(url, file, part, on_bytes, stop, client)
     with part.open("rb") as held:
         intact = hashlib.file_digest(held, "sha256").hexdigest() == file.sha256
     if intact:
@@ -49,16 +54,21 @@ def download(
             f"{file.name} arrived, but its checksum is not the published one, so Luna threw it away. "
             "Try again. If it repeats, something on this network is altering it, or its maker changed it."
         )
-    download(url, file, target, on_bytes, stop)  # the part from before may have been the damaged one
+    download(url, file, target, on_bytes, stop, client)  # the part from before may have been the damaged one
 
 
 def _fill(
-    url: str, file: RemoteFile, part: Path, on_bytes: Callable[[int], None], stop: threading.Event
+    url: str,
+    file: RemoteFile,
+    part: Path,
+    on_bytes: Callable[[int], None],
+    stop: threading.Event,
+    client: httpx.Client | None,
 ) -> None:
     furthest, failures = part.stat().st_size, 0
     while part.stat().st_size < file.bytes:
         try:
-            _attempt(url, file, part, on_bytes, stop)
+            _attempt(url, file, part, on_bytes, stop, client)
         except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
             raise DownloadError(f"{url} is not a web address. Check HF_ENDPOINT.") from error
         except (httpx.HTTPError, _DroppedError) as error:
@@ -84,12 +94,19 @@ def _gave_up(url: str, error: Exception, share: float) -> str:
 
 
 def _attempt(
-    url: str, file: RemoteFile, part: Path, on_bytes: Callable[[int], None], stop: threading.Event
+    url: str,
+    file: RemoteFile,
+    part: Path,
+    on_bytes: Callable[[int], None],
+    stop: threading.Event,
+    client: httpx.Client | None,
 ) -> None:
     held = part.stat().st_size
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={held}-"} if held else {})
     timeout = httpx.Timeout(60, connect=10)
-    with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=timeout) as response:
+    with (client or httpx).stream(
+        "GET", url, headers=headers, follow_redirects=True, timeout=timeout
+    ) as response:
         start = _start_of(response, file)
         if start is None or start > held:
             part.write_bytes(b"")

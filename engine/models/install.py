@@ -14,7 +14,7 @@ from engine.files import disk_errors, size_text
 from engine.models.catalogue import Entry
 from engine.models.download import bytes_held, download
 
-_SPARE = 100_000_000  # left free, so that conversations can still be saved
+SPARE = 100_000_000  # left free, so that conversations can still be saved
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def install(
 def _check_space(entries: Sequence[Entry], folder: Path) -> None:
     # A checkpoint is deleted once it is converted, so only the largest counts.
     needed = sum(entry.bytes - (0 if entry.converted else held_bytes(folder, entry)) for entry in entries)
-    needed += _SPARE + max(
+    needed += SPARE + max(
         (entry.download_bytes - held_bytes(folder, entry) for entry in entries if entry.converted), default=0
     )
     free = shutil.disk_usage(folder).free

@@ -18,8 +18,17 @@ from engine.models.header import Header, read_header
 from engine.models.install import Progress, held_bytes, install, model_path, scratch_folder
 from engine.models.profile import SETTINGS, Profile
 from engine.models.records import LoadRecords
+from engine.models.servers import Server, is_url
 from engine.paths import Paths
 from engine.settings import Settings
+
+DESKTOP = "desktop"
+
+
+def on_desktop(wanted: str | Path | None) -> str | None:
+    """For "desktop:NAME" the name, for "desktop" an empty one, and otherwise None."""
+    place, _, name = str(wanted).strip().partition(":")
+    return name if place.lower() == DESKTOP and isinstance(wanted, str) else None
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,8 @@ class Model:
     bytes: int
     entry: Entry | None = None
     """None for a file of the user's own."""
+    server: Server | None = None
+    """Where it runs, if it is not a file. Its name is then its URL, and its path is empty."""
 
     @property
     def starter(self) -> bool:
@@ -56,9 +67,10 @@ class Library:
         self.records = LoadRecords(paths.model_records)
         self.hardware = hardware
         self._settings = settings
+        self._keys = Settings(paths.keys)
 
     def all(self) -> list[Model]:
-        """The catalogue, then GGUF files in the model folder, then files added from elsewhere."""
+        """The catalogue, GGUF files in the model folder, files from elsewhere, and servers."""
         models = {entry.name: self._listed(entry) for entry in catalogue()}
         dropped = {
             path.stem: path
@@ -68,21 +80,25 @@ class Library:
         added = {name: Path(str(path)) for name, path in self._settings.get("added_models", {}).items()}
         for name, path in (dropped | added).items():
             models.setdefault(name, self._own(name, path))
-        return list(models.values())
+        return [*models.values(), *(self._served(url) for url in self._settings.get("servers", {}))]
 
     def chat_models(self) -> list[Model]:
         return [model for model in self.all() if model.installed and model.role == "chat"]
 
     def find(self, wanted: str | Path) -> Model:
-        """By name, by "starter" or "recommended", or by the path of any GGUF file."""
+        """By name, by "starter" or "recommended", by the path of any GGUF file, or by a server's URL."""
         models, text = self.all(), str(wanted).strip()
         if text == "recommended":
             return self.recommended()
         for model in models:
             if model.name.lower() == text.lower() or (text == "starter" and model.starter):
                 return model
-        if text == "desktop" or text.startswith(("http://", "https://")):
-            raise InputError("This version runs only models on this device. Give a name or a file's path.")
+        if is_url(text):
+            return self._served(text)
+        if on_desktop(text) is not None:
+            raise InputError(
+                "That needs a model on this device. `luna models copy` brings one from the desktop."
+            )
         path = typed_path(text)
         if text and (text.lower().endswith(".gguf") or os.sep in text or os.path.exists(path)):  # noqa: PTH110
             return next((model for model in models if model.path == path), self._own(path.stem, path))
@@ -106,7 +122,11 @@ class Library:
         for model in models:
             if model.name == chosen:
                 return model
-        return min(models, key=lambda model: (bool(self.problem(model)), model.starter), default=None)
+        return min(
+            models,
+            key=lambda model: (bool(self.problem(model)), bool(model.server), model.starter),
+            default=None,
+        )
 
     def for_chat(self, wanted: str | Path | None = None) -> Model:
         model = self.find(wanted) if wanted else self.current()
@@ -122,6 +142,8 @@ class Library:
     def problem(self, model: Model) -> str | None:
         """Why a model cannot be used as it is, in so far as that shows without loading it."""
         try:
+            if model.server:
+                return None
             if model.entry and not model.installed:
                 too_big = model.bytes > fit.usable_memory(self.hardware())
                 return "Too big for this device's memory." if too_big else None
@@ -168,21 +190,40 @@ class Library:
 
     def add(self, path: str | Path) -> Model:
         """List a chat model or an embedder of the user's own. It is read where it is, and never changed."""
+        if is_url(str(path)):
+            return self.add_server(str(path))
         path = typed_path(path)
         if read_header(path).role != "embedder":
             chat_header(path)
         models = self.all()
         if known := next((model for model in models if model.path == path), None):
             return known
-        taken = {"starter", "recommended", "desktop", *(model.name.lower() for model in models)}
+        taken = {"starter", "recommended", DESKTOP, *(model.name.lower() for model in models)}
         numbered = (f"{path.stem}-{number}" for number in range(2, len(taken) + 2))
         name = next(name for name in (path.stem, *numbered) if name.lower() not in taken)
         self._settings.set_entry("added_models", name, str(path))
         return self._own(name, path)
 
+    def add_server(self, url: str, key: str = "") -> Model:
+        """List an OpenAI-compatible server, if it answers. Its key, or LUNA_SERVER_KEY, is kept."""
+        server = Server.read(url)
+        key = key.strip() or os.environ.get("LUNA_SERVER_KEY", "").strip() or self.key(server)
+        with server.client(key) as client:
+            server.listed(client)
+        if key:
+            self._keys.set_entry("servers", server.base, key)
+        self._settings.set_entry("servers", server.url, True)
+        return self._served(url)
+
+    def key(self, server: Server) -> str:
+        return str(self._keys.get("servers", {}).get(server.base, ""))
+
     def use(self, wanted: str | Path) -> Model:
         """Chat, or search, with this model from now on. One that was set aside gets another try."""
         model = self.for_chat(wanted)
+        if model.server:
+            self._settings.set("model", self.add_server(model.name).name)
+            return model
         if model.role == "embedder":
             self.records.forgive(read_header(model.path))
             self._settings.set("embedder", "" if model.entry else str(model.path))
@@ -197,7 +238,11 @@ class Library:
     def remove(self, name: str) -> Model:
         """Delete a file in the model folder. A file added from elsewhere only leaves the list."""
         model = self.find(name)
-        if model.name in self._settings.get("added_models", {}):
+        if model.server and model.name in self._settings.get("servers", {}):
+            self._settings.set_entry("servers", model.name, None)
+            if all(not each.server or each.server.base != model.server.base for each in self.all()):
+                self._keys.set_entry("servers", model.server.base, None)
+        elif model.name in self._settings.get("added_models", {}):
             self._settings.set_entry("added_models", model.name, None)
             if self._settings.get("embedder", "") == str(model.path):
                 self._settings.set("embedder", "")
@@ -219,7 +264,7 @@ class Library:
         """Change a model's profile. Only what differs from its defaults is kept."""
         default = self.default_profile(model)
         profile = (default if from_defaults else self.profile(model)).changed(changes)
-        if model.installed and "context" in changes:
+        if model.installed and not model.server and "context" in changes:
             fit.plan(read_header(model.path), profile, self.hardware())
         own = {
             name: value for name in SETTINGS if (value := getattr(profile, name)) != getattr(default, name)
@@ -240,6 +285,11 @@ class Library:
     def _listed(self, entry: Entry) -> Model:
         path = model_path(self.folder, entry)
         return Model(entry.name, entry.title, entry.role, path, path.is_file(), entry.bytes, entry)
+
+    @staticmethod
+    def _served(url: str) -> Model:
+        server = Server.read(url)
+        return Model(server.url, server.model or server.host, "chat", Path(), True, 0, server=server)
 
     @staticmethod
     def _own(name: str, path: Path) -> Model:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from engine.errors import InputError
 from engine.files import typed_path
+from engine.notes.copies import FOLDER, Copies
 from engine.notes.document import entries
 from engine.notes.readers import read
 from engine.notes.walk import Found, walk
@@ -15,7 +16,7 @@ from engine.search.index import Entry, Index
 from engine.search.indexer import Progress
 from engine.settings import Settings
 
-_SETTING = "note_folders"
+_SETTING, _SHARED = "note_folders", "shared"
 _AWAY = "It cannot be reached. She keeps what she had read until it is back, or you remove it."
 _AT_ONCE = 200  # passages in one transaction, so that a search never waits long
 
@@ -33,12 +34,19 @@ class Folder:
     indexed: int
     skipped: int
     problem: str | None
+    shared: bool = False
+    """It is copied to paired devices."""
+    copied: bool = False
+    """It stands for the notes that came from the desktop."""
 
 
 class Folders:
     """With no settings there are none, as for a guest."""
 
-    def __init__(self, index: Index, settings: Settings | None, own: Path) -> None:
+    def __init__(
+        self, index: Index, settings: Settings | None, own: Path, copies: Copies | None = None
+    ) -> None:
+        self.copies = copies
         self._index = index
         self._db = index.db
         self._settings = settings
@@ -70,22 +78,35 @@ class Folders:
         return str(path)
 
     def remove(self, typed: str | Path) -> str:
-        given = typed_path(typed)
-        path = str(given) if str(given) in self.paths() else os.path.realpath(given)
-        if self._settings is None or path not in self.paths():
-            raise InputError(f"{path} is not one of the notes folders.")
-        self._settings.set_entry(_SETTING, path, None)
+        path = self._set(typed, None)
         self._drop_unchosen()
         self._db.scrub_if_due()
         return path
 
+    def share(self, typed: str | Path, shared: bool = True) -> str:
+        """Have it copied to paired devices, as masked text, or taken off them again."""
+        return self._set(typed, _SHARED if shared else True)
+
+    def shared_files(self) -> list[tuple[str, str]]:
+        """The path and the stamp of each."""
+        query = "SELECT path, stamp FROM file WHERE folder = ? AND reason IS NULL AND stamp > ''"
+        return [row for path in self._shared() for row in self._db.sql(query, _key(path))]
+
+    def drop_copies(self) -> None:
+        if self.copies:
+            self.copies.clear()
+            list(self._scan_copies(self.copies))
+            self._db.scrub_if_due()
+
     def all(self) -> list[Folder]:
         query = "SELECT count(*) - count(reason), count(reason) FROM file WHERE folder = ?"
-        counts = {path: self._db.sql(query, _key(path))[0] for path in self.paths()}
-        return [
-            Folder(path, indexed, skipped, self._db.get(f"problem:{_key(path)}"))
+        counts, shared = {path: self._db.sql(query, _key(path))[0] for path in self.paths()}, self._shared()
+        own = [
+            Folder(path, indexed, skipped, self._db.get(f"problem:{_key(path)}"), path in shared)
             for path, (indexed, skipped) in counts.items()
         ]
+        copied = self._db.sql(query, FOLDER)[0][0]
+        return own + [Folder(FOLDER, copied, 0, None, copied=True)] * bool(copied)
 
     def files(self, under: str = "", *, skipped: bool = False, limit: int = -1) -> list[NoteFile]:
         inside = "(?1 = '' OR path = ?1 OR instr(path, ?2) = 1) AND (reason IS NOT NULL OR NOT ?3)"
@@ -96,6 +117,8 @@ class Folders:
     def scan(self) -> Iterator[Progress]:
         """Read what is new or changed, and drop what has gone. It may be left off after any step."""
         self._drop_unchosen()
+        if self.copies:
+            yield from self._scan_copies(self.copies)
         for folder in self.paths():
             key = _key(folder)
             known = dict(self._db.sql("SELECT path, stamp FROM file WHERE folder = ?", key))
@@ -109,6 +132,32 @@ class Folders:
                 if folder not in self.paths():
                     break
                 self._take(each, folder)
+
+    def _set(self, typed: str | Path, value: object) -> str:
+        given = typed_path(typed)
+        path = str(given) if str(given) in self.paths() else os.path.realpath(given)
+        if self._settings is None or path not in self.paths():
+            raise InputError(f"{path} is not one of the notes folders.")
+        self._settings.set_entry(_SETTING, path, value)
+        return path
+
+    def _shared(self) -> list[str]:
+        chosen = self._settings.get(_SETTING, {}) if self._settings else {}
+        return [path for path, value in chosen.items() if value == _SHARED]
+
+    def _scan_copies(self, copies: Copies) -> Iterator[Progress]:
+        query, names = "SELECT stamp, path FROM file WHERE folder = ?", copies.names()
+        fresh = sorted(names - dict(self._db.sql(query, FOLDER)).keys())
+        for done, name in enumerate(fresh):
+            yield Progress("Reading notes", done, len(fresh))
+            if note := copies.read(name):
+                with self._db.transaction():
+                    self._index.put("note", *note)
+                    self._db.sql("REPLACE INTO file VALUES (?, ?, ?, NULL)", note[0], FOLDER, name)
+        for name, path in self._db.sql(query, FOLDER):
+            if name not in names:
+                self._drop(path)
+                self._db.set("scrub", 1)
 
     @staticmethod
     def _unwalked(inner: Path, outer: Path) -> bool:
@@ -155,7 +204,7 @@ class Folders:
             self._db.sql("DELETE FROM file WHERE path = ?", key)
 
     def _drop_unchosen(self) -> None:
-        chosen = set(map(_key, self.paths()))
+        chosen = {FOLDER, *map(_key, self.paths())}
         for folder in {folder for (folder,) in self._db.sql("SELECT DISTINCT folder FROM file")} - chosen:
             with self._db.transaction():
                 for (key,) in self._db.sql("SELECT path FROM file WHERE folder = ?", folder):

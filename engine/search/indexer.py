@@ -51,6 +51,10 @@ class Indexer:
                 self._thread.start()
         self._woken.set()
 
+    def nudge(self) -> None:
+        """As `wake`, but only if she is already indexing in the background."""
+        self._woken.set()
+
     def wait(
         self, shelves: Sequence[Shelf] = SHELVES, on_progress: Callable[[Progress], None] = lambda _: None
     ) -> None:

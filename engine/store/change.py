@@ -3,7 +3,7 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ import msgpack
 from engine.errors import StoreError
 
 MAX_BYTES = 8 * 1024 * 1024
+_LAST_STAMP = 2**63
 
 
 def new_id() -> str:
@@ -80,12 +81,14 @@ class Change:
                 erases=_checked(data["erases"], bool),
             )
         except (ValueError, TypeError, KeyError) as error:
-            raise StoreError(f"A change is malformed ({error!r}).") from error
+            raise StoreError(f"A change is malformed ({type(error).__name__}).") from error
 
 
 def _checked(value: Any, kind: type) -> Any:
     if type(value) is not kind:
         raise TypeError(f"expected {kind.__name__}, found {type(value).__name__}")
+    if isinstance(value, int) and abs(value) >= _LAST_STAMP:
+        raise ValueError("no edit could follow its stamp")
     return value
 
 
@@ -102,3 +105,10 @@ def standing(changes: Iterable[Change], field: str) -> list[Change]:
     setters = [change for change in changes if field in change.fields]
     replaced = {old for change in setters for old in change.replaces}
     return [change for change in setters if change.id not in replaced]
+
+
+def contested(changes: Sequence[Change]) -> list[str]:
+    """The fields to which concurrent edits gave different values."""
+    fields = {field for change in changes for field in change.fields}
+    values = {field: [change.fields[field] for change in standing(changes, field)] for field in fields}
+    return [field for field, each in values.items() if any(value != each[0] for value in each)]

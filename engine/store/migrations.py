@@ -91,4 +91,13 @@ MIGRATIONS: list[str] = [
     CREATE TABLE summary (id TEXT PRIMARY KEY, conversation TEXT, upto TEXT, lines TEXT, tone TEXT);
     CREATE INDEX summary_conversation ON summary (conversation);
     """,
+    # 5
+    """
+    ALTER TABLE change ADD COLUMN theirs INTEGER;
+    ALTER TABLE message ADD COLUMN device TEXT;
+    CREATE TABLE held (id BLOB PRIMARY KEY, row TEXT NOT NULL, body BLOB NOT NULL) WITHOUT ROWID;
+    CREATE TABLE conflict (row TEXT NOT NULL, field TEXT NOT NULL, PRIMARY KEY (row, field)) WITHOUT ROWID;
+    CREATE TABLE receipt (id TEXT PRIMARY KEY, reminder TEXT, name TEXT, start TEXT);
+    CREATE INDEX receipt_reminder ON receipt (reminder);
+    """,
 ]

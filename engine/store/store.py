@@ -10,11 +10,11 @@ import apsw
 from peewee import PeeweeException
 
 from engine.clock import Clock, microseconds
-from engine.errors import InputError
-from engine.store.change import Change, fold, standing
+from engine.errors import InputError, NotFoundError
+from engine.store.change import Change, contested, fold, standing
 from engine.store.connection import BUSY_SECONDS, connect, explained, schema_version, sqlite_errors
 from engine.store.migrations import APPLICATION_ID, MIGRATIONS
-from engine.store.tables import KINDS, ChangeRow, DerivationRow, ErasedRow, LocalRow, Table
+from engine.store.tables import KINDS, ConflictRow, DerivationRow, ErasedRow, LocalRow, Table, columns
 
 _SCRUB_PENDING = "scrub_pending"
 
@@ -91,27 +91,27 @@ class Store:
             )
         self.scrub()
 
-    def merge(self, bodies: Iterable[bytes]) -> None:
-        """Take in changes made elsewhere, in any order, all or none. Repeats change nothing."""
+    def merge(self, changes: Iterable[Change]) -> int:
+        """Take in changes made elsewhere, in any order, all or none. Returns how many were new."""
         with self.transaction():
-            for body in bodies:
-                self._add(Change.parse(body))
+            added = sum(self._add(change, theirs=True) for change in changes)
         self.scrub()
+        return added
 
     def changes(self, row: str) -> list[Change]:
-        return [Change.parse(body) for (body,) in self._sql("SELECT body FROM change WHERE row = ?", row)]
+        return [Change.parse(body) for (body,) in self.sql("SELECT body FROM change WHERE row = ?", row)]
 
     def changed_since(self, kind: str, seq: int, limit: int) -> tuple[list[str], int]:
         """The rows of a kind that the next `limit` changes touched, and the place of the last of those."""
         held = f"EXISTS (SELECT 1 FROM {kind} WHERE {kind}.id = change.row)"
-        found = self._sql(
+        found = self.sql(
             f"SELECT seq, row, {held} FROM change WHERE seq > ? ORDER BY seq LIMIT ?", seq, limit
         )
         return list(dict.fromkeys(row for _, row, ours in found if ours)), found[-1][0] if found else seq
 
     def change_at(self, seq: int) -> bytes | None:
         """The id of the change at a place in this device's log."""
-        return next((id_ for (id_,) in self._sql("SELECT id FROM change WHERE seq = ?", seq)), None)
+        return next((id_ for (id_,) in self.sql("SELECT id FROM change WHERE seq = ?", seq)), None)
 
     @property
     def head(self) -> int:
@@ -119,19 +119,17 @@ class Store:
         return int(self._scalar("SELECT max(seq) FROM change") or 0)
 
     def ids(self, kind: str) -> set[str]:
-        return {row for (row,) in self._sql(f"SELECT id FROM {kind}")}
+        return {row for (row,) in self.sql(f"SELECT id FROM {kind}")}
 
     def find(self, kind: str, typed: str) -> Any:
         """The row whose id starts with `typed`."""
         table, start = KINDS[kind], typed.strip().lower().encode(errors="replace").decode()
         key = table._meta.fields["id"]
         rows = self.read(table.select().where(key.between(start, f"{start}~")).limit(2)) if start else []
-        if len(rows) != 1:
-            raise InputError(
-                f"More than one {kind} has an id that starts with {typed!r}. Give more of it."
-                if rows
-                else f"There is no {kind} {typed!r}. It may have been erased."
-            )
+        if not rows:
+            raise NotFoundError(f"There is no {kind} {typed!r}. It may have been erased.")
+        if len(rows) > 1:
+            raise InputError(f"More than one {kind} has an id that starts with {typed!r}. Give more of it.")
         return rows[0]
 
     def next_position(self, kind: str) -> int:
@@ -140,21 +138,21 @@ class Store:
 
     def is_erased(self, *rows: str) -> bool:
         """Whether any of them is."""
-        return any(self._sql("SELECT 1 FROM erased WHERE row = ?", row) for row in rows)
+        return any(self.sql("SELECT 1 FROM erased WHERE row = ?", row) for row in rows)
 
-    def log(self) -> Iterator[Change]:
-        """Every change, in the order that this device got them."""
-        last = 0
-        while page := self.read(
-            ChangeRow.select().where(ChangeRow.seq > last).order_by(ChangeRow.seq).limit(500)
-        ):
-            yield from (Change.parse(bytes(row.body)) for row in page)
-            last = page[-1].seq
+    def log(self, after: int = 0, until: int | None = None) -> Iterator[Change]:
+        """The changes between two places, in the order that this device got them. Each follows its causes."""
+        query = (
+            "SELECT seq, body FROM change WHERE seq > ? AND seq <= coalesce(?, seq) ORDER BY seq LIMIT 200"
+        )
+        while page := self.sql(query, after, until):
+            yield from (Change.parse(body) for _, body in page)
+            after = page[-1][0]
 
     def rebuild(self) -> None:
         """Make the tables again from the changes alone."""
         with self.transaction():
-            derived: list[type[Table]] = [*KINDS.values(), DerivationRow, ErasedRow]
+            derived: list[type[Table]] = [*KINDS.values(), DerivationRow, ErasedRow, ConflictRow]
             for table in derived:
                 table.delete().execute(self._db)
             for change in self.log():
@@ -190,11 +188,11 @@ class Store:
     def scrub(self) -> bool:
         """Push erased text out of the write-ahead log. False if a reader holds it: try again later."""
         with self._lock, sqlite_errors(self.path):
-            if not self.local(_SCRUB_PENDING):
-                return True
             connection = self._db.connection()
             if connection.in_transaction:
                 return False
+            if not self.local(_SCRUB_PENDING):
+                return True
             connection.set_busy_timeout(250)
             try:
                 busy = self._scalar("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -204,7 +202,7 @@ class Store:
                 self.set_local(_SCRUB_PENDING, None)
             return not busy
 
-    def _sql(self, sql: str, *values: Any) -> list[Any]:
+    def sql(self, sql: str, *values: Any) -> list[Any]:
         """For what runs for each change: a peewee query takes far longer to build than to run."""
         with self._lock:
             try:
@@ -213,7 +211,7 @@ class Store:
                 raise explained(error, self.path) from error
 
     def _scalar(self, sql: str) -> Any:
-        return self._sql(sql)[0][0]
+        return self.sql(sql)[0][0]
 
     def _migrate(self) -> None:
         with sqlite_errors(self.path):
@@ -231,38 +229,47 @@ class Store:
         """Later than all that this edit saw, whatever the clock says."""
         return max([microseconds(self._clock()), *(change.stamp + 1 for change in earlier)])
 
-    def _add(self, change: Change) -> None:
-        if self._sql("SELECT 1 FROM change WHERE id = ?", change.id):
-            return
+    def _add(self, change: Change, *, theirs: bool = False) -> bool:
+        if self.sql("SELECT 1 FROM change WHERE id = ?", change.id):
+            return False
         if not change.erases and self.is_erased(change.row, *change.derived_from):
-            return
+            return False
         # A tombstone goes in before its rows come out, so that no `seq` is ever used twice.
-        self._sql("INSERT INTO change (id, row, body) VALUES (?, ?, ?)", change.id, change.row, change.body)
+        self.sql(
+            "INSERT INTO change (id, row, body, theirs) VALUES (?, ?, ?, ?)",
+            *(change.id, change.row, change.body, theirs or None),
+        )
         if change.erases:
             self.set_local(_SCRUB_PENDING, True)
         self._project(change)
+        return True
 
     def _remove(self, row: str) -> None:
+        self.sql("DELETE FROM conflict WHERE row = ?", row)
         for change in self.changes(row):
             if not change.erases:
-                self._sql("DELETE FROM change WHERE id = ?", change.id)
+                self.sql("DELETE FROM change WHERE id = ?", change.id)
             for source in change.derived_from:
-                self._sql("DELETE FROM derivation WHERE source = ? AND row = ?", source, row)
+                self.sql("DELETE FROM derivation WHERE source = ? AND row = ?", source, row)
             if change.kind in KINDS:
-                self._sql(f"DELETE FROM {change.kind} WHERE id = ?", row)
+                self.sql(f"DELETE FROM {change.kind} WHERE id = ?", row)
 
     def _project(self, change: Change) -> None:
         if change.erases:
-            derived = self._sql("SELECT row FROM derivation WHERE source = ?", change.row)
+            derived = self.sql("SELECT row FROM derivation WHERE source = ?", change.row)
             for row in {change.row, *(row for (row,) in derived)}:
                 self._remove(row)
-            self._sql("REPLACE INTO erased VALUES (?)", change.row)
+            self.sql("REPLACE INTO erased VALUES (?)", change.row)
             if not change.fields or self.is_erased(*change.derived_from):
                 return
         for source in change.derived_from:
-            self._sql("REPLACE INTO derivation VALUES (?, ?)", source, change.row)
-        if table := KINDS.get(change.kind):
-            columns, fields = table._meta.fields, fold(self.changes(change.row)) | {"id": change.row}
-            known = {name: columns[name].db_value(value) for name, value in fields.items() if name in columns}
+            self.sql("REPLACE INTO derivation VALUES (?, ?)", source, change.row)
+        if change.kind in KINDS:
+            changes = self.changes(change.row)
+            known = columns(change.kind, fold(changes) | {"id": change.row})
             marks = ", ".join("?" * len(known))
-            self._sql(f"REPLACE INTO {change.kind} ({', '.join(known)}) VALUES ({marks})", *known.values())
+            self.sql(f"REPLACE INTO {change.kind} ({', '.join(known)}) VALUES ({marks})", *known.values())
+            if len(changes) > 1:
+                self.sql("DELETE FROM conflict WHERE row = ?", change.row)
+                for field in contested(changes):
+                    self.sql("INSERT INTO conflict VALUES (?, ?)", change.row, field)

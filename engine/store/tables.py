@@ -5,9 +5,12 @@ The models are bound to no database, because one process may open several stores
 """
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from peewee import BlobField, BooleanField, CompositeKey, FloatField, IntegerField, Model, TextField
+
+from engine.errors import StoreError
 
 
 class JsonField(TextField):
@@ -30,6 +33,18 @@ class ChangeRow(Table):
     id = BlobField()
     row = TextField()
     body = BlobField()
+    theirs = BooleanField()
+    """It was made on another device."""
+
+
+class ConflictRow(Table):
+    """A field that two devices changed apart, to different values."""
+
+    row = TextField()
+    field = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("row", "field")
 
 
 class DerivationRow(Table):
@@ -71,6 +86,7 @@ class MessageRow(Table):
     # The rest describes how a reply was made.
     finish = TextField()
     model = TextField()
+    device = TextField()
     mood = TextField()
     kind = TextField()
     confidence = FloatField()
@@ -114,6 +130,15 @@ class ReminderRow(Table):
     dismissed = TextField()
     closed = TextField()
     closed_at = IntegerField()
+
+
+class ReceiptRow(Table):
+    """A device's word that it has a reminder, set for that `start`."""
+
+    id = TextField(primary_key=True)
+    reminder = TextField()
+    name = TextField()
+    start = TextField()
 
 
 class ActionRow(Table):
@@ -180,11 +205,13 @@ class SummaryRow(Table):
     tone = TextField()
 
 
+_HOLDS: dict[type, Any] = {TextField: str, IntegerField: int, FloatField: int | float, BooleanField: int}
 KINDS: dict[str, type[Table]] = {
     "conversation": ConversationRow,
     "message": MessageRow,
     "trace": TraceRow,
     "reminder": ReminderRow,
+    "receipt": ReceiptRow,
     "action": ActionRow,
     "fact": FactRow,
     "mention": MentionRow,
@@ -192,3 +219,18 @@ KINDS: dict[str, type[Table]] = {
     "entry": EntryRow,
     "summary": SummaryRow,
 }
+
+
+def columns(kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """What a kind's table holds of those fields, as SQLite takes them."""
+    known = KINDS[kind]._meta.fields if kind in KINDS else {}
+    try:
+        values = {name: known[name].db_value(value) for name, value in fields.items() if name in known}
+    except (TypeError, ValueError, OverflowError) as error:
+        raise StoreError(f"A change to a {kind} is malformed ({type(error).__name__}).") from error
+    for name, value in values.items():
+        given, column = fields[name], known[name]
+        suits = given is None or isinstance(given, _HOLDS.get(type(column), object))
+        if not suits or (isinstance(value, int) and abs(value) >= 2**63):
+            raise StoreError(f"A change to a {kind} is malformed: its {name} is not of the right type.")
+    return values

@@ -27,7 +27,7 @@ class Mirror:
         self._insights = insights
         self._started = time.monotonic()
         self.model: Callable[[], tuple[str, int] | None] = lambda: None
-        """The loaded model's title and context. The Companion sets it."""
+        """The model and where it runs, in words, and its context. The Companion sets it."""
         self.counts: dict[str, Callable[[], int]] = {}
         """What she keeps, by its name in the singular."""
 
@@ -53,7 +53,7 @@ class Mirror:
         flags = listed([f"{name} {count}" for name, count in self._insights.flag_counts(1).items()]) or "none"
         average = f", {percent(today.confidence)} sure on average" if today.confidence is not None else ""
         lines = [
-            f"Model: {loaded[0]}, on this device." if loaded else "Model: none is loaded at the moment.",
+            f"Model: {loaded[0]}." if loaded else "Model: none is loaded at the moment.",
             f"Context: this conversation takes {used:,} of {loaded[1]:,} tokens." if loaded else "",
             f"Running for: {length_words(time.monotonic() - self._started)}.",
             f"Mood: {turns[-1].mood if turns else Turn.mood}.",
@@ -81,6 +81,8 @@ def _measured(turn: Turn) -> str:
         return (
             "That was no guess: code wrote it by fixed rules, so there are no odds to give."
             if turn.model is None
+            else "The server that wrote that gave no probabilities, so I cannot say how sure I was."
+            if turn.reply
             else "I said nothing there."
         )
     lines = [

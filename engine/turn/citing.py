@@ -1,7 +1,6 @@
 """Holding a reply to the notes that it was given: it names them, or gives way to their own words."""
 
 import re
-from dataclasses import replace
 
 from engine.commands.route import Outcome
 from engine.language.numbers import plain
@@ -51,7 +50,7 @@ class Citing:
     def check(self, work: Work) -> Outcome | None:
         """After the model has answered. Returns a quote to stand in its place, if it must not stand."""
         passages = work.passages or self._notes.still(work.sources)
-        if not passages or not work.tokens or work.finish == "stopped":
+        if not passages or not work.answer or work.finish == "stopped":
             return None
         if _NOT_SAID.search(work.answer):
             work.backed = True
@@ -61,8 +60,8 @@ class Citing:
             work.closing = "" if backing.name in work.answer else f"From {backing.name}."
         elif all(use.name == "search_notes" for use in work.tools) and (quoted := self.quote(work)):
             work.attempts = [Attempt(work.answer, confidence(work.tokens), work.rounds[-1].thinking)]
-            work.verdict, work.tokens, work.finish = "quoted", [], "complete"
-            return replace(quoted, final=True)
+            work.verdict, work.tokens, work.unmeasured, work.finish = "quoted", [], "", "complete"
+            return quoted
         return None
 
     @staticmethod

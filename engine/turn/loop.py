@@ -7,7 +7,7 @@ from typing import Any, cast
 from engine.clock import Clock
 from engine.commands.route import Outcome, Route
 from engine.commands.router import Router
-from engine.errors import DiskFullError, LunaError, ModelError, StoreError
+from engine.errors import DiskFullError, LinkError, LunaError, ModelError, StoreError
 from engine.language.person import to_you
 from engine.memory.conversations import Conversations
 from engine.memory.gleaning import Gleaning
@@ -68,10 +68,11 @@ class TurnLoop:
         if outcome and not self._goes_on(work, route, outcome):
             return self._record(work, outcome)
         context = outcome.context if outcome else {}
-        if work.tools and self._speaker.abilities(work).calls_tools:
-            work.rounds = [Round("", use.name) for use in work.tools]
+        with suppress(LinkError):  # it is reported below, in a turn that keeps what code has done
+            if work.tools and self._speaker.abilities(work).calls_tools:
+                work.rounds = [Round("", use.name) for use in work.tools]
         self._recall.gather(work)
-        if (words := self._instead_of_a_guess(work, route) or self._by_model(work)) is None:
+        if (words := self._in_words(work, route)) is None:
             context = context or self._suggest(work)
         return self._record(work, words, context)
 
@@ -81,7 +82,8 @@ class TurnLoop:
         work.rounds, work.tools, work.model = list(earlier.rounds[:-1]), list(earlier.tools), earlier.model
         work.factual = self.route(work.question.text, work.question.parent).factual
         self._recall.gather(work)
-        self._rounds.carry_on(work, start)
+        work.device = earlier.device
+        self._speaker.anywhere(work, lambda: self._rounds.carry_on(work, start))
         self._second_look.take(work, again=False)
         return self._record(work, None)
 
@@ -106,7 +108,7 @@ class TurnLoop:
             and work.tools
             and work.tools[-1].status == "done"
         ):
-            with suppress(ModelError):
+            with suppress(ModelError, LinkError):
                 abilities = self._speaker.abilities(work)
                 return route.partly or (abilities.calls_tools and capable(abilities))
         return False
@@ -122,18 +124,25 @@ class TurnLoop:
             return self._citing.quote(work)
         return None if self._recall.in_view(work) else Outcome(route.unknown)
 
-    def _by_model(self, work: Work) -> Outcome | None:
+    def _in_words(self, work: Work, route: Route) -> Outcome | None:
+        """None if the model's answer stands."""
         try:
-            if (words := self._rounds.run(work)) is None:
-                if quoted := self._citing.check(work):
-                    return quoted
-                self._second_look.take(work)
+            return self._speaker.anywhere(
+                work, lambda: self._instead_of_a_guess(work, route) or self._by_model(work)
+            )
         except LunaError as error:
-            if not work.tools and not work.tokens:
+            if not work.tools and not work.answer:
                 raise
             # The turn is kept, because its steps were taken or its answer was written.
-            words = None if work.tokens else f"I could not finish. {error}"
-        return Outcome(words) if words else None
+            return None if work.answer else Outcome(f"I could not finish. {error}")
+
+    def _by_model(self, work: Work) -> Outcome | None:
+        if words := self._rounds.run(work):
+            return Outcome(words)
+        if quoted := self._citing.check(work):
+            return quoted
+        self._second_look.take(work)
+        return None
 
     def _suggest(self, work: Work) -> dict[str, str]:
         """After a plain reply that asks nothing itself, she may ask whether to remember something."""
@@ -149,9 +158,11 @@ class TurnLoop:
         turn, facts = work.turn(outcome.text if outcome else None), [fact.id for fact in work.facts]
         context = outcome.context if outcome else context
         try:
-            saved = self._history.record(work.question, turn, context, facts)
+            saved = self._history.record(work.question, turn, context, facts, work.unmeasured)
         except DiskFullError:
             self._make_room()
-            saved = self._history.record(work.question, turn, context, facts)
-        self._recall.link(work, saved.reply)
+            saved = self._history.record(work.question, turn, context, facts, work.unmeasured)
+        if work.facts:
+            with suppress(DiskFullError):  # the reply is saved, and forgetting a fact looks for quotes again
+                self._recall.link(work, saved.reply)
         return saved

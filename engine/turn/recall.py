@@ -46,7 +46,7 @@ class Recall:
     def standing(self) -> tuple[list[Fact], str]:
         """The pinned facts, and the text that holds them and the open projects.
 
-        It seldom changes, so it is cached.
+        It seldom changes, so it goes in the part of the prompt that stays read.
         """
         pinned, room = [], _PINNED
         for fact in self._facts.pinned():
@@ -58,6 +58,17 @@ class Recall:
             else "",
         ]
         return pinned, "\n\n".join(filter(None, parts))
+
+    def standing_for(self, work: Work) -> tuple[list[Fact], str]:
+        """As it was when the turn first asked."""
+        work.standing = work.standing or self.standing()
+        return work.standing
+
+    def for_program(self, text: str) -> str:
+        """All that she would be told with a message, for a program that runs the model itself."""
+        pinned, standing = self.standing()
+        facts = [each for each in self._facts.finder.bearing_on(text) if each not in pinned][:MOST_RECALLED]
+        return f"{standing}\n\n{self._worded(facts, self._notes.bearing_on(text), self._named(text))}".strip()
 
     def gather(self, work: Work) -> None:
         """Leaves them in `work`, with the words that open her prompt's last message."""
@@ -79,7 +90,7 @@ class Recall:
                 named = [each for each in passages if stems(text) & stems(each.about) - stems("step")]
                 passages, work.follows = (named or kept or passages), bool(kept) and not named
                 facts += [each for each in self._facts.among(last.facts) if each.status == "active"]
-        pinned = self.standing()[0]
+        pinned = self.standing_for(work)[0]
         facts = [each for each in dict.fromkeys(facts) if each not in pinned][:MOST_RECALLED]
         work.rely_on(facts)
         work.cite(each.source() for each in passages)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from engine.errors import LunaError
 from engine.tools.approvals import Approval
-from engine.types import Checking, Finished, Loading, Message, Step, Text, Thinking, Turn
+from engine.types import Checking, Finished, Loading, Message, Step, Text, Thinking, Turn, Unmeasured
 
-Event = Loading | Thinking | Text | Step | Checking | Approval | Finished
+Event = Loading | Thinking | Text | Unmeasured | Step | Checking | Approval | Finished
 
 
 class Reply:
@@ -62,8 +62,8 @@ class Reply:
                 return event.turn.reply
             if isinstance(event, Step):
                 break
-            if isinstance(event, Text):
-                pieces.append(event.token.text)
+            if isinstance(event, Text | Unmeasured):
+                pieces.append(event.token.text if isinstance(event, Text) else event.text)
         return "".join(reversed(pieces))
 
     @property

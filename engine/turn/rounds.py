@@ -1,7 +1,7 @@
 """The model's side of a turn: think, call a tool, read its result, and in the end answer."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -79,7 +79,10 @@ class Rounds:
         begun, rest = Pass(list(start.tokens), start.thinking), Pass()
         if not start.complete:
             rest = self._write(work, may_call=False, start=begun.text, start_thinking=start.thinking)
-        self._answered(work, Pass(begun.tokens + rest.tokens, begun.thinking + rest.thinking, end=rest.end))
+        whole = Pass(begun.tokens + rest.tokens, begun.thinking + rest.thinking, end=rest.end)
+        self._answered(
+            work, replace(whole, tokens=[], unmeasured=begun.text + rest.text) if rest.unmeasured else whole
+        )
 
     def quietly(self, work: Work, **changes: Any) -> list[Pass]:
         """Her answer over again, unseen."""
@@ -87,7 +90,7 @@ class Rounds:
 
     @staticmethod
     def _answered(work: Work, written: Pass) -> None:
-        work.tokens, work.finish = written.tokens, written.end.reason
+        work.tokens, work.unmeasured, work.finish = written.tokens, written.unmeasured, written.end.reason
         work.rounds.append(Round(written.thinking, "answer", written.end.thinking_closed))
 
     @staticmethod
@@ -115,7 +118,7 @@ class Rounds:
         if work.stop.is_set() or not may_call or not permitted(work.kind, call.name):
             raise InputError("That tool is not for this message. Answer without it.")
         for use in work.tools:
-            if (
+            if call.name in work.spent or (
                 (use.name, use.arguments) == (call.name, call.arguments)
                 and use.status != "failed"
                 and use.name not in _READING

@@ -2,10 +2,11 @@
 
 import re
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from engine.behaviour import Behaviour
-from engine.errors import MessageTooLongError
+from engine.errors import CancelledError, LinkError, MessageTooLongError
 from engine.memory.insights import Insights
 from engine.review import risk
 from engine.review.claims import Claim, claims, main_claim, same
@@ -49,14 +50,15 @@ class SecondLook:
         """Without `again`, the answer stands as it is, and can only be hedged."""
         if (
             work.finish == "stopped"
-            or not work.tokens
+            or not work.answer
             or work.kind not in _ANSWERING
             or not work.factual
             or work.backed
         ):
             return
-        again = again and work.options.second_look and not work.tools  # a tool may have acted
-        shaky = not work.tools and self._shaky(work)
+        # A tool may have acted, and without probabilities there is nothing to weigh answers by.
+        again = again and work.options.second_look and not work.tools and bool(work.tokens)
+        shaky = not work.tools and bool(work.tokens) and self._shaky(work)
         if (
             again
             and self._behaviour.get("second_look") != "off"
@@ -105,6 +107,9 @@ class SecondLook:
         try:
             others = self._others(work)
         except MessageTooLongError:
+            return shaky
+        except (LinkError, CancelledError):
+            work.verdict = "cancelled"
             return shaky
         work.second_look_s = round(time.perf_counter() - start, 4)
         if work.hurry.is_set():
@@ -186,11 +191,12 @@ class SecondLook:
         last, finish = work.rounds[-1], work.finish
         work.rounds, work.tokens = [*work.rounds[:-1], *rounds], []
         work.emit(Step("check"))
-        self._rounds.run(work, begun=calling)
-        if work.tokens and any(use.status == "done" for use in work.tools):
+        with suppress(LinkError):
+            self._rounds.run(work, begun=calling)
+        if work.answer and any(use.status == "done" for use in work.tools):
             return True
         steps = [each for each in work.rounds if each.then != "answer"]
-        work.rounds, work.tokens, work.finish = [*steps, last], first.tokens, finish
+        work.rounds, work.tokens, work.unmeasured, work.finish = [*steps, last], first.tokens, "", finish
         return False
 
 

@@ -1,8 +1,8 @@
 """The loaded model, swapped when another is wanted. Only the worker's thread may use it."""
 
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from engine.inference.seam import ChatModel
 from engine.models.library import Model
@@ -16,8 +16,11 @@ class ModelSlot:
         self._load = load
         self._loaded: ChatModel | None = None
         self._loaded_as: object = None
-        self.loaded: tuple[str, int] | None = None
-        """Its title and its context. Any thread may read this."""
+        self._swapping = threading.Lock()
+
+    @property
+    def loaded(self) -> bool:
+        return self._loaded is not None
 
     def get(
         self,
@@ -26,17 +29,20 @@ class ModelSlot:
         stop: threading.Event,
         on_loading: Callable[[], None] = lambda: None,
     ) -> ChatModel:
-        modified = None
-        with suppress(OSError):
-            modified = model.path.stat().st_mtime_ns
-        # Samplers and budgets travel with each request, so changing them costs no reload.
-        wanted = (model.path, modified, profile.context, profile.gpu_layers, profile.threads)
-        if self._loaded is None or wanted != self._loaded_as:
+        wanted, loaded = _identity(model, profile), self._loaded
+        if loaded is None or wanted != self._loaded_as:
             on_loading()
             self.unload()  # first, because a phone has no room for two
-            self._loaded, self._loaded_as = self._load(model, profile, stop), wanted
-            self.loaded = model.title, self._loaded.abilities.context
-        return self._loaded
+            loaded = self._load(model, profile, stop)
+            with self._swapping:
+                self._loaded, self._loaded_as = loaded, wanted
+        return loaded
+
+    @contextmanager
+    def peek(self, model: Model, profile: Profile) -> Iterator[ChatModel | None]:
+        """For any thread: that model, if it is the one loaded, which it stays for the length of the block."""
+        with self._swapping:
+            yield self._loaded if self._loaded_as == _identity(model, profile) else None
 
     def persist(self) -> None:
         if self._loaded:
@@ -47,9 +53,18 @@ class ModelSlot:
             self._loaded.forget()
 
     def unload(self) -> None:
-        loaded, self._loaded, self.loaded = self._loaded, None, None
+        with self._swapping:
+            loaded, self._loaded = self._loaded, None
         if loaded:
             try:
                 loaded.persist()
             finally:
                 loaded.close()
+
+
+def _identity(model: Model, profile: Profile) -> object:
+    """Samplers and budgets travel with each request, so changing them costs no reload."""
+    modified = None
+    with suppress(OSError):
+        modified = None if model.server else model.path.stat().st_mtime_ns
+    return model.server or model.path, modified, profile.context, profile.gpu_layers, profile.threads

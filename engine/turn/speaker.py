@@ -1,11 +1,12 @@
-"""One pass of the chat model, run on the thread that owns it."""
+"""One pass of the chat model, wherever it runs."""
 
 import threading
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
 
+from engine.errors import LinkError, ModelError
 from engine.inference.seam import (
     Abilities,
     Called,
@@ -18,18 +19,19 @@ from engine.inference.seam import (
     Sampling,
     Thought,
     ToolCall,
+    Wrote,
 )
-from engine.models.library import Library, Model
 from engine.models.profile import Profile
 from engine.tools.toolbox import Toolbox
-from engine.turn.prompts import confidence_note, is_challenge, persona
+from engine.turn.places import Places, Seat
+from engine.turn.prompts import confidence_note, is_challenge, persona, prompts
 from engine.turn.recall import Recall
-from engine.turn.slot import ModelSlot
 from engine.turn.window import Window
 from engine.turn.work import Options, Work
 from engine.turn.worker import Worker
-from engine.types import Loading, Message, Text, Thinking, Token, Usage
+from engine.types import Loading, Message, Step, Text, Thinking, Token, Unmeasured, Usage
 
+T = TypeVar("T")
 CAPABLE = 1_000_000_000
 """Parameters. A smaller model is not trusted to work a problem in steps, or to word search results."""
 _MOST_FOR_TOOLS = 0.5  # of the context
@@ -39,16 +41,32 @@ def capable(abilities: Abilities) -> bool:
     return abilities.parameters is None or abilities.parameters >= CAPABLE
 
 
+def request_for(profile: Profile, messages: Sequence[ChatMessage], seed: int | None) -> Request:
+    samplers = {each.name: getattr(profile, each.name) for each in fields(Sampling) if each.name != "seed"}
+    return Request(
+        tuple(messages),
+        sampling=Sampling(**samplers, seed=seed),
+        max_tokens=profile.max_tokens,
+        # At least half of the tokens are left for the answer.
+        thinking_budget=min(profile.thinking_budget, profile.max_tokens // 2),
+    )
+
+
 @dataclass
 class Pass:
     tokens: list[Token] = field(default_factory=list)
     thinking: str = ""
     calls: list[ToolCall] = field(default_factory=list)
     end: End = field(default_factory=lambda: End("complete", Usage()))
+    unmeasured: str = ""
+    """All of its text, if any came without a probability. An average of the rest would mislead."""
 
     def add(self, event: ModelEvent) -> None:
-        if isinstance(event, Said):
+        if isinstance(event, Said) and not self.unmeasured:
             self.tokens.append(event.token)
+        elif isinstance(event, Said | Wrote):
+            self.unmeasured = self.text + (event.token.text if isinstance(event, Said) else event.text)
+            self.tokens = []
         elif isinstance(event, Thought):
             self.thinking += event.text
         elif isinstance(event, Called):
@@ -58,28 +76,37 @@ class Pass:
 
     @property
     def text(self) -> str:
-        return "".join(token.text for token in self.tokens)
+        return self.unmeasured or "".join(token.text for token in self.tokens)
 
 
 class Speaker:
     def __init__(
-        self,
-        library: Library,
-        worker: Worker,
-        slot: ModelSlot,
-        window: Window,
-        tools: Toolbox,
-        recall: Recall,
+        self, places: Places, worker: Worker, window: Window, tools: Toolbox, recall: Recall
     ) -> None:
-        self._library = library
+        self._places = places
         self._worker = worker
-        self._slot = slot
         self._window = window
         self._tools = tools
         self._recall = recall
 
     def abilities(self, work: Work) -> Abilities:
-        return self._worker.call(lambda _: self._load(work)[0].abilities, work.stop)
+        return self.anywhere(work, lambda: self._run(work, lambda _: self._open(work).abilities, work.stop))
+
+    def anywhere(self, work: Work, step: Callable[[], T]) -> T:
+        """Take a step.
+
+        If the desktop fails before she has an answer, take it again with this device's model.
+        """
+        try:
+            return step()
+        except (LinkError, ModelError) as error:
+            lost = isinstance(error, LinkError)
+            seat = work.seat and self._places.instead(work.seat, work.options.model, error, lost=lost)
+            if seat is None or work.answer:
+                raise
+        work.seat, work.spent = seat, {use.name for use in work.tools if use.status != "failed"}
+        work.emit(Step("fallback"))
+        return step()
 
     def write(self, work: Work, tail: Sequence[ChatMessage], **changes: Any) -> Pass:
         """Stream her answer to the history and then `tail`. `changes` are fields of the Request."""
@@ -96,10 +123,12 @@ class Speaker:
                     work.emit(Thinking(event.text))
                 elif isinstance(event, Said):
                     work.emit(Text(event.token))
+                elif isinstance(event, Wrote):
+                    work.emit(Unmeasured(event.text))
             work.wrote(first, first if written.calls else last, written.end.usage)
             return written
 
-        return self._worker.call(job, work.stop)
+        return self._run(work, job, work.stop)
 
     def quietly(
         self, work: Work, tail: Sequence[ChatMessage], *, least_heat: float = 0, **changes: Any
@@ -119,14 +148,14 @@ class Speaker:
                 passes[event.answer].add(event)
             return passes
 
-        return self._worker.call(job, work.hurry)
+        return self._run(work, job, work.hurry)
 
     def warm(
         self, conversation: str | None, leaf: Message | None, options: Options, stop: threading.Event
     ) -> None:
         """On the worker: load the model and read the conversation, so that the next message need not wait."""
-        chosen, profile = self._choose(options)
-        model = self._slot.get(chosen, profile, stop)
+        seat = self._places.choose(options.model)
+        model, profile = seat.open(stop, lambda: None), options.applied_to(seat.profile)
         preface = confidence_note(leaf) if capable(model.abilities) else ""
         base = replace(self._request(model, profile, options, self._recall.standing()[1]), preface=preface)
         model.warm(
@@ -139,16 +168,19 @@ class Speaker:
     def _fitted(
         self, work: Work, tail: Sequence[ChatMessage], changes: dict[str, Any]
     ) -> tuple[ChatModel, Request]:
-        model, chosen, profile = self._load(work)
-        (pinned, standing), conversation = self._recall.standing(), work.question.conversation
+        model, seat = self._open(work), self._seat(work)
+        profile = work.options.applied_to(seat.profile)
+        (pinned, standing), conversation = self._recall.standing_for(work), work.question.conversation
         base = replace(
             self._keyed(self._request(model, profile, work.options, standing), conversation), **changes
         )
         # A small model would answer the note instead of the message, so it gets one only when challenged.
         if capable(model.abilities) or is_challenge(work.question.text):
             tail = [replace(tail[0], text=confidence_note(work.previous) + tail[0].text), *tail[1:]]
+        if not model.abilities.calls_tools:
+            tail = _without_calls(tail)
         request = self._window.fit(model, base, conversation, work.question.parent, tail)
-        work.model, work.abilities = chosen.name, model.abilities
+        work.model, work.device, work.abilities = seat.name, seat.device, model.abilities
         work.thinking_budget = request.thinking_budget
         work.shown_tools = tuple(tool.name for tool in request.tools)
         earlier = request.messages[: request.stable]
@@ -160,17 +192,17 @@ class Speaker:
         work.evidence["what she recalled"] = work.recalled
         return model, request
 
-    def _load(self, work: Work) -> tuple[ChatModel, Model, Profile]:
-        chosen, profile = self._choose(work.options)
-        return (
-            self._slot.get(chosen, profile, work.stop, lambda: work.emit(Loading(chosen.title))),
-            chosen,
-            profile,
-        )
+    def _run(self, work: Work, job: Callable[[threading.Event], T], stop: threading.Event) -> T:
+        """The desktop's model needs no worker here, which may itself be lent to that desktop."""
+        return job(stop) if self._seat(work).remote else self._worker.call(job, stop)
 
-    def _choose(self, options: Options) -> tuple[Model, Profile]:
-        model = self._library.for_chat(options.model)
-        return model, options.applied_to(self._library.profile(model))
+    def _seat(self, work: Work) -> Seat:
+        work.seat = work.seat or self._places.choose(work.options.model)
+        return work.seat
+
+    def _open(self, work: Work) -> ChatModel:
+        seat = self._seat(work)
+        return seat.open(work.stop, lambda: work.emit(Loading(seat.title)))
 
     def _keyed(self, request: Request, conversation: str | None) -> Request:
         """Without a key, nothing of a guest's reaches the disk."""
@@ -178,26 +210,26 @@ class Speaker:
 
     def _request(self, model: ChatModel, profile: Profile, options: Options, standing: str) -> Request:
         # A character is about a third of a token, and the conversation needs most of the room.
-        system = f"{persona(model.abilities.parameters)}\n\n{standing[: model.abilities.context]}".strip()
-        request = Request(
-            messages=(ChatMessage("system", system),),
-            tools=tuple(tool.spec for tool in self._tools.offered().values())
-            if model.abilities.calls_tools
-            else (),
-            sampling=Sampling(
-                profile.temperature,
-                profile.top_k,
-                profile.top_p,
-                profile.min_p,
-                profile.repeat_penalty,
-                profile.presence_penalty,
-                profile.frequency_penalty,
-                options.seed,
-            ),
-            max_tokens=profile.max_tokens,
-            # At least half of the tokens are left for the answer.
-            thinking_budget=min(profile.thinking_budget, profile.max_tokens // 2),
+        parts = (
+            persona(model.abilities.parameters),
+            standing[: model.abilities.context],
+            options.instructions,
         )
+        system = "\n\n".join(filter(None, parts)).strip()
+        tools = self._tools.offered().values() if model.abilities.calls_tools else ()
+        request = request_for(profile, [ChatMessage("system", system)], options.seed)
+        request = replace(request, tools=tuple(tool.spec for tool in tools))
         while request.tools and model.count(request) > model.abilities.context * _MOST_FOR_TOOLS:
             request = replace(request, tools=request.tools[:-1])
         return request
+
+
+def _without_calls(tail: Sequence[ChatMessage]) -> list[ChatMessage]:
+    """For a model that has taken over from one that could call tools.
+
+    It reads their results in the message.
+    """
+    results = [
+        prompts()["result"].format(tool=each.tool, result=each.text) for each in tail if each.role == "tool"
+    ]
+    return [replace(tail[0], text="\n\n".join([*results, tail[0].text]))]

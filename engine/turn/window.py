@@ -84,11 +84,6 @@ class Window:
         def fits(history: Sequence[Message], tokens: float) -> bool:
             return model.count(request(history)) <= tokens
 
-        if tail and (alone := model.count(request([]))) > context - _LEAST_REPLY:
-            raise MessageTooLongError(
-                f"That message is too long for this model: it needs {alone + _LEAST_REPLY:,} tokens of "
-                f"context, and there are {context:,}. Send it in parts, or raise the model's context."
-            )
         hidden = self._facts.hidden()
         history = [message for message in history if not message.is_among(hidden)]
         # A message that was too long to answer must not push out everything before it.
@@ -99,6 +94,11 @@ class Window:
             and (message.role != "user" or (after and after.role != "user") or fits([message], limit))
         ]
         if not fits(history, limit):
+            if tail and (alone := model.count(request([]))) > context - _LEAST_REPLY:
+                raise MessageTooLongError(
+                    f"That message is too long for this model: it needs {alone + _LEAST_REPLY:,} tokens of "
+                    f"context, and there are {context:,}. Send it in parts, or raise the model's context."
+                )
             starts = [index for index, message in enumerate(history) if message.role == "user"]
             first = bisect_left(starts, True, key=lambda start: fits(history[start:], limit * KEPT_SHARE))
             if first == len(starts) and starts and fits(history[starts[-1] :], context - _LEAST_REPLY * 4):

@@ -21,6 +21,7 @@ from engine.store.change import new_id
 from engine.tools.approvals import Approval
 from engine.tools.tool import RefusedError
 from engine.tools.toolbox import Toolbox
+from engine.turn.places import Seat
 from engine.turn.reply import Reply
 from engine.types import Attempt, Finish, Kind, Message, Round, Step, Timing, Token, ToolUse, Turn, Usage
 
@@ -40,6 +41,8 @@ class Options:
     can_ask: bool = False
     """Somebody is reading the events, and will answer an Approval. Otherwise the answer is no."""
     second_look: bool = True
+    instructions: str = ""
+    """More for her to follow, after her own."""
 
     def applied_to(self, profile: Profile) -> Profile:
         changes = {"temperature": self.temperature, "max_tokens": self.max_tokens}
@@ -61,6 +64,7 @@ class Work:
         """Her reply just before."""
         self.evidence: dict[str, str] = {}
         """What she was told that can vouch for a detail, by a name to show."""
+        self.standing: tuple[list[Fact], str] | None = None
         self.facts: list[Fact] = []
         self.sources: list[dict[str, Any]] = []
         self.passages: list[Passage] = []
@@ -71,7 +75,11 @@ class Work:
         """The message follows up the last, and has kept its passages."""
         self.backed = False
         """The notes bear her answer out, so it needs no second look."""
+        self.seat: Seat | None = None
         self.model: str | None = None
+        self.device: str | None = None
+        self.spent: set[str] = set()
+        """Tools that ran before the desktop was lost, and so may not run again."""
         self.abilities: Abilities | None = None
         self.thinking_budget = 0
         self.shown_tools: tuple[str, ...] = ()
@@ -82,6 +90,8 @@ class Work:
         self.second_look_s: float | None = None
         self.attempts: list[Attempt] = []
         self.tokens: list[Token] = []
+        self.unmeasured = ""
+        """Her answer, if it came without probabilities. There are then no tokens."""
         self.rounds: list[Round] = []
         self.tools: list[ToolUse] = []
         self.finish: Finish = "complete"
@@ -100,7 +110,7 @@ class Work:
 
     @property
     def answer(self) -> str:
-        return "".join(token.text for token in self.tokens)
+        return "".join(token.text for token in self.tokens) or self.unmeasured
 
     def seen(self) -> Seen:
         """What review looks at."""
@@ -148,6 +158,7 @@ class Work:
             sources=tuple(self.sources),
             usage=self.usage,
             timing=self.timing(),
+            device=self.device if words is None else None,
         )
 
     def use(self, name: str, arguments: Mapping[str, Any], run: Callable[[], str]) -> str:

@@ -34,8 +34,8 @@ def tables(store):
     return {kind: sorted(store.read(table.select().tuples()), key=repr) for kind, table in KINDS.items()}
 
 
-def bodies(store):
-    return [change.body for change in store.log()]
+def log(store):
+    return list(store.log())
 
 
 def titles(store):
@@ -53,7 +53,7 @@ def test_the_same_changes_give_the_same_tables(device, seed):
                 case 0:
                     store.erase("conversation", row)
                 case 1 | 2 | 3:
-                    theirs = bodies(chance.choice(devices))
+                    theirs = log(chance.choice(devices))
                     store.merge(chance.choices(theirs, k=len(theirs)))
                 case 4 | 5:
                     store.write("message", f"m{step}", {"conversation": row}, derived_from=[row])
@@ -61,20 +61,20 @@ def test_the_same_changes_give_the_same_tables(device, seed):
                     store.write("conversation", row, {chance.choice(["title", "binned"]): str(step)})
         except InputError:
             continue
-    everything = [body for store in devices for body in bodies(store)]
+    everything = [body for store in devices for body in log(store)]
     for store in devices:
         store.merge(chance.sample(everything, len(everything)))
     devices[0].rebuild()
     assert tables(devices[0]) == tables(devices[1]) == tables(devices[2])
-    assert sorted(bodies(devices[0])) == sorted(bodies(devices[1]))
+    assert {each.id for each in log(devices[0])} == {each.id for each in log(devices[1])}
 
 
 def test_an_edit_beats_what_it_saw_whatever_the_clock(device):
     fast, slow = device("a", 3650), device("b", -3650)
     fast.write("conversation", "c", {"title": "old"})
-    slow.merge(bodies(fast))
+    slow.merge(log(fast))
     slow.write("conversation", "c", {"title": "new"})
-    fast.merge(bodies(slow))
+    fast.merge(log(slow))
     assert titles(fast) == ["new"]
 
 
@@ -83,7 +83,7 @@ def test_erased_text_leaves_the_files_and_stays_gone(device):
     store.write("conversation", "c", {"title": "zebra-marker"})
     store.write("message", "m", {"text": "zebra-marker " * 2000}, derived_from=["c"])
     store.write("trace", "t", {"message": "m", "tokens": b"zebra-marker"}, derived_from=["m"])
-    stale = bodies(store)
+    stale = log(store)
     store.erase("conversation", "c")
     store.merge(reversed(stale))
     assert not any(b"zebra-marker" in path.read_bytes() for path in store.path.parent.iterdir())
@@ -93,21 +93,21 @@ def test_erased_text_leaves_the_files_and_stays_gone(device):
 def test_a_malformed_change_cancels_its_whole_batch(device):
     store, good = device(), Change.make("conversation", "c", 1, {"title": "x"})
     with pytest.raises(StoreError, match="malformed"):
-        store.merge([good.body, good.body[:-3]])
-    assert bodies(store) == []
+        store.merge([good, Change.make("conversation", "d", 1, {"title": {"not": "text"}})])
+    assert log(store) == []
 
 
 def test_a_migration_brings_out_fields_that_arrived_early(device, monkeypatch):
     store = device()
     early = [Change.make("conversation", "c", 1, {"title": "x", "pin": 1}), Change.make("later", "r", 1, {})]
-    store.merge(change.body for change in early)
+    store.merge(early)
     store.close()
     monkeypatch.setattr(
         "engine.store.connection.MIGRATIONS", steps := [*stores.MIGRATIONS, "CREATE TABLE t (a)"]
     )
     monkeypatch.setattr(stores, "MIGRATIONS", steps)
     newer = device()
-    assert bodies(newer) == [change.body for change in early] and titles(newer) == ["x"]
+    assert log(newer) == early and titles(newer) == ["x"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""The server, on desktops only: paired devices, the REST API, and OpenAI-compatible chat."""

@@ -1,0 +1,45 @@
+"""Every refusal has one shape, which is also OpenAI's."""
+
+import json
+import logging
+from collections.abc import Mapping
+
+from starlette.responses import Response
+
+from engine import DiskFullError, InputError, LinkError, LunaError, ModelError, NoModelError, NotFoundError
+from engine.link.wire import error_to
+
+log = logging.getLogger(__name__)
+_STATUSES = {
+    NotFoundError: 404,
+    NoModelError: 404,
+    InputError: 400,
+    DiskFullError: 507,
+    LinkError: 409,
+    ModelError: 503,
+}
+
+
+def refusal(
+    status: int, message: str, kind: str = "InputError", headers: Mapping[str, str] | None = None
+) -> Response:
+    body = json.dumps({"error": {"type": kind, "message": message}})
+    return Response(body, status, headers, "application/json")
+
+
+def described(error: Exception) -> dict[str, str]:
+    if isinstance(error, LunaError):
+        return error_to(error)
+    log.error("A request failed", exc_info=error)
+    return {
+        "type": "LunaError",
+        "message": f"Luna met a fault of her own ({type(error).__name__}). See her log.",
+    }
+
+
+def refusal_for(error: Exception) -> Response:
+    status, said = (
+        next((each for kind, each in _STATUSES.items() if isinstance(error, kind)), 500),
+        described(error),
+    )
+    return refusal(status, said["message"], said["type"])

@@ -1,0 +1,1 @@
+"""Pairing, sync, snapshots, and the desktop's model. docs/protocol.md gives the formats."""

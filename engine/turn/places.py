@@ -1,0 +1,106 @@
+"""Where a reply is written: by this device's model, or by the paired desktop's."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.errors import LunaError, NoModelError
+from engine.inference.seam import ChatModel
+from engine.link.desktop import Desktop
+from engine.link.identity import Identity, plain_name
+from engine.link.remote import RemoteModel
+from engine.link.search import Found
+from engine.models.library import DESKTOP, Library, on_desktop
+from engine.models.profile import SETTINGS, Profile
+from engine.turn.slot import ModelSlot
+
+Wanted = str | Path | None
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A model, and where it runs."""
+
+    name: str
+    title: str
+    device: str
+    profile: Profile
+    open: Callable[[threading.Event, Callable[[], None]], ChatModel]
+    """The second is called if it has to be loaded.
+
+    Unless the seat is `remote`, only the worker may open it.
+    """
+    remote: bool = False
+
+
+class Places:
+    def __init__(self, library: Library, slot: ModelSlot, desktop: Desktop, me: Identity) -> None:
+        self.last: tuple[str, int] | None = None
+        """The model that was last used, in words, and its context."""
+        self._library = library
+        self._slot = slot
+        self._desktop = desktop
+        self._me = me
+        self._counted: dict[int, int] = {}
+
+    def check(self, wanted: Wanted) -> Profile:
+        """Refuse what could not answer, without the network. Returns a profile to try options against."""
+        if on_desktop(wanted) is not None:
+            self._desktop.required()
+        elif wanted or self._desktop.thinking == "device":
+            return self._library.profile(self._library.for_chat(wanted))
+        return Profile()
+
+    def choose(self, wanted: Wanted) -> Seat:
+        if (model := on_desktop(wanted)) is not None:
+            return self._there(self._desktop.reach(model=model or None))
+        if wanted or (thinking := self._desktop.thinking) == "device":
+            return self._here(wanted)
+        if thinking == "desktop" or not self._library.chat_models():
+            return self._there(self._desktop.reach())
+        with suppress(NoModelError):
+            if found := self._desktop.glance():
+                return self._there(found)
+        return self._here(None)
+
+    def instead(self, seat: Seat, wanted: Wanted, error: LunaError, *, lost: bool) -> Seat | None:
+        """This device's model, if the desktop's has failed in Auto."""
+        if seat.remote and lost:
+            self._desktop.missed(error)
+        falls_back = seat.remote and not wanted and self._desktop.thinking == "auto"
+        return self._here(None) if falls_back and self._library.chat_models() else None
+
+    def _here(self, wanted: Wanted) -> Seat:
+        model = self._library.for_chat(wanted)
+        profile, device = self._library.profile(model), model.server.host if model.server else self._me.name
+
+        def open_(stop: threading.Event, on_loading: Callable[[], None]) -> ChatModel:
+            opened = self._slot.get(model, profile, stop, on_loading)
+            self.last = (
+                f"{model.title}, on {device if model.server else 'this device'}",
+                opened.abilities.context,
+            )
+            return opened
+
+        return Seat(model.name, model.title, device, profile, open_)
+
+    def _there(self, found: Found) -> Seat:
+        connection, greeting = found
+        if not (offer := greeting["model"]):
+            raise NoModelError(f"{connection.name} says: {greeting['problem']}")
+        model, title, device = (
+            RemoteModel(connection, offer, self._counted),
+            plain_name(offer["title"]),
+            plain_name(greeting["name"]),
+        )
+
+        def open_(stop: threading.Event, on_loading: Callable[[], None]) -> ChatModel:
+            self.last = f"{title}, on {device}", model.open(stop, on_loading).abilities.context
+            return model
+
+        profile = Profile().changed(
+            {name: value for name, value in offer["profile"].items() if name in SETTINGS}
+        )
+        return Seat(f"{DESKTOP}:{offer['name']}", title, device, profile, open_, remote=True)
