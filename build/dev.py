@@ -29,6 +29,7 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
 GPU_FLAGS = {"cuda": "-DGGML_CUDA=ON", "rocm": "-DGGML_HIP=ON", "vulkan": "-DGGML_VULKAN=ON"}
 TWO_AT_ONCE = ["--numprocesses=2", "--dist=worksteal"]
+LLAMA_SERVER, CONDAS = "9222", ("micromamba", "mamba", "conda")
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
 
 
@@ -252,6 +253,30 @@ def browser() -> str:
     return ""
 
 
+def llama_server() -> str:
+    """The path of a real one, to test against. Empty if none can be had."""
+    prefix = cache_folder() / f"llama-server-{LLAMA_SERVER}"
+    made = prefix / ("Library/bin/llama-server.exe" if os.name == "nt" else "bin/llama-server")
+    if chosen := os.environ.get("LUNA_TEST_SERVER"):
+        return chosen
+    if not (prefix / "ready").exists() and (conda := next(filter(None, map(shutil.which, CONDAS)), None)):
+        say("Installing llama-server from conda-forge")
+        shutil.rmtree(prefix, ignore_errors=True)
+        create = (
+            conda,
+            "create",
+            "--yes",
+            "--prefix",
+            prefix,
+            "--override-channels",
+            "--channel",
+            "conda-forge",
+        )
+        step("Could not install llama-server.", *create, f"llama.cpp={LLAMA_SERVER}=cpu*")
+        (prefix / "ready").touch()
+    return str(made) if made.exists() else shutil.which("llama-server") or ""
+
+
 def run(arguments: list[str]) -> int:
     environment(for_tests=False)
     command = [str(BIN / "luna"), *arguments]
@@ -264,8 +289,11 @@ def test(arguments: list[str]) -> int:
     environment(for_tests=True)
     if not ctypes.util.find_library("lapack"):  # the optional sqlite-vss needs it
         from_apt("LAPACK", "libblas3", "liblapack3")
+    if not shutil.which("age"):
+        from_apt("age", "age")
     env = {
         **os.environ,
+        "LUNA_TEST_SERVER": llama_server(),
         "LUNA_TEST_MODELS": str(starter_models()),
         "LUNA_TEST_FIXTURES": str(llama_fixtures()),
         "LUNA_TEST_BROWSER": browser(),

@@ -13,8 +13,9 @@ import flet as ft
 
 from app.device.bell import Bell
 from app.device.plugins import Plugins
+from app.server.sharing import Sharing
 from app.ui.models.downloads import Downloads
-from app.ui.shell import open_page
+from app.ui.shell import Services, open_page
 from engine import Companion, LunaError
 from engine.paths import ASSETS
 
@@ -33,11 +34,13 @@ def launch(*, web: bool, port: int, on_address: Note, on_note: Note) -> None:
         closing(Downloads(luna.models)) as downloads,
         closing(Plugins(luna)) as plugins,
         closing(Bell(luna)),
+        closing(Sharing(luna)) as sharing,
     ):
+        luna.links.sync.keep_up()
 
         async def main(page: ft.Page) -> None:
             opened.set()
-            await open_page(page, luna, downloads, plugins)
+            await open_page(page, luna, Services(downloads, plugins, sharing))
 
         show = not web and _has_screen()
         if show and _has_client(on_note):

@@ -100,6 +100,13 @@ def card(*controls: ft.Control | None) -> ft.Control:
     return ft.Container(stack(controls), bgcolor=PANEL, border_radius=16, padding=16)
 
 
+def buttons(*controls: Any) -> ft.Control:
+    """A row that wraps, of those that are not None, each tall enough to tap."""
+    for control in filter(None, controls):
+        control.height = 48
+    return ft.Row(present(controls), wrap=True, run_spacing=4)
+
+
 def problem(text: str) -> ft.Control:
     ink = ft.Colors.ON_ERROR_CONTAINER
     return ft.Container(
@@ -180,8 +187,9 @@ def row_card(
     icon: ft.Control | None,
     lines: Sequence[ft.Control | None],
     end: ft.Control | None,
-    buttons: Sequence[ft.Control] = (),
+    actions: Sequence[ft.Control] = (),
     *,
+    below: ft.Control | None = None,
     top: bool = False,
     colour: ft.ColorValue = PANEL,
 ) -> ft.Control:
@@ -190,13 +198,14 @@ def row_card(
     words.expand = True
     down = ft.CrossAxisAlignment.START if top else ft.CrossAxisAlignment.CENTER
     answers = ft.Container(
-        ft.Row(list(buttons), alignment=ft.MainAxisAlignment.END), padding=ft.Padding(0, 0, 8, 4)
+        ft.Row(list(actions), alignment=ft.MainAxisAlignment.END), padding=ft.Padding(0, 0, 8, 4)
     )
     return ft.Container(
         stack(
             [
                 ft.Row(present([icon, words, end]), spacing=14, vertical_alignment=down),
-                answers if buttons else None,
+                ft.Container(below, padding=ft.Padding(0, 6, 12, 0)) if below else None,
+                answers if actions else None,
             ],
             4,
         ),

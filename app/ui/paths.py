@@ -1,6 +1,6 @@
-"""Asking for a file or a folder."""
+"""Asking for a file, a folder or a secret."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 import flet as ft
 
@@ -17,6 +17,7 @@ def ask_for_path(
     action: Callable[[str], Awaitable[object]],
     *,
     folder: bool = False,
+    more: Sequence[ft.Control] = (),
 ) -> None:
     box, picker = ft.TextField(label=label, autofocus=True, margin=ft.Margin.only(top=6)), ft.FilePicker()
 
@@ -30,5 +31,11 @@ def ask_for_path(
 
     # A browser does not tell a page where a picked file is.
     extra = None if session.page.web else ft.TextButton("Browse…", on_click=session.on(browse))
-    box.on_submit = session.dialog(title, [box, muted(about)], verb, lambda: action(box.value), extra=extra)
+    box.on_submit = session.dialog(
+        title, [box, *more, muted(about)], verb, lambda: action(box.value), extra=extra
+    )
     box.update()
+
+
+def secret_box(label: str) -> ft.TextField:
+    return ft.TextField(label=label, password=True, can_reveal_password=True, margin=ft.Margin.only(top=6))

@@ -113,6 +113,7 @@ class Session:
         action: Callable[[], Awaitable[object]],
         *,
         extra: ft.Control | None = None,
+        on_cancel: Callable[[], None] | None = None,
     ) -> Handler:
         """Ask before `action`. If that fails, the dialog stays and says why. Returns `verb`'s handler."""
         complaint, working = ft.Container(visible=False), ft.ProgressBar(visible=False)
@@ -120,6 +121,11 @@ class Session:
         def close() -> None:
             dialog.open = False
             dialog.update()
+
+        def cancel() -> None:
+            close()
+            if on_cancel:
+                on_cancel()
 
         async def confirm() -> None:
             if button.disabled:
@@ -144,7 +150,8 @@ class Session:
             title=ft.Text(title),
             content=ft.Container(stack([complaint, body, working], 12), width=420),
             scrollable=not long,
-            actions=[*([extra] if extra else []), ft.TextButton("Cancel", on_click=close), button],
+            actions=[*([extra] if extra else []), ft.TextButton("Cancel", on_click=cancel), button],
+            modal=on_cancel is not None,
             inset_padding=16,
         )
         self.page.show_dialog(dialog)

@@ -8,9 +8,13 @@ from typing import Any
 import flet as ft
 
 from app.device.plugins import Plugins
+from app.server.sharing import Sharing
 from app.ui import theme
 from app.ui.chat.screen import ChatScreen
 from app.ui.chat.state import Chat
+from app.ui.devices.apart import Erasure
+from app.ui.devices.screen import DevicesScreen
+from app.ui.devices.state import Devices
 from app.ui.guest import guest_banner
 from app.ui.insights import InsightsScreen
 from app.ui.memory.screen import MemoryScreen
@@ -18,7 +22,7 @@ from app.ui.memory.state import Memory
 from app.ui.models.downloads import Downloads
 from app.ui.models.screen import ModelsScreen
 from app.ui.models.state import Models
-from app.ui.parts import component, empty_state, logo
+from app.ui.parts import component, empty_state, logo, stack
 from app.ui.projects.screen import ProjectsScreen
 from app.ui.projects.state import Projects
 from app.ui.reminders.screen import RemindersScreen, Ringing
@@ -35,27 +39,39 @@ _DESTINATIONS = {
     "insights": (ft.Icons.INSIGHTS_OUTLINED, ft.Icons.INSIGHTS),
     "settings": (ft.Icons.SETTINGS_OUTLINED, ft.Icons.SETTINGS),
 }
-_UNDER = {"reminders": "projects", "models": "settings"}
+_UNDER = {"reminders": "projects", "models": "settings", "devices": "settings"}
+
+
+@dataclass(frozen=True)
+class Services:
+    """What belongs to the process, and so outlives a closed tab."""
+
+    downloads: Downloads
+    plugins: Plugins
+    sharing: Sharing | None
 
 
 class Screens:
     """The state behind every screen, for the user or for a guest."""
 
-    def __init__(self, page: ft.Page, luna: Companion, downloads: Downloads, plugins: Plugins) -> None:
-        self.luna, self.plugins = luna, plugins
+    def __init__(self, page: ft.Page, luna: Companion, services: Services) -> None:
+        self.luna, self.plugins, downloads = luna, services.plugins, services.downloads
         self._latest = luna.conversations.latest()
         known = self._latest or luna.is_guest or luna.settings.get("welcomed", False)
         self.session = session = Session(page, luna, "chat" if known else "welcome")
         self.chat = Chat(session)
         self.models = Models(session, downloads, lambda: luna.prepare(self.chat.id))
         self.reminders, self.memory, self.projects = Reminders(session), Memory(session), Projects(session)
+        self.devices = Devices(session, services.sharing, downloads)
         self.polls = [
-            each.poll for each in (self.chat, self.models, self.reminders, self.memory, self.projects)
+            each.poll
+            for each in (self.chat, self.models, self.reminders, self.memory, self.projects, self.devices)
         ]
 
     async def load(self) -> None:
         await self.models.poll()
         await self.reminders.poll()
+        await self.devices.poll()
         await self.chat.open(self._latest.id if self._latest else None)
 
 
@@ -64,12 +80,12 @@ class Stage(ft.Observable):
     screens: Screens
 
 
-async def open_page(page: ft.Page, luna: Companion, downloads: Downloads, plugins: Plugins) -> None:
+async def open_page(page: ft.Page, luna: Companion, services: Services) -> None:
     page.title, page.padding = "Luna", 0
     watching: list[asyncio.Task[None]] = []
 
     async def loaded() -> Screens:
-        screens = Screens(page, luna.guest() if luna.guest_mode.on else luna, downloads, plugins)
+        screens = Screens(page, luna.guest() if luna.guest_mode.on else luna, services)
         await screens.load()
         return screens
 
@@ -89,6 +105,7 @@ async def open_page(page: ft.Page, luna: Companion, downloads: Downloads, plugin
         return False
 
     def pause() -> None:
+        luna.links.sync.soon()
         while watching:
             watching.pop().cancel()
 
@@ -112,6 +129,7 @@ async def open_page(page: ft.Page, luna: Companion, downloads: Downloads, plugin
         page.add(empty_state(logo(72), "Luna could not start", explained(error)))
         return
     page.on_resize, page.on_connect, page.on_disconnect = resize, reconnect, pause
+    page.on_app_lifecycle_state_change = lambda: luna.links.sync.soon()
     page.on_close = lambda: dismiss_guest(stage.screens)
     page.render(Root, stage)
     resume()
@@ -126,13 +144,23 @@ def Root(stage: Stage) -> ft.Control:
 @component
 def Shell(state: Screens, layout: Layout) -> ft.Control:
     session, chat, models, reminders = state.session, state.chat, state.models, state.reminders
+    devices = state.devices
     screens = {
-        "chat": lambda: ChatScreen(chat, chat.thread, chat.listing, models.shelf, layout, key="chat"),
-        "memory": lambda: MemoryScreen(state.memory, state.memory.known, chat, layout, key="memory"),
-        "projects": lambda: ProjectsScreen(state.projects, state.projects.board, layout, key="projects"),
-        "reminders": lambda: RemindersScreen(reminders, reminders.agenda, layout, key="reminders"),
+        "chat": lambda: ChatScreen(
+            chat, chat.thread, chat.listing, models.shelf, devices, devices.reach, layout, key="chat"
+        ),
+        "memory": lambda: MemoryScreen(state.memory, state.memory.known, chat, devices, layout, key="memory"),
+        "projects": lambda: ProjectsScreen(
+            state.projects, state.projects.board, devices, layout, key="projects"
+        ),
+        "reminders": lambda: RemindersScreen(reminders, reminders.agenda, devices, layout, key="reminders"),
         "insights": lambda: InsightsScreen(chat, layout, key="insights"),
-        "settings": lambda: SettingsScreen(session, layout, state.plugins, models.shelf, key="settings"),
+        "settings": lambda: SettingsScreen(
+            session, layout, state.plugins, models.shelf, devices, devices.reach, key="settings"
+        ),
+        "devices": lambda: DevicesScreen(
+            devices, devices.reach, devices.linked, models.shelf, layout, key="devices"
+        ),
         "models": lambda: ModelsScreen(models, models.shelf, layout, key="models"),
     }
     if state.luna.is_guest:
@@ -141,8 +169,8 @@ def Shell(state: Screens, layout: Layout) -> ft.Control:
         )
         return ft.SafeArea(only_chat, expand=True, key="guest")
     if layout.screen == "welcome":
-        return ft.SafeArea(Welcome(models, models.shelf), expand=True, key="welcome")
-    ringing = Ringing(reminders, reminders.agenda, layout)
+        return ft.SafeArea(Welcome(models, models.shelf, devices, devices.reach), expand=True, key="welcome")
+    ringing = stack([Erasure(devices, devices.apart), Ringing(reminders, reminders.agenda, layout)], 0)
     screen = ft.Container(screens[layout.screen](), expand=True)
     names = list(_DESTINATIONS)
     shared: dict[str, Any] = {

@@ -4,6 +4,8 @@ import asyncio
 
 import flet as ft
 
+from app.ui.devices.pairing import pair
+from app.ui.devices.state import Devices, Reach
 from app.ui.models.screen import offer_card, own_model_button
 from app.ui.models.state import Models, Shelf
 from app.ui.parts import component, heading, logo, muted, stack
@@ -22,7 +24,7 @@ async def _finish(session: Session) -> None:
 
 
 @component
-def Welcome(models: Models, shelf: Shelf) -> ft.Control:
+def Welcome(models: Models, shelf: Shelf, devices: Devices, reach: Reach) -> ft.Control:
     greeted, set_greeted = ft.use_state(False)
     everything, set_everything = ft.use_state(False)
     failed = ft.use_ref(False)
@@ -32,7 +34,7 @@ def Welcome(models: Models, shelf: Shelf) -> ft.Control:
         download and download.running and offer.model.name == download.name and offer.model.role == "chat"
         for offer in shelf.offers
     )
-    ready = greeted and shelf.current is not None and not fetching_chat
+    ready = greeted and bool(reach.desktop or (shelf.current and not fetching_chat))
     ft.on_updated(session.on(lambda: _finish(session) if ready else None), [ready])
     if not greeted or ready:
         controls = _greeting(ft.FilledButton("Get started", on_click=lambda: set_greeted(True), height=52))
@@ -56,6 +58,9 @@ def Welcome(models: Models, shelf: Shelf) -> ft.Control:
                         "Other sizes", on_click=lambda: set_everything(True), visible=not everything
                     ),
                     own_model_button(models),
+                    ft.TextButton(
+                        "Pair with a desktop", ft.Icons.LINK, on_click=session.on(pair, devices), height=48
+                    ),
                 ],
                 wrap=True,
             ),

@@ -80,7 +80,7 @@ class Syncing:
         self._due, self._closing = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
         self._synced = self._exchanged = -1  # the head of the log, as each last saw it
-        self._leave_by = float("inf")
+        self._folder_at, self._leave_by = 0.0, float("inf")
 
     def now(self, on_progress: OnProgress = lambda _: None) -> Synced:
         """With the desktop and through the folder. If one of two fails, the other is still done."""
@@ -130,6 +130,7 @@ class Syncing:
 
     def soon(self) -> None:
         """For when the app is opened or left."""
+        self._folder_at = 0
         self._due.set()
 
     def close(self) -> None:
@@ -181,7 +182,7 @@ class Syncing:
         return report
 
     def _serve(self) -> None:
-        retry_at, pause, folder_at, desktop = 0.0, _RETRY[0], 0.0, None
+        retry_at, pause, desktop = 0.0, _RETRY[0], None
         while True:
             leaving, asked = self._closing.is_set(), self._due.is_set()
             try:
@@ -197,8 +198,10 @@ class Syncing:
                             self._with_desktop(lambda _: None, GLANCE if leaving else LOOK)
                         pause = min(2 * pause, _RETRY[1]) if self.problem else _RETRY[0]
                         retry_at = time.monotonic() + pause * bool(self.problem)
-                    if self._exchange.folder and (head != self._exchanged if leaving else now >= folder_at):
-                        folder_at = now + _FOLDER_EVERY
+                    if self._exchange.folder and (
+                        head != self._exchanged if leaving else now >= self._folder_at
+                    ):
+                        self._folder_at = now + _FOLDER_EVERY
                         self._through_folder(lambda _: None)
             except LunaError as error:
                 log.warning("Syncing was left undone: %s", error)

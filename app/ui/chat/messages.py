@@ -85,13 +85,14 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
     flags = len({flag["name"] for flag in message.flags})
     ending = _ENDINGS.get(message.finish or "") or ("" if message.text else "She said nothing.")
     actions = [
-        _mark(message.confidence, inspect) if message.confidence is not None or message.by_code else None,
+        _mark(message, inspect) if message.by_code or (message.model and message.text) else None,
         _flags(flags, inspect) if flags else None,
         icon_button(ft.Icons.CONTENT_COPY, "Copy reply", on(chat.session.copy, message.text), size=16),
         icon_button(ft.Icons.REFRESH, "Answer again", on(chat.retry, message.id))
         if message.parent and not (message.by_code and message.tools)
         else None,
         _versions(chat, item),
+        ft.Container(muted(item.where, 12), padding=ft.Padding(6, 15, 0, 15)) if item.where else None,
     ]
     return stack(
         [
@@ -161,8 +162,10 @@ def ring(p: float, size: float) -> ft.Control:
     return ft.Semantics(content=dial, exclude_semantics=True)
 
 
-def _mark(confidence: float | None, on_click: Handler) -> ft.Control:
-    label, sign = "By code", ft.Icon(ft.Icons.RULE, size=16, color=ft.Colors.PRIMARY)
+def _mark(message: Message, on_click: Handler) -> ft.Control:
+    confidence = message.confidence
+    label, icon = ("By code", ft.Icons.RULE) if message.by_code else ("Not measured", ft.Icons.HELP_OUTLINE)
+    sign = ft.Icon(icon, size=16, color=ft.Colors.PRIMARY)
     if confidence is not None:
         label = f"{percent(confidence)} sure"
     button = ft.TextButton(

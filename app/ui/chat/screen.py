@@ -7,6 +7,8 @@ from app.ui.chat.conversations import Conversations
 from app.ui.chat.messages import Messages
 from app.ui.chat.sheet import Sheet
 from app.ui.chat.state import Chat, Listing, Thread
+from app.ui.devices.desktop import PLACES
+from app.ui.devices.state import Devices, Reach
 from app.ui.models.state import Shelf
 from app.ui.parts import component, empty_state, icon_button, logo, one_line, stack, top_bar
 from app.ui.session import Layout
@@ -21,7 +23,9 @@ _OPENERS = (
 
 
 @component
-def ChatScreen(chat: Chat, thread: Thread, listing: Listing, shelf: Shelf, layout: Layout) -> ft.Control:
+def ChatScreen(
+    chat: Chat, thread: Thread, listing: Listing, shelf: Shelf, devices: Devices, reach: Reach, layout: Layout
+) -> ft.Control:
     width, turn = layout.body_width, thread.inspected
     sheet = Sheet(chat, turn, key=turn.id) if turn else None
     beside = sheet is not None and width >= _LEAST_CHAT + _SHEET_WIDTH
@@ -40,10 +44,10 @@ def ChatScreen(chat: Chat, thread: Thread, listing: Listing, shelf: Shelf, layou
     )
     if listing.covering and not with_list:
         return Conversations(chat, listing, chat.id, None)
-    body = Messages(chat, thread, width) if thread.items else _greeting(chat, shelf)
+    body = Messages(chat, thread, width) if thread.items else _greeting(chat, shelf, reach)
     conversation = ft.Column(
         [
-            _bar(chat, shelf, with_list),
+            _bar(chat, shelf, devices, with_list),
             ft.Container(body, expand=True),
             Composer(chat, chat.draft, thread.replying and not thread.checking, width),
         ],
@@ -63,11 +67,44 @@ def ChatScreen(chat: Chat, thread: Thread, listing: Listing, shelf: Shelf, layou
     return ft.Row(panes, spacing=0, expand=True, vertical_alignment=ft.CrossAxisAlignment.STRETCH)
 
 
-def _bar(chat: Chat, shelf: Shelf, with_list: bool) -> ft.Control:
-    on, conversation, model = chat.session.on, chat.thread.conversation, shelf.current
-    where = "No model yet"
-    if model:
-        where = f"{model.title}{' (tiny model)' if model.starter else ''} · on this device"
+def _lent(shelf: Shelf, reach: Reach) -> bool:
+    """Whether the next reply should be the desktop's."""
+    if reach.desktop is None or reach.thinking == "device":
+        return False
+    return reach.thinking == "desktop" or shelf.current is None or not reach.desktop.away
+
+
+def _where(shelf: Shelf, reach: Reach) -> str:
+    model, desktop = shelf.current, reach.desktop
+    if desktop and _lent(shelf, reach):
+        there = " · on ".join(filter(None, (reach.model_title, desktop.name)))
+        return f"{desktop.name} is out of reach" if desktop.away else there
+    if model is None:
+        return "No model yet"
+    if model.server:
+        return " · on ".join(dict.fromkeys((model.title, model.server.host)))
+    return f"{model.title}{' (tiny model)' if model.starter else ''} · on this device"
+
+
+def _bar(chat: Chat, shelf: Shelf, devices: Devices, with_list: bool) -> ft.Control:
+    on, conversation, reach = chat.session.on, chat.thread.conversation, devices.reach
+    where = _where(shelf, reach)
+    places = ft.PopupMenuButton(
+        ft.Container(
+            ft.Icon(
+                ft.Icons.DESKTOP_WINDOWS_OUTLINED if _lent(shelf, reach) else ft.Icons.SMARTPHONE,
+                size=22,
+                color=MUTED,
+            ),
+            width=48,
+            height=48,
+        ),
+        tooltip="Where she thinks",
+        items=[
+            ft.PopupMenuItem(label, checked=name == reach.thinking, on_click=on(devices.think, name))
+            for name, (label, _) in PLACES.items()
+        ],
+    )
 
     def show_list() -> None:
         chat.listing.covering, chat.thread.inspected = True, None
@@ -79,14 +116,15 @@ def _bar(chat: Chat, shelf: Shelf, with_list: bool) -> ft.Control:
     return top_bar(
         None if with_list else icon_button(ft.Icons.MENU, "Conversations", on(show_list), size=24),
         titles,
+        places if reach.desktop and not chat.session.luna.is_guest else None,
         icon_button(ft.Icons.ADD_COMMENT_OUTLINED, "New conversation", on(chat.open, None), size=22),
         inset=24 if with_list else 4,
     )
 
 
-def _greeting(chat: Chat, shelf: Shelf) -> ft.Control:
+def _greeting(chat: Chat, shelf: Shelf, reach: Reach) -> ft.Control:
     on = chat.session.on
-    if shelf.current is None:
+    if shelf.current is None and not _lent(shelf, reach):
         choose = ft.FilledButton("Choose a model", on_click=on(chat.session.go, "models"), height=48)
         return empty_state(
             logo(72), "Luna needs a model", "It is what she thinks with. It runs here.", choose
@@ -101,5 +139,7 @@ def _greeting(chat: Chat, shelf: Shelf) -> ft.Control:
         )
         for text in _OPENERS
     ]
-    about = "What you say stays on this device. Tap any reply to see how sure I was."
+    server = shelf.current and shelf.current.server
+    stays = f"goes to {server.host}" if server else "stays on your own devices"
+    about = f"What you say {stays}. Tap any reply to see how sure I was."
     return empty_state(logo(72), "What’s on your mind?", about, stack(openers, centred=True))

@@ -14,7 +14,9 @@ from app.ui.chat.steps import use_card
 from app.ui.parts import Handler, component, icon_button, muted, one_line, present, stack, top_bar
 from app.ui.theme import MUTED, band_style
 from engine import Token, Turn
+from engine.models.library import on_desktop
 from engine.review.confidence import Band, band, percent
+from engine.types import where
 
 _PARAGRAPH = 60  # tokens: a long reply is cut at line ends, so that a tap redraws little of it
 _CHOICES_HEIGHT = 212
@@ -62,7 +64,7 @@ def Sheet(chat: Chat, turn: Turn) -> ft.Control:
         *told(chat.session, turn),
         *_steps(turn),
         marking(turn, lambda verdict: chat.session.on(chat.mark, turn.id, verdict)),
-        muted(_making(turn), 12),
+        muted(_making(turn, chat.session.luna.device_name), 12),
     ]
     close = icon_button(ft.Icons.CLOSE, "Close", chat.session.on(chat.inspect, None), size=24)
     return ft.Column(
@@ -193,6 +195,8 @@ def _summary(turn: Turn) -> ft.Control:
         return muted(
             "Code wrote this reply, not the model. It follows fixed rules, so there are no odds to show.", 15
         )
+    if turn.confidence is None and turn.reply:
+        return muted("The server that wrote this gave no probabilities, so how sure she was is unknown.", 15)
     if turn.confidence is None:
         return muted("The model wrote no words here, so there is nothing to measure.", 15)
     about = stack(
@@ -223,10 +227,10 @@ def _legend() -> ft.Control:
     )
 
 
-def _making(turn: Turn) -> str:
+def _making(turn: Turn, here: str) -> str:
     timing = turn.timing
     parts = [
-        f"{turn.model}, on this device" if turn.model else "",
+        ", ".join(filter(None, (on_desktop(turn.model) or turn.model, where(turn, here)))),
         f"began in {timing.first_token_s:.1f} s" if timing.first_token_s is not None else "",
         f"{turn.usage.reply_tokens} tokens at {timing.tokens_per_s:.0f} a second"
         if timing.tokens_per_s

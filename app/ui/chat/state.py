@@ -23,7 +23,7 @@ from engine import (
     Step,
     Turn,
 )
-from engine.types import Mark
+from engine.types import Mark, where
 
 PAGE = 30
 """Messages, or conversations, shown before the user asks for more."""
@@ -36,6 +36,8 @@ class Item:
     message: Message
     versions: tuple[str, ...]
     actions: tuple[Action, ...]
+    where: str = ""
+    """Where its model ran, if it could have been elsewhere."""
 
 
 @dataclass(eq=False)
@@ -232,11 +234,13 @@ class Chat:
         if (found := self.thread.found) and not reply:
             end = next((each.id for each in store.replies(found)[::-1] if each.role == "assistant"), found)
         messages = store.thread(end, self._messages)
+        here, usual = self._luna.device_name, "" if self._luna.desktop.paired else "on this device"
         return conversation, tuple(
             Item(
                 message,
                 tuple(store.versions(message)),
                 self._luna.actions.of(message.id) if message.tools else (),
+                "" if (place := where(message, here)) == usual else place,
             )
             for message in messages
         )

@@ -39,7 +39,8 @@ def title(name: str) -> str:
 
 
 def doing(name: str) -> str:
-    return {"": "Working…", "nudge": "Working…", "check": "Let me check…"}.get(name) or f"{title(name)}…"
+    own = {"check": "Let me check…", "fallback": "The desktop dropped out. Carrying on here…"}
+    return "Working…" if name in ("", "nudge") else own.get(name) or f"{title(name)}…"
 
 
 def used(tools: Sequence[ToolUse]) -> ft.Control | None:

@@ -129,7 +129,8 @@ async def _erase(memory: Memory, fact: Fact) -> None:
     held = len(await asyncio.to_thread(book.holding, fact.id))
     turns = ft.Checkbox(f"Also erase {counted(held, 'chat turn')} with it", value=True, visible=held > 0)
     about = ft.Text(
-        f"“{fact.text}” will be removed from this device. This cannot be undone. A message that puts it in "
+        f"“{fact.text}” will be removed from all your devices. This cannot be undone. A message that puts it "
+        "in "
         "other words will stay."
     )
     memory.session.dialog(

@@ -30,13 +30,25 @@ def rows(memory: Memory, known: Known) -> list[ft.Control]:
         for each in known.skipped
     ]
     return [
-        *(_folder(memory, each) for each in known.folders),
+        *(
+            _copied(each) if each.copied else _folder(memory, each, known.has_devices)
+            for each in known.folders
+        ),
         *[heading("Skipped")] * bool(skipped),
         *skipped,
     ]
 
 
-def _folder(memory: Memory, folder: Folder) -> ft.Control:
+def _copied(folder: Folder) -> ft.Control:
+    about = (
+        f"{counted(folder.indexed, 'note')}, kept here for when it is out of reach. Choose which on the "
+        "desktop."
+    )
+    icon = ft.Icon(ft.Icons.DESKTOP_WINDOWS_OUTLINED, color=ft.Colors.PRIMARY)
+    return row_card(icon, [ft.Text("From your desktop", size=16), muted(about)], None)
+
+
+def _folder(memory: Memory, folder: Folder, has_devices: bool) -> ft.Control:
     name, session = PurePath(folder.path).name or folder.path, memory.session
     about = f"She will stop reading {name}, and drop it from her index. Your files stay as they are."
 
@@ -46,6 +58,8 @@ def _folder(memory: Memory, folder: Folder) -> ft.Control:
             "Remove this folder?", [ft.Text(about)], "Remove", lambda: memory.change(drop, folder.path)
         )
 
+    share = session.on(memory.change, session.luna.notes.folders.share, folder.path, not folder.shared)
+    switch = ft.Switch(label="Copy to paired devices", value=folder.shared, on_change=share)
     return row_card(
         ft.Icon(ft.Icons.FOLDER_OUTLINED, color=ft.Colors.PRIMARY),
         [
@@ -58,6 +72,7 @@ def _folder(memory: Memory, folder: Folder) -> ft.Control:
             problem(folder.problem) if folder.problem else None,
         ],
         icon_button(ft.Icons.CLOSE, f"Remove {name}", session.on(remove)),
+        below=switch if has_devices or folder.shared else None,
     )
 
 

@@ -3,6 +3,8 @@
 import flet as ft
 
 from app.ui.chat.state import Chat
+from app.ui.devices.apart import Conflicts
+from app.ui.devices.state import Devices
 from app.ui.memory import facts, notes
 from app.ui.memory.state import TABS, Indexing, Known, Memory
 from app.ui.parts import component, empty_page, muted, page_of, stack, tabs
@@ -35,7 +37,7 @@ _EMPTY = {
 
 
 @component
-def MemoryScreen(memory: Memory, known: Known, chat: Chat, layout: Layout) -> ft.Control:
+def MemoryScreen(memory: Memory, known: Known, chat: Chat, devices: Devices, layout: Layout) -> ft.Control:
     on, tab = memory.session.on, known.tab
     labels = {
         name: f"{name} ({known.suggested})" if name == "Suggested" and known.suggested else name
@@ -52,6 +54,8 @@ def MemoryScreen(memory: Memory, known: Known, chat: Chat, layout: Layout) -> ft
     searchable = tab in ("Facts", "Notes") and (rows or known.query)
     if known.has_more:
         rows.append(ft.TextButton("Show more", on_click=on(memory.more), height=48))
+    if rows and tab == "Facts":
+        rows.insert(0, Conflicts(devices, devices.apart, "fact"))
     if not rows:
         rows = [
             muted("Nothing matches that.", 15, centred=True)

@@ -31,6 +31,7 @@ class Known(ft.Observable):
     skipped: tuple[NoteFile, ...] = ()
     passages: tuple[Passage, ...] = ()
     has_more: bool = False
+    has_devices: bool = False
 
 
 @dataclass(eq=False)
@@ -101,6 +102,7 @@ class Memory:
             "facts": tuple(facts[:most]),
             "suggested": book.count("candidate"),
             "folders": tuple(notes.folders.all()),
+            "has_devices": bool(self._luna.links.devices.all()),
             "skipped": tuple(skipped[:most]),
             "passages": tuple(notes.search(query)) if query and tab == "Notes" else (),
             "has_more": max(len(facts), len(skipped)) > most,

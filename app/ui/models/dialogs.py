@@ -3,8 +3,8 @@
 import flet as ft
 
 from app.ui.models.state import Models
-from app.ui.parts import heading
-from app.ui.paths import ask_for_path
+from app.ui.parts import heading, muted
+from app.ui.paths import ask_for_path, secret_box
 from engine import InputError
 from engine.files import size_text
 from engine.models.library import Model
@@ -39,6 +39,29 @@ def add_own(models: Models) -> None:
             f" She will also fetch her search models ({size_text(sum(e.download_bytes for e in missing))})."
         )
     ask_for_path(models.session, "Use your own model", "Path of a .gguf file", about, "Use it", add)
+
+
+def add_server(models: Models) -> None:
+    address = ft.TextField(
+        label="Address", hint_text="http://localhost:11434/v1", autofocus=True, margin=ft.Margin.only(top=6)
+    )
+    name, key = ft.TextField(label="Model, if it has several"), secret_box("Key, if it needs one")
+
+    def add() -> None:
+        typed = address.value.strip()
+        url = (typed if "://" in typed else f"http://{typed}") + f"#{name.value.strip()}" * bool(
+            name.value.strip()
+        )
+        models.library.use(models.library.add_server(url, key.value).name)
+
+    about = muted(
+        "llama-server, Ollama, vLLM or another that speaks as OpenAI does. It will see your messages and "
+        "what she "
+        "recalls, and unless its address starts with https, so can the network."
+    )
+    models.session.dialog(
+        "Use a model server", [address, name, key, about], "Use it", lambda: models.change(add)
+    )
 
 
 def tune(models: Models, model: Model) -> None:
@@ -79,7 +102,9 @@ def tune(models: Models, model: Model) -> None:
 
 
 def remove(models: Models, model: Model) -> None:
-    if model.path.parent == models.library.folder:
+    if model.server:
+        about = "It leaves this list, and its key is deleted."
+    elif model.path.parent == models.library.folder:
         about = "Its file will be deleted from this device. Your conversations stay."
     else:
         about = f"It leaves this list. Its file stays at {model.path}."

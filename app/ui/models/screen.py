@@ -5,7 +5,7 @@ import flet as ft
 from app.ui.models import dialogs
 from app.ui.models.downloads import Download
 from app.ui.models.state import Models, Offer, Shelf
-from app.ui.parts import card, component, heading, menu, muted, page_of, present, problem, stack, tag
+from app.ui.parts import Handler, card, component, heading, menu, muted, page_of, present, problem, stack, tag
 from app.ui.session import Layout
 from engine.files import size_text
 
@@ -14,7 +14,12 @@ from engine.files import size_text
 def ModelsScreen(models: Models, shelf: Shelf, layout: Layout) -> ft.Control:
     chat = [offer for offer in shelf.offers if offer.model.role == "chat"]
     groups = {
-        "On this device": [offer for offer in chat if offer.model.installed or not offer.model.entry],
+        "On this device": [
+            offer
+            for offer in chat
+            if (offer.model.installed or not offer.model.entry) and not offer.model.server
+        ],
+        "Model servers": [offer for offer in chat if offer.model.server],
         "To download": sorted(
             (offer for offer in chat if offer.model.entry and not offer.model.installed),
             key=lambda offer: not offer.recommended,
@@ -26,7 +31,9 @@ def ModelsScreen(models: Models, shelf: Shelf, layout: Layout) -> ft.Control:
         if offers:
             controls += [heading(title), *(offer_card(models, offer) for offer in offers)]
         if title == "On this device":
-            controls.append(ft.Row([own_model_button(models)]))
+            serve = models.session.on(dialogs.add_server, models)
+            server = ft.TextButton("Use a model server", ft.Icons.DNS_OUTLINED, on_click=serve, height=48)
+            controls.append(ft.Row([own_model_button(models), server], wrap=True, run_spacing=0))
     return page_of(
         "Models", layout.body_width, controls, back=models.session.on(models.session.go, "settings")
     )
@@ -40,10 +47,8 @@ def own_model_button(models: Models) -> ft.Control:
 def offer_card(models: Models, offer: Offer) -> ft.Control:
     shelf, name = models.shelf, offer.model.name
     download = shelf.download if shelf.download and shelf.download.name == name else None
-    in_use = offer.model.installed and offer.model.path in (
-        shelf.current and shelf.current.path,
-        shelf.embedder,
-    )
+    chatting = shelf.current is not None and shelf.current.name == name
+    in_use = offer.model.installed and (chatting or offer.model.path == shelf.embedder)
     return ModelCard(models, offer, in_use, download, key=name)
 
 
@@ -56,9 +61,12 @@ def ModelCard(models: Models, offer: Offer, current: bool, download: Download | 
         wrap=True,
         run_spacing=4,
     )
-    about = model.entry.about if model.entry else str(model.path)
+    about = model.entry.about if model.entry else model.name if model.server else str(model.path)
     size = " · ".join([size_text(model.bytes), *([model.entry.licence] if model.entry else [])])
-    words = stack([title, muted(about, 14), muted(size, 12)], 4)
+    words = stack(
+        [title, muted(about, 14), muted("What you say to her is sent there." if model.server else size, 12)],
+        4,
+    )
     words.expand = True
     running = download is not None and download.running
     actions = []
@@ -71,7 +79,9 @@ def ModelCard(models: Models, offer: Offer, current: bool, download: Download | 
     return card(
         ft.Row(present([words, more]), vertical_alignment=ft.CrossAxisAlignment.START),
         problem(trouble) if trouble and not running else None,
-        _progress(models, download) if download and running else _buttons(models, offer, current),
+        download_progress(download, on(models.downloads.pause))
+        if download and running
+        else _buttons(models, offer, current),
     )
 
 
@@ -89,7 +99,7 @@ def _buttons(models: Models, offer: Offer, current: bool) -> ft.Control | None:
     return ft.Row(buttons, wrap=True) if buttons else None
 
 
-def _progress(models: Models, download: Download) -> ft.Control:
+def download_progress(download: Download, pause: Handler) -> ft.Control:
     now = download.progress
     moving = now is not None and now.done > 0 and now.stage != "converting"
     words = stack(
@@ -99,6 +109,4 @@ def _progress(models: Models, download: Download) -> ft.Control:
         ]
     )
     words.expand = True
-    return ft.Row(
-        [words, ft.TextButton("Pause", on_click=models.session.on(models.downloads.pause), height=48)]
-    )
+    return ft.Row([words, ft.TextButton("Pause", on_click=pause, height=48)])

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import flet as ft
 
+from app.ui.devices.apart import Conflicts
+from app.ui.devices.state import Devices
 from app.ui.parts import (
     Handler,
     component,
@@ -30,7 +32,7 @@ def projects_or_reminders(session: Session, chosen: str) -> ft.Control:
 
 
 @component
-def ProjectsScreen(projects: Projects, board: Board, layout: Layout) -> ft.Control:
+def ProjectsScreen(projects: Projects, board: Board, devices: Devices, layout: Layout) -> ft.Control:
     on, rows, status = projects.session.on, list[ft.Control](), "active"
     for project, notes in board.projects:
         rows += [heading(_HEADINGS[project.status])] if project.status != status else []
@@ -45,7 +47,9 @@ def ProjectsScreen(projects: Projects, board: Board, layout: Layout) -> ft.Contr
     return page_of(
         "Projects",
         layout.body_width,
-        rows or [empty_page(ft.Icons.FLAG_OUTLINED, "No projects yet", about, layout.height)],
+        [Conflicts(devices, devices.apart, "project"), *rows]
+        if rows
+        else [empty_page(ft.Icons.FLAG_OUTLINED, "No projects yet", about, layout.height)],
         ft.FilledTonalButton("New", ft.Icons.ADD, on_click=on(_edit, projects), height=48),
         above=[projects_or_reminders(projects.session, "Projects")],
     )
@@ -124,7 +128,11 @@ def _edit(projects: Projects, old: Project | None = None) -> None:
 
     def save() -> Project:
         if old:
-            return projects.store.change(old.id, name=name.value, goal=goal.value, next_step=step.value)
+            # Only what was typed over, since another device may have changed the rest meanwhile.
+            typed = {"name": name.value, "goal": goal.value, "next_step": step.value}
+            return projects.store.change(
+                old.id, **{key: text for key, text in typed.items() if text != getattr(old, key)}
+            )
         return projects.store.add(name.value, goal.value, step.value)
 
     projects.session.dialog(
@@ -140,7 +148,8 @@ def _note(projects: Projects, project: Project) -> None:
     )
 
     def save() -> None:
-        projects.store.change(project.id, next_step=step.value)
+        if step.value != project.next_step:
+            projects.store.change(project.id, next_step=step.value)
         if tried.value.strip() or found.value.strip() or step.value == project.next_step:
             projects.store.note(project.id, tried.value, found.value)
 

@@ -5,6 +5,8 @@ from datetime import datetime
 
 import flet as ft
 
+from app.ui.devices.apart import Conflicts
+from app.ui.devices.state import Devices
 from app.ui.parts import component, empty_page, heading, menu, muted, page_of, present, row_card
 from app.ui.projects.screen import projects_or_reminders
 from app.ui.reminders import dialogs
@@ -13,13 +15,14 @@ from app.ui.session import Layout
 from app.ui.theme import MUTED, PANEL
 from engine import Reminder
 from engine.language.calendar import length_words, moment_words
+from engine.language.numbers import listed
 
 _ICONS = {"reminder": ft.Icons.NOTIFICATIONS_NONE, "alarm": ft.Icons.ALARM, "timer": ft.Icons.TIMER_OUTLINED}
 _PAGE = 40
 
 
 @component
-def RemindersScreen(reminders: Reminders, agenda: Agenda, layout: Layout) -> ft.Control:
+def RemindersScreen(reminders: Reminders, agenda: Agenda, devices: Devices, layout: Layout) -> ft.Control:
     shown, set_shown = ft.use_state(_PAGE)
     add = ft.FilledTonalButton(
         "New", ft.Icons.ADD, on_click=reminders.session.on(dialogs.edit, reminders), height=48
@@ -31,6 +34,7 @@ def RemindersScreen(reminders: Reminders, agenda: Agenda, layout: Layout) -> ft.
         if len(group) > shown:
             controls.append(ft.TextButton("Show more", on_click=lambda: set_shown(shown + _PAGE), height=48))
     if controls:
+        controls.insert(0, Conflicts(devices, devices.apart, "reminder"))
         controls.append(
             muted(
                 "They ring while Luna is open. One that fell due while she was closed rings when you "
@@ -96,11 +100,17 @@ def _card(reminders: Reminders, reminder: Reminder, extra: ft.Control | None = N
     ]
     return row_card(
         icon,
-        [title, muted(_about(reminder, reminders.session.luna.clock()))],
+        [title, muted(_about(reminder, reminders.session.luna.clock())), _held_by(reminder)],
         menu(f"Options for {reminder.text}", choices),
         present(buttons) if reminder.waiting else (),
         colour=ft.Colors.PRIMARY_CONTAINER if reminder.waiting else PANEL,
     )
+
+
+def _held_by(reminder: Reminder) -> ft.Control | None:
+    if reminder.status != "pending" or not reminder.devices:
+        return None
+    return muted(f"On {listed(reminder.devices)}" + " only, so far" * (len(reminder.devices) == 1), 12)
 
 
 def _about(reminder: Reminder, now: datetime) -> str:

@@ -14,9 +14,11 @@ from engine.language.numbers import counted
 from engine.memory.transfer import Form
 
 _PRIVACY = (
-    "Your conversations, facts and projects are kept in this folder and nowhere else. Luna does not encrypt "
-    "them, so turn on your device's disk encryption. She uses the network only for downloads that you start "
-    "and searches that you allow."
+    "Your conversations, facts and projects are kept in this folder, and on any device that you pair. Luna "
+    "does "
+    "not encrypt the folder, so turn on your device's disk encryption. She uses the network only for "
+    "downloads "
+    "that you start, searches that you allow, and devices and servers that you add."
 )
 
 
@@ -87,7 +89,8 @@ def _export(session: Session) -> None:
 def _erase(session: Session) -> None:
     about = ft.Text(
         "Every conversation, fact, project and reminder will be removed, with what she read of your notes. "
-        "Models, settings and your own files stay. This cannot be undone."
+        "Models, settings and your own files stay. Paired devices follow, after asking if it is much. This "
+        "cannot be undone."
     )
     box = ft.TextField(label="Type ERASE to go on")
 

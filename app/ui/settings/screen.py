@@ -5,12 +5,15 @@ import asyncio
 import flet as ft
 
 from app.device.plugins import Plugins
+from app.ui.devices.state import Devices, Reach
 from app.ui.guest import guest_card
 from app.ui.models.state import Shelf
 from app.ui.parts import card, component, heading, muted, page_of
 from app.ui.session import Layout, Session
+from app.ui.settings.backup import backup_card
 from app.ui.settings.behaviour import SwitchCard
 from app.ui.settings.data import data_card
+from app.ui.settings.tokens import Tokens
 from app.ui.settings.tools import ToolSettings
 from app.ui.theme import MODES, PANEL
 from engine import __version__
@@ -18,7 +21,9 @@ from engine.behaviour import SWITCHES
 
 
 @component
-def SettingsScreen(session: Session, layout: Layout, plugins: Plugins, shelf: Shelf) -> ft.Control:
+def SettingsScreen(
+    session: Session, layout: Layout, plugins: Plugins, shelf: Shelf, devices: Devices, reach: Reach
+) -> ft.Control:
     luna = session.luna
     mode, set_mode = ft.use_state(lambda: luna.settings.get("theme", "system"))
 
@@ -40,14 +45,17 @@ def SettingsScreen(session: Session, layout: Layout, plugins: Plugins, shelf: Sh
         "Settings",
         layout.body_width,
         [
-            ft.ListTile(
-                ft.Text("Models", size=16),
-                muted(shelf.current.title if shelf.current else "None yet"),
-                leading=ft.Icon(ft.Icons.MEMORY_OUTLINED, color=ft.Colors.PRIMARY),
-                trailing=ft.Icon(ft.Icons.CHEVRON_RIGHT),
-                on_click=session.on(session.go, "models"),
-                bgcolor=PANEL,
-                shape=ft.RoundedRectangleBorder(radius=16),
+            _opens(
+                session,
+                "Models",
+                shelf.current.title if shelf.current else "None yet",
+                ft.Icons.MEMORY_OUTLINED,
+            ),
+            _opens(
+                session,
+                "Devices",
+                f"Paired with {reach.desktop.name}" if reach.desktop else "Pairing and sync",
+                ft.Icons.DEVICES_OUTLINED,
             ),
             heading("Guest mode"),
             guest_card(session),
@@ -58,11 +66,26 @@ def SettingsScreen(session: Session, layout: Layout, plugins: Plugins, shelf: Sh
             heading("Memory"),
             *_switches(session, "memory"),
             ToolSettings(session, plugins),
+            *([heading("API for scripts"), Tokens(devices, devices.linked)] if devices.sharing else []),
+            heading("Backup"),
+            backup_card(session),
             heading("Your data"),
             data_card(session),
             heading("About"),
             card(ft.Text(f"Luna {__version__}"), muted("She runs her models with llama.cpp.", 14)),
         ],
+    )
+
+
+def _opens(session: Session, title: str, about: str, icon: ft.IconData) -> ft.Control:
+    return ft.ListTile(
+        ft.Text(title, size=16),
+        muted(about),
+        leading=ft.Icon(icon, color=ft.Colors.PRIMARY),
+        trailing=ft.Icon(ft.Icons.CHEVRON_RIGHT),
+        on_click=session.on(session.go, title.lower()),
+        bgcolor=PANEL,
+        shape=ft.RoundedRectangleBorder(radius=16),
     )
 
 

@@ -1,0 +1,74 @@
+"""Backing up to an encrypted file, and merging one."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+
+import flet as ft
+
+from app.ui.parts import buttons, card, muted
+from app.ui.paths import ask_for_path, secret_box
+from app.ui.session import Session
+from engine import InputError
+from engine.language.numbers import counted
+
+_ABOUT = (
+    "One encrypted file with every conversation, fact, project and reminder. Keep it somewhere safe, or take "
+    "it "
+    "to a new device. Models and settings are not in it."
+)
+
+
+def backup_card(session: Session) -> ft.Control:
+    return card(
+        muted(_ABOUT, 14),
+        buttons(
+            ft.TextButton("Back up", ft.Icons.LOCK_OUTLINE, on_click=session.on(_back_up, session)),
+            ft.TextButton(
+                "Restore", ft.Icons.SETTINGS_BACKUP_RESTORE, on_click=session.on(_restore, session)
+            ),
+        ),
+    )
+
+
+def _back_up(session: Session) -> None:
+    secret, again, picker = secret_box("Passphrase"), secret_box("The same again"), ft.FilePicker()
+    page, export = session.page, session.luna.links.snapshots.export_file
+    name = f"luna-{session.luna.clock().date()}.age"
+
+    def as_bytes() -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            export(file := Path(folder, name), secret.value)
+            return file.read_bytes()
+
+    async def save() -> None:
+        if secret.value != again.value:
+            raise InputError("The two passphrases differ.")
+        if page.web or (page.platform and page.platform.is_mobile()):  # there, only the picker can write it
+            await picker.save_file("Back up", name, src_bytes=await asyncio.to_thread(as_bytes))
+        elif path := await picker.save_file("Back up", name):
+            await asyncio.to_thread(export, path, secret.value)
+            session.toast("Backed up")
+
+    about = muted("Without the passphrase nobody can open it, not even you.")
+    session.dialog("Back up", [secret, again, about], "Save the file", save)
+
+
+def _restore(session: Session) -> None:
+    secret, revive = secret_box("Passphrase"), ft.Checkbox("Bring back erased things too")
+    snapshots = session.luna.links.snapshots
+
+    async def take(path: str) -> None:
+        if not path.strip():
+            raise InputError("Give the path of a backup.")
+        merged = await asyncio.to_thread(
+            snapshots.import_file, path, secret.value, restore=bool(revive.value)
+        )
+        session.toast(
+            f"Restored {counted(merged.received, 'change')}."
+            if merged.received
+            else "She had all of it already."
+        )
+
+    about = "It is merged with what she has now, so nothing newer is lost."
+    ask_for_path(session, "Restore a backup", "Path of a file", about, "Restore", take, more=[secret, revive])
