@@ -12,7 +12,7 @@ from typing import Self
 from engine.clock import Clock, default_clock
 from engine.commands.route import Route
 from engine.commands.router import Router
-from engine.errors import DiskFullError, InputError, LunaError, MessageTooLongError, NoModelError
+from engine.errors import DiskFullError, InputError, LunaError, MessageTooLongError, NoModelError, StoreError
 from engine.inference.saved import delete_saved
 from engine.link.desktop import Desktop
 from engine.links import Links
@@ -97,6 +97,9 @@ class Companion:
         self._links = (
             None if _host else Links(machine, mind, self.clock, self._busy, lambda: self._erased(()))
         )
+        if mind.scrub_was_cut_short:
+            with suppress(StoreError):  # on a full disk, she must still open
+                self._erased(())
 
     @property
     def links(self) -> Links:

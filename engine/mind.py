@@ -29,6 +29,8 @@ from engine.search.index import Index
 from engine.search.indexer import Indexer
 from engine.store.store import Store
 
+_PURGED = "purged"
+
 
 class Mind:
     def __init__(
@@ -77,16 +79,22 @@ class Mind:
         }
         self.indexer.chores += [self.gleaning.when_due, store.scrub]
 
+    @property
+    def scrub_was_cut_short(self) -> bool:
+        return (self.store.local(_PURGED) or 0) != self.store.erasures
+
     def scrub(self) -> None:
         """Get erased text out of both files now.
 
         If another program is reading one, the indexer tries again.
         """
+        erasures = self.store.erasures
         self.index.db.notice_deletion()
         self.facts.finder.feed.purge()
         self.archive.feed.purge()
         self.index.db.scrub_if_due()
         self.store.scrub()
+        self.store.set_local(_PURGED, erasures)
         self.indexer.wake()
 
     def close(self) -> None:

@@ -13,6 +13,8 @@ import pytest
 
 from app.bench.twin import write_twin
 from engine import Companion, Options
+from tests.devices import House
+from tests.model_servers import running_llama_server
 from tests.scripted import ScriptedModel
 
 STARTER = "smollm2-135m"
@@ -172,6 +174,26 @@ def talk_to(installed, scripted, clock):
             return talk
 
         yield opened
+
+
+@pytest.fixture(scope="session")
+def llama_server(starter):
+    """The URL of a real one, which runs the starter model."""
+    with running_llama_server(starter) as url:
+        yield url
+
+
+@pytest.fixture
+def house(tmp_path):
+    """Makes devices, each with a data folder of its own, and closes them."""
+    with ExitStack() as cleanup:
+        yield House(tmp_path, cleanup)
+
+
+@pytest.fixture
+def quick_age(monkeypatch):
+    """The real work factor takes a second for each file."""
+    monkeypatch.setattr("engine.link.age.WORK", 4)
 
 
 @pytest.fixture

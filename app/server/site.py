@@ -45,6 +45,8 @@ def _refused(_: Request, error: Exception) -> Response:
             error.status_code, f"{error.detail}. The routes are listed at /docs.", headers=error.headers
         )
     if isinstance(error, RequestValidationError):
+        if (first := error.errors()[0])["type"] == "json_invalid":
+            return refusal(400, f"The body is not JSON: {first['ctx']['error']}.")
         faults = (
             f"{'.'.join(map(str, each['loc'][1:])) or 'The body'}: {each['msg']}"
             for each in error.errors()[:5]

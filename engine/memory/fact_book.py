@@ -153,7 +153,7 @@ class FactBook:
             found = self.get(fact)
             self._link_quotes(found)
             rows = self._store.read(MentionRow.select().where(MentionRow.fact == found.id))
-            return [self._conversations.message(row.message) for row in rows]
+            return list(map(self._conversations.message, dict.fromkeys(row.message for row in rows)))
 
     def erase(self, fact: str, *, turns: bool = False) -> None:
         """Remove it from the disk, and with `turns` the turns that hold it. This cannot be undone."""

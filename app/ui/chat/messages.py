@@ -9,6 +9,7 @@ from app.ui.chat.steps import action_card, approval_card, used
 from app.ui.markdown import as_markdown, markdown
 from app.ui.parts import Handler, component, gutter, icon_button, muted, present, problem, selectable, stack
 from app.ui.theme import AMBER, BAND_COLOURS, MUTED
+from engine import Message
 from engine.language.numbers import counted
 from engine.review.confidence import band, percent
 

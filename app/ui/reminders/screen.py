@@ -110,7 +110,7 @@ def _card(reminders: Reminders, reminder: Reminder, extra: ft.Control | None = N
 def _held_by(reminder: Reminder) -> ft.Control | None:
     if reminder.status != "pending" or not reminder.devices:
         return None
-    return muted(f"On {listed(reminder.devices)}" + " only, so far" * (len(reminder.devices) == 1), 12)
+    return muted(f"On {listed(list(reminder.devices))}" + " only, so far" * (len(reminder.devices) == 1), 12)
 
 
 def _about(reminder: Reminder, now: datetime) -> str:

@@ -1,0 +1,91 @@
+"""A real llama-server on loopback, and a front for it that behaves as other servers do."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.devices import eventually
+
+
+@contextmanager
+def running_llama_server(model, *options):
+    if not (program := os.environ.get("LUNA_TEST_SERVER")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "Install llama-server, or micromamba to fetch it."
+        )
+    command = [
+        program,
+        "--model",
+        model,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        "0",
+        "--offline",
+        "-c",
+        "1024",
+        "-np",
+        "1",
+        "-t",
+        "2",
+    ]
+    with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("wb") as out:
+        process = subprocess.Popen([*command, *options], stdout=out, stderr=out)
+
+        def address():
+            assert process.poll() is None, log.read_text()
+            return re.search(r"listening on (http://127\.0\.0\.1:\d+)", log.read_text())
+
+        try:
+            yield eventually(address, 120)[1]
+        finally:
+            process.kill()
+            process.wait()
+
+
+@contextmanager
+def without_probabilities(upstream, key=None):
+    """It has only OpenAI's two routes, passes over a request for logprobs, and may want a key."""
+
+    class Front(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.answer(
+                "/v1/models",
+                lambda: [json.dumps({"data": [{"id": "embed"}, {"id": "tiny:latest"}]}).encode()],
+            )
+
+        def do_POST(self):
+            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            asked = {name: value for name, value in asked.items() if "logprobs" not in name}
+
+            def relayed():
+                with httpx.stream(
+                    "POST", upstream + self.path, json=asked, trust_env=False, timeout=120
+                ) as response:
+                    yield from response.iter_bytes()
+
+            self.answer("/v1/chat/completions", relayed)
+
+        def answer(self, path, pieces):
+            allowed = not key or self.headers["Authorization"] == f"Bearer {key}"
+            self.send_response(401 if not allowed else 200 if self.path == path else 404)
+            self.end_headers()
+            with suppress(OSError):
+                self.wfile.writelines(pieces() if allowed and self.path == path else [])
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Front) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
