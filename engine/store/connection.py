@@ -10,7 +10,7 @@ import apsw
 import peewee
 from playhouse.apsw_ext import APSWDatabase
 
-from engine.errors import DiskFullError, NewerFormatError, StoreError
+from engine.errors import DiskFullError, NewerFormatError, NotFoundError, StoreError
 from engine.files import disk_errors
 from engine.store.migrations import APPLICATION_ID, MIGRATIONS
 
@@ -23,6 +23,8 @@ def sqlite_errors(path: Path) -> Iterator[None]:
         yield
     except (apsw.Error, peewee.PeeweeException) as error:
         raise explained(error, path) from error
+    except UnicodeEncodeError as error:
+        raise NotFoundError("Nothing has that id or name: it is not valid text.") from error
 
 
 def explained(error: BaseException, path: Path) -> StoreError:

@@ -95,7 +95,7 @@ BAD = [
     ("facts", b"\xff\xfe\xfd", 400, "body"),
     ("search", b'{"query": "a", "limit": 0}', 422, "limit"),
     ("turns", b'{"content": "hi", "conversation": "none"}', 404, "no conversation"),
-    ("turns", b'{"content": "hi", "conversation": "\\ud800"}', 404, "no conversation"),
+    ("turns", b'{"content": "hi", "conversation": "\\ud800"}', 404, "not valid text"),
     ("turns", b'{"content": "Tell me a tale"}', 404, "no chat model"),
     ("nothing", b"{}", 404, "/docs"),
 ]
@@ -273,7 +273,7 @@ def test_a_stream_ends_with_its_token_or_its_reader(house, installed, scripted, 
     next(stream)
     if how == "revoked":
         desktop.links.tokens.revoke("full")
-        with pytest.raises(Exception, match="(?i)incomplete|connection"):
+        with pytest.raises(Exception, match=r"(?i)incomplete|connection"):
             list(stream)
     stream.close()
     assert eventually(lambda: [turn.finish for turn in desktop.history.turns() if turn.reply]) == ["stopped"]

@@ -21,7 +21,8 @@ expect.set_options(timeout=PATIENCE)
 class App:
     """`luna ui --web`, and one tab on it."""
 
-    def __init__(self, browser, size, scheme="light"):
+    def __init__(self, browser, size, scheme="light", **environment):
+        self.environment = {name: str(value) for name, value in environment.items()}
         self.size, self.scheme = size, scheme
         self._context = browser.new_context(
             viewport={"width": size[0], "height": size[1]},
@@ -38,7 +39,9 @@ class App:
 
     def start(self):
         command = [sys.executable, "-m", "app", "ui", "--web", "--json"]
-        self.process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE)
+        self.process = subprocess.Popen(
+            command, cwd=ROOT, env=os.environ | self.environment, stdout=subprocess.PIPE
+        )
         self.url = json.loads(self.process.stdout.readline())["url"]
         self.origin = self.url.split("/?")[0]
         self.page = self._context.new_page()

@@ -22,16 +22,16 @@ def open_app(browser, tmp_path):
     """open_app(size, scheme): the running app. It must ask nothing of the network, and log no fault."""
     apps = []
 
-    def opened(*arguments):
-        apps.append(App(browser, *arguments))
+    def opened(*arguments, **environment):
+        apps.append(App(browser, *arguments, **environment))
         return apps[-1].start()
 
     yield opened
     for app in apps:
         app.close()
         assert app.strays == []
-    log = tmp_path / "home" / "logs" / "luna.log"
-    assert "Traceback" not in (log.read_text(encoding="utf-8") if log.exists() else "")
+    for log in tmp_path.glob("*/logs/luna.log"):
+        assert "Traceback" not in log.read_text(encoding="utf-8")
 
 
 @pytest.fixture

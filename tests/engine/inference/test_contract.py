@@ -99,7 +99,7 @@ def test_several_answers_leave_the_chat_its_cache(model):
 
 
 def test_a_prompt_past_the_context_is_refused(model):
-    with pytest.raises(MessageTooLongError, match="1,?024"):
+    with pytest.raises(MessageTooLongError, match=r"1,?024"):
         write(model, later(0, "word " * 1100))
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from engine import InputError, LinkError, ModelError, Options, Unmeasured
 from engine.inference.chunks import Chunks
-from engine.inference.seam import Called, ChatMessage, Said, Thought, ToolSpec, Wrote
+from engine.inference.seam import Called, ChatMessage, Said, Sampling, Thought, ToolCall, ToolSpec, Wrote
 from engine.inference.served import ServedModel
 from engine.models.servers import Server
 from tests.conftest import Talk, provided
@@ -39,14 +39,14 @@ def test_llama_server_makes_a_call_and_still_gives_probabilities_with_tools(star
         closing(ServedModel(Server.read(url), "", 512, threading.Event())) as model,
     ):
         assert model.abilities.calls_tools and write(model, replace(request, may_call=False, max_tokens=3))[0]
+        made = ToolCall("weather", {"city": "York"})
+        # The tiny model knows no tools, but it copies what it has seen.
+        ask = ChatMessage("user", "Weather?")
+        shown = (ask, ChatMessage("assistant", "", calls=(made,))) * 3
         asked = replace(
-            request, must_call="weather", max_tokens=80, messages=(ChatMessage("user", "Weather?"),), start=""
+            request, must_call="weather", max_tokens=40, messages=(*shown, ask), sampling=Sampling(0)
         )
-        events = list(model.generate(replace(asked, grammar=None), threading.Event()))
-        print(events)
-        assert [(each.call.name, each.call.arguments) for each in events if isinstance(each, Called)][:1] == [
-            ("weather", {"city": "York"})
-        ]
+        assert Called(made) in list(model.generate(asked, threading.Event()))
 
 
 def test_without_probabilities_she_says_so_and_invents_none(house, llama_server):

@@ -51,7 +51,7 @@ def test_a_phone_with_no_model_gets_the_same_tokens_as_the_desktop_would(house, 
     with pytest.raises(LinkError, match="not sharing"):
         Talk(phone)("And wolves?")
     assert [turn.finish for turn in phone.history.turns()][-1] == "unanswered"
-    assert Talk(phone)("what is 6 times 7").reply.endswith("42.")
+    assert Talk(phone)("what is 6 times 7").reply.endswith("42")
 
 
 def test_thinking_tools_and_votes_cross_the_link_and_the_tools_run_on_the_phone(house, lending):

@@ -180,8 +180,8 @@ def test_a_crash_in_the_middle_of_an_erase_is_finished_at_the_next_start(house):
         phone.index.wait()
     crashed(
         phone.paths.home,
-        "store.scrub = lambda: os.kill(os.getpid(), "
-        "9)\nluna.conversations.erase(luna.conversations.latest().id)",
+        "store.scrub = lambda: os.kill(os.getpid(), 9)\n"
+        "luna.conversations.erase(luna.conversations.latest().id)",
     )
     assert files_holding(house.folder, "zebramarker")
     house.device("Pixel")
