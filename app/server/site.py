@@ -65,6 +65,7 @@ def site(luna: Companion, addresses: Callable[[], Sequence[Address]], closing: t
         description=_ABOUT,
         docs_url=None,
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers=handlers,
     )
     for router in (fact_routes, project_routes, turn_routes, chat_routes):

@@ -45,11 +45,12 @@ def icon_button(icon: ft.IconData, label: str, on_click: Handler | None, *, size
 
 
 def menu(label: str, items: Sequence[tuple[ft.IconData, str, Handler]]) -> ft.Control:
-    return ft.PopupMenuButton(
+    button = ft.PopupMenuButton(
         ft.Container(ft.Icon(ft.Icons.MORE_VERT, size=20, color=MUTED), width=48, height=48),
         tooltip=label,
         items=[ft.PopupMenuItem(text, icon, on_click=handler) for icon, text, handler in items],
     )
+    return ft.Semantics(content=button, container=True, button=True)  # or it merges with its card's text
 
 
 def muted(text: str, size: float = 13, *, centred: bool = False) -> ft.Text:

@@ -158,17 +158,18 @@ class Session:
         return handler
 
     def notice(self, title: str, controls: Sequence[ft.Control]) -> None:
-        close = ft.TextButton("Close", on_click=lambda: self.page.pop_dialog())
-        body = ft.Container(stack(controls, 10), width=520)
-        self.page.show_dialog(
-            ft.AlertDialog(
-                title=ft.Text(title, size=18),
-                content=body,
-                scrollable=True,
-                actions=[close],
-                inset_padding=16,
-            )
+        def close() -> None:  # not `pop_dialog`, which would take a toast instead
+            dialog.open = False
+            dialog.update()
+
+        dialog = ft.AlertDialog(
+            title=ft.Text(title, size=18),
+            content=ft.Container(stack(controls, 10), width=520),
+            scrollable=True,
+            actions=[ft.TextButton("Close", on_click=close)],
+            inset_padding=16,
         )
+        self.page.show_dialog(dialog)
 
     async def copy(self, text: str) -> None:
         await self._clipboard.set(text)

@@ -28,7 +28,7 @@ def test_two_processes_pair_chat_edit_apart_and_converge(installed, run, house, 
     phone = partial(
         run, env=os.environ | {"LUNA_HOME": str(tmp_path / "Pixel"), "LUNA_MODELS": str(tmp_path / "none")}
     )
-    tower, pixel = house.device("home", installed.parent / "no models"), house.device("Pixel")
+    tower, pixel = house.device("home"), house.device("Pixel")
     tower.projects.add("Shed")
     assert "nothing to sync with" in phone("sync", code=1).stderr
     with serving("--pair", "--json") as output:

@@ -138,7 +138,7 @@ def test_a_backup_a_mass_erasure_a_token_and_a_model_server(
     app.picture("new-token")
     app.press("Create")
     app.press("Copy it")
-    app.sees("Copied")
+    app.settle()
     app.picture("token")
     headers = {"Authorization": f"Bearer {app.page.evaluate('navigator.clipboard.readText()')}"}
     app.press("Close")

@@ -27,7 +27,7 @@ from app.ui.session import Layout
 def DevicesScreen(devices: Devices, reach: Reach, linked: Linked, shelf: Shelf, layout: Layout) -> ft.Control:
     session = devices.session
     me = row_card(
-        ft.Icon(ft.Icons.SMARTPHONE if layout.phone else ft.Icons.COMPUTER, color=ft.Colors.PRIMARY),
+        ft.Icon(ft.Icons.COMPUTER if devices.sharing else ft.Icons.SMARTPHONE, color=ft.Colors.PRIMARY),
         [ft.Text(linked.name, size=16), muted("This device")],
         icon_button(ft.Icons.EDIT_OUTLINED, "Rename this device", session.on(_rename, devices)),
     )
@@ -35,7 +35,7 @@ def DevicesScreen(devices: Devices, reach: Reach, linked: Linked, shelf: Shelf, 
     serving = (
         [heading("Share this computer"), *sharing_cards(devices, linked, layout)] if devices.sharing else []
     )
-    serves_first = not reach.desktop and (linked.sharing or not layout.phone)
+    serves_first = not reach.desktop and not layout.phone
     return page_of(
         "Devices",
         layout.body_width,

@@ -193,7 +193,8 @@ def test_a_kill_in_the_middle_of_a_batch_leaves_none_of_it(house):
 from engine.store.change import Change
 project = store._project
 store._project = lambda change: os.kill(os.getpid(), 9) if change.row == "c900" else project(change)
-luna.links.replica.take(Change.make("conversation", f"c{n}", 1, {"title": "x" * 5000}).body for n in range(1000))
+changes = [Change.make("conversation", f"c{n}", 1, {"title": "x" * 5000}) for n in range(1000)]
+luna.links.replica.take(change.body for change in changes)
 """
     crashed(house.folder / "Pixel", script)
     store = house.device("Pixel").links.replica.store
