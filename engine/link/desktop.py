@@ -92,7 +92,11 @@ class Desktop:
 
     def pair(self, where: str, code: str | None = None) -> Pairing:
         """Once confirmed, it takes the place of any earlier pairing."""
-        return Pairing(where, code, self._me, self._keep)
+        pairing = Pairing(where, code, self._me, self._keep)
+        if self._keys.get("invitation", {}).get("number") == pairing.number:
+            pairing.decline()
+            raise InputError("That code is this device's own. Give it to the other device.")
+        return pairing
 
     def unpair(self) -> Paired:
         """The desktop is told, if it is in reach. What has synced stays on both."""
@@ -161,10 +165,14 @@ class Desktop:
             connection.close()
 
     def _keep(self, record: dict[str, Any]) -> None:
+        if record["id"] == self._me.id:  # this data folder began as a copy of the desktop's
+            self._keys.set("id", "")
         self._keys.set(_KEY, record | {"paired": iso(self._clock())})
         self.close()
 
     def _searching(self, hello: dict[str, Any]) -> Search:
+        import httpcore  # noqa: F401 - httpx would import it later, and so use up a glance
+
         held = self._keys.get(_KEY, {})
         known = [Address.read(each) for each in held["addresses"]]
 
@@ -195,6 +203,8 @@ class Desktop:
         with self._lock:
             if token != self._token:
                 return
+            if isinstance(outcome, LunaError) and self._search and self._search.found:
+                return  # a later search has found it
             if isinstance(outcome, LunaError):
                 self._connection = None
                 self.missed(outcome)

@@ -54,9 +54,6 @@ class Pairing:
             "certificate": certificate,
             "token": handshake.token,
         }
-        if self._record["id"] == me.id:
-            self.decline()
-            raise InputError("That is this device, or a copy of its data folder. Pair from another.")
 
     def confirm(self, stop: threading.Event | None = None) -> None:
         """The user has seen the same number on both screens. Waits for them to say so on the desktop too."""

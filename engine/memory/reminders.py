@@ -169,7 +169,8 @@ class Reminders:
         """Tell the other devices, at the next sync, which open reminders this one has."""
         for row in self._open_rows():
             receipt, fields = id_of(row.id, device), {"reminder": row.id, "name": name, "start": row.start}
-            if fold(self._store.changes(receipt)) != fields:
+            # The name is not compared, or two copies of one data folder would correct each other for ever.
+            if fold(self._store.changes(receipt)).get("start") != row.start:
                 with suppress(InputError):  # it was erased just now
                     self._store.write("receipt", receipt, fields, derived_from=[row.id])
 

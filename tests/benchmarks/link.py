@@ -1,4 +1,4 @@
-"""The link and sync, between two processes on loopback: python -m tests.benchmarks.link [model|sync|histories]
+"""Two processes on loopback: python -m tests.benchmarks.link [model|sync|histories]
 
 LUNA_MODELS must hold the starter set.
 """

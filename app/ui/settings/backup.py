@@ -64,6 +64,8 @@ def _restore(session: Session) -> None:
         merged = await asyncio.to_thread(
             snapshots.import_file, path, secret.value, restore=bool(revive.value)
         )
+        if merged.waiting:  # its banner says so
+            return
         session.toast(
             f"Restored {counted(merged.received, 'change')}."
             if merged.received

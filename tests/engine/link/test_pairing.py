@@ -253,3 +253,14 @@ def test_a_desktop_is_discovered_and_followed_to_a_new_address(tmp_path):
     subprocess.run(
         [*alone, sys.executable, "-m", "tests.own_network", tmp_path], cwd=ROOT, check=True, timeout=120
     )
+
+
+def test_a_device_cannot_pair_with_itself_but_a_copy_of_its_folder_can(house):
+    desktop = house.desktop()
+    with pytest.raises(InputError, match="own"):
+        desktop.desktop.pair(invite(desktop).link)
+    desktop.reminders.add("call Sam", "in an hour")
+    shutil.copytree(desktop.paths.keys.parent, house.folder / "Pixel" / "keys")
+    phone = house.phone(desktop)
+    phone.links.sync.now()
+    assert phone.reminders.open()[0].devices == ("Pixel", "Tower")
