@@ -42,7 +42,13 @@ from engine.types import Alternative, Message, Token, Turn
 MAX_MESSAGE = 200_000
 """Characters in one message."""
 _SAVE_CACHE_AFTER = 20.0  # seconds of quiet: the cache is large, and a phone's storage wears
-_ERASED_WHOLE = ("conversation", "fact", "project", "reminder")  # every other row derives from one of these
+_ERASED_WHOLE = (
+    "conversation",
+    "fact",
+    "project",
+    "reminder",
+    "message",
+)  # the last, for any that has no chat
 _USUAL = Options()
 
 
@@ -145,7 +151,7 @@ class Companion:
 
     def send(self, text: str, conversation: str | None = None, options: Options = _USUAL) -> Reply:
         """Save a message and start her reply. With no conversation, it begins a new one."""
-        sent = time.perf_counter()
+        sent, conversation = time.perf_counter(), conversation or None
         if conversation:
             self.conversations.get(conversation)
         question = self._save(text, options, conversation, lambda: self._leaf(conversation))

@@ -138,7 +138,7 @@ def import_(
             say(
                 f"Took in {counted(merged.received, 'change')}."
                 if merged.received
-                else "She had all of it already."
+                else "It held nothing new."
             )
         if merged.erased and not restore:
             warn(

@@ -34,7 +34,7 @@ class Answers:
         }
         self._asked = asked
         self._answers = [_Answer() for _ in range(asked.n or 1)]
-        self._prompt = 0
+        self._stops, self._prompt = asked.stops, 0
 
     @property
     def ended(self) -> bool:
@@ -85,7 +85,7 @@ class Answers:
                 )
 
     def _until_stop(self, index: int, answer: _Answer) -> Iterator[Choice]:
-        text, stops = "".join(token.text for token in answer.held), self._asked.stops
+        text, stops = "".join(token.text for token in answer.held), self._stops
         if found := [text.find(stop) for stop in stops if stop in text]:
             yield from (self._said(index, token) for token in cut(answer.held, min(found)))
             answer.ended = True

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -15,7 +15,6 @@ from engine.turn.prompts import prompts
 from engine.turn.speaker import request_for
 
 _NO_PARAMETERS: dict[str, Any] = {"type": "object", "properties": {}}
-Stop = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class Part(BaseModel):
@@ -80,7 +79,7 @@ class ChatRequest(BaseModel):
     presence_penalty: float | None = None
     frequency_penalty: float | None = None
     seed: int | None = None
-    stop: Stop | Annotated[list[Stop], Field(max_length=8)] | None = None
+    stop: str | list[str] | None = None
     n: int | None = Field(None, ge=1)
     logprobs: bool | None = None
     top_logprobs: int | None = Field(None, ge=0, le=20)
@@ -90,7 +89,10 @@ class ChatRequest(BaseModel):
 
     @property
     def stops(self) -> list[str]:
-        return [self.stop] if isinstance(self.stop, str) else self.stop or []
+        stops = [each for each in ([self.stop] if isinstance(self.stop, str) else self.stop or []) if each]
+        if len(stops) > 8 or any(len(each) > 200 for each in stops):
+            raise InputError("`stop` can hold 8 sequences, of 200 characters each.")
+        return stops
 
     @property
     def longest(self) -> int | None:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from engine import Companion, Fact, NotFoundError, Options, Project, Turn
 from engine.memory import fact_book, projects
+from engine.memory.conversations import plain_text
 from engine.memory.projects import Trial
 
 Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -150,7 +151,9 @@ def fact_routes(luna: Companion) -> APIRouter:
             "notes": luna.notes.search,
         }
         found = shelves[body.within](body.query, body.limit)
-        return Hits(query=body.query, hits=[asdict(each) | {"content": each.text} for each in found])
+        return Hits(
+            query=plain_text(body.query), hits=[asdict(each) | {"content": each.text} for each in found]
+        )
 
     return router
 

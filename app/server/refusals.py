@@ -42,4 +42,5 @@ def refusal_for(error: Exception) -> Response:
         next((each for kind, each in _STATUSES.items() if isinstance(error, kind)), 500),
         described(error),
     )
-    return refusal(status, said["message"], said["type"])
+    closes = {} if isinstance(error, LunaError) else {"Connection": "close"}  # uvicorn drops it after a fault
+    return refusal(status, said["message"], said["type"], closes)

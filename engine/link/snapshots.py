@@ -40,7 +40,7 @@ class Snapshots:
     def export_file(self, path: str | Path, passphrase: str, on_progress: OnProgress = lambda _: None) -> int:
         """Returns how many changes it holds. The file appears whole or not at all."""
         file = self.outside(path)
-        if file.is_dir():
+        if file.is_dir() or str(path).strip().endswith(("/", os.sep)):
             raise InputError(f"{file} is a folder. Give a file's name, such as luna.age.")
         with disk_errors(f"read {file}"):
             if file.exists() and not age.may_replace(file):
@@ -103,7 +103,8 @@ class Snapshots:
             if not total % BATCH:
                 on_progress(Progress("Checking", total, total))
         for batch in _batches(bodies()):
-            on_progress(Progress("Importing", done, total))
+            if done:
+                on_progress(Progress("Importing", done, total))
             received, done = received + self._replica.take(batch), done + len(batch)
         if restore:  # in one transaction, since half a row could not be told from one brought back before
             received += store.merge(revival.copies(map(Change.parse, bodies())))

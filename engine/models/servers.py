@@ -65,7 +65,8 @@ class Server:
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=httpx.Timeout(600, connect=5),
             trust_env=not near,
-            verify=self.base.startswith("https"),  # loading the authorities takes a while
+            # Loading the authorities takes a while. Without `trust_env`, httpx would pass over SSL_CERT_FILE.
+            verify=self.base.startswith("https") and httpx.create_ssl_context(),
         )
 
     def listed(self, client: httpx.Client) -> dict[str, Any]:
@@ -105,6 +106,11 @@ class Server:
         try:
             yield
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise LinkError(
+                    f"{self.host} has a certificate that this device does not trust. Name it, or its "
+                    "authority, in SSL_CERT_FILE."
+                ) from error
             raise LinkError(f"No model server answers at {self.host} ({error}). Is it running?") from error
         except httpx.HTTPError as error:
             raise LinkError(f"The connection to {self.host} was lost ({type(error).__name__}).") from error

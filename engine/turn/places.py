@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.errors import LunaError, NoModelError
+from engine.errors import LinkError, LunaError, NoModelError
 from engine.inference.seam import ChatModel
 from engine.link.desktop import Desktop
 from engine.link.identity import Identity, plain_name
@@ -58,8 +58,13 @@ class Places:
             return self._there(self._desktop.reach(model=model or None))
         if wanted or (thinking := self._desktop.thinking) == "device":
             return self._here(wanted)
-        if thinking == "desktop" or not self._library.chat_models():
+        if thinking == "desktop":
             return self._there(self._desktop.reach())
+        if not self._library.chat_models():
+            try:
+                return self._there(self._desktop.reach())
+            except LinkError as error:
+                raise LinkError(f"{error} This device has no model of its own to use meanwhile.") from error
         with suppress(NoModelError):
             if found := self._desktop.glance():
                 return self._there(found)

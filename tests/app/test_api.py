@@ -277,3 +277,13 @@ def test_a_stream_ends_with_its_token_or_its_reader(house, installed, scripted, 
             list(stream)
     stream.close()
     assert eventually(lambda: [turn.finish for turn in desktop.history.turns() if turn.reply]) == ["stopped"]
+
+
+def test_an_empty_conversation_begins_one_and_broken_text_is_mended(house):
+    api = http(desktop := house.desktop())
+    turn = api.post("/api/memory/turns", json={"content": "what is 2+3", "conversation": ""}).json()
+    assert turn["conversation"] == desktop.conversations.latest().id
+    assert api.post("/api/memory/search", content=b'{"query": "a\\ud800"}').json() == {
+        "query": "a\ufffd",
+        "hits": [],
+    }

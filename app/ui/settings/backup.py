@@ -64,13 +64,13 @@ def _restore(session: Session) -> None:
         merged = await asyncio.to_thread(
             snapshots.import_file, path, secret.value, restore=bool(revive.value)
         )
-        if merged.waiting:  # its banner says so
-            return
-        session.toast(
-            f"Restored {counted(merged.received, 'change')}."
-            if merged.received
-            else "She had all of it already."
-        )
+        if not merged.waiting:  # which its banner says
+            news = (
+                f"Restored {counted(merged.received, 'change')}."
+                if merged.received
+                else "It held nothing new."
+            )
+            session.toast(news + " What you erased stays erased." * bool(merged.erased and not revive.value))
 
     about = "It is merged with what she has now, so nothing newer is lost."
     ask_for_path(session, "Restore a backup", "Path of a file", about, "Restore", take, more=[secret, revive])
