@@ -8,6 +8,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
 
+from app.device.desktop import voice
+from app.device.system import this_system
 from engine import LunaError, __version__
 from engine.clock import default_clock
 from engine.files import size_text
@@ -15,6 +17,8 @@ from engine.inference.loader import Loader
 from engine.inference.seam import ChatMessage, Request
 from engine.link.desktop import Desktop
 from engine.link.identity import Identity
+from engine.models.features import compare
+from engine.models.hardware import llama_cpp
 from engine.models.library import Library
 from engine.paths import Paths
 from engine.settings import Settings
@@ -36,6 +40,7 @@ def checkup(paths: Paths) -> Iterator[Finding]:
     checks: dict[str, Callable[[], Iterator[Finding]]] = {
         "llama.cpp": _llama,
         "Device": lambda: _device(library),
+        "System": _system,
         "Disk": lambda: _disk(paths),
         "Data": lambda: _data(paths),
         "Chat model": lambda: _chat_model(library, paths),
@@ -53,12 +58,24 @@ def checkup(paths: Paths) -> Iterator[Finding]:
 
 
 def _llama() -> Iterator[Finding]:
-    try:
-        from engine.inference.native import VERSION, build_features
-    except (ImportError, OSError, RuntimeError) as error:
-        yield Finding("llama.cpp", "problem", f"It does not start ({error}). Install llama-cpp-python again.")
-    else:
-        yield Finding("llama.cpp", "ok", f"llama-cpp-python {VERSION}; {build_features()}")
+    match = compare()
+    about = (
+        f"llama-cpp-python {llama_cpp().__version__}, built with {match.built_words}; this device offers "
+        f"{match.offered_words}"
+    )
+    yield Finding("llama.cpp", "ok", about)
+    if match.advice:
+        yield Finding("llama.cpp", "problem" if match.missing else "warning", match.advice)
+
+
+def _system() -> Iterator[Finding]:
+    system, speaker = this_system(), voice()
+    parts = {
+        "voice": speaker[0] if speaker else "none (install speech-dispatcher or espeak-ng)",
+        "focused window": "readable" if system.focused_window() else "not readable",
+        "battery": f"{battery.percent}%" if (battery := system.battery()) else "none",
+    }
+    yield Finding("System", "ok", "; ".join(f"{name}: {state}" for name, state in parts.items()))
 
 
 def _device(library: Library) -> Iterator[Finding]:
@@ -66,12 +83,6 @@ def _device(library: Library) -> Iterator[Finding]:
     cards = ", ".join(f"{gpu.name} ({size_text(gpu.total)})" for gpu in found.gpus)
     memory = f"{size_text(found.memory)} of memory ({size_text(found.available)} free)"
     yield Finding("Device", "ok", f"{found.cores} cores, {memory}, {cards or 'no graphics card in use'}")
-    if not cards and any(map(shutil.which, ("nvidia-smi", "rocminfo"))):
-        advice = (
-            "A graphics driver is installed, but this llama.cpp finds no card. Install CUDA, ROCm or the "
-            "Vulkan SDK, then run `python3 build/dev.py run` to compile it again."
-        )
-        yield Finding("Graphics", "warning", advice)
 
 
 def _disk(paths: Paths) -> Iterator[Finding]:

@@ -7,6 +7,8 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
 
+from engine import LunaError
+
 
 class _WithoutValues(logging.Formatter):
     def formatException(self, ei: Any) -> str:
@@ -24,3 +26,11 @@ def log_to(path: Path) -> None:
         handler = RotatingFileHandler(path, maxBytes=1_000_000, backupCount=1, encoding="utf-8", delay=True)
     handler.setFormatter(_WithoutValues("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+
+
+def explained(error: Exception) -> str:
+    """For the user. A fault's details go to the log."""
+    if isinstance(error, LunaError):
+        return str(error)
+    logging.getLogger(__name__).error("An action failed", exc_info=error)
+    return f"Luna met a fault of her own ({type(error).__name__}). The details are in her log."

@@ -29,7 +29,18 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
 GPU_FLAGS = {"cuda": "-DGGML_CUDA=ON", "rocm": "-DGGML_HIP=ON", "vulkan": "-DGGML_VULKAN=ON"}
 TWO_AT_ONCE = ["--numprocesses=2", "--dist=worksteal"]
-LLAMA_SERVER, CONDAS = "9222", ("micromamba", "mamba", "conda")
+CONDAS = ("micromamba", "mamba", "conda")
+PROGRAMS = {
+    "LUNA_TEST_SERVER": ("llama-server", "llama.cpp=9222=cpu*"),
+    "LUNA_TEST_ACTIONLINT": ("actionlint", "actionlint"),
+}
+TERMUX = "com.termux" in os.environ.get("PREFIX", "")
+# PyPI has no wheels for Termux. It has builds of its own for the slowest, and compiles the rest.
+TERMUX_PACKAGES = (
+    *("clang", "cmake", "ninja", "rust", "libffi", "libyaml"),
+    *("python-pip", "python-apsw", "python-cryptography", "python-lxml", "python-numpy", "python-psutil"),
+)
+TERMUX_LEAVES_OUT = ("flet-desktop", "flet-web", "ddgs", "mcp", "plyer", "llama-cpp-python")
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
 
 
@@ -151,7 +162,10 @@ def llama_source() -> Path:
 
 
 def llama_wheel(backend: str) -> Path:
-    flags = f"-DLLAVA_BUILD=OFF {GPU_FLAGS.get(backend, '')} {os.environ.get('CMAKE_ARGS', '')}".strip()
+    flags = (
+        f"-DLLAVA_BUILD=OFF{' -DGGML_OPENMP=OFF' * TERMUX} {GPU_FLAGS.get(backend, '')} "
+        f"{os.environ.get('CMAKE_ARGS', '')}"
+    ).strip()
     folder = cache_folder() / f"llama-{llama_version()}" / f"{backend}-{digest(processor(), flags)}"
     if built := next(folder.glob("*.whl"), None):
         return built
@@ -172,6 +186,42 @@ def llama_wheel(backend: str) -> Path:
         return llama_wheel("cpu")
 
 
+def termux_environment() -> None:
+    """For the app in a browser. Plugins and the public search engines are left out."""
+    say("Installing Termux's own builds")
+    step(
+        "Could not install them. Run `pkg update`, and then this again.",
+        "pkg",
+        "install",
+        "-y",
+        *TERMUX_PACKAGES,
+    )
+    step(
+        "Could not make an environment.",
+        sys.executable,
+        "-m",
+        "venv",
+        "--clear",
+        "--system-site-packages",
+        VENV,
+    )
+    listed = re.findall(
+        r'"(.+)"', re.split(r"^dependencies = \[|^\]", (ROOT / "pyproject.toml").read_text(), flags=re.M)[1]
+    )
+    wanted = [each for each in listed if re.split("[<=>]", each)[0] not in TERMUX_LEAVES_OUT]
+    web = next(each for each in listed if each.startswith("flet-web"))
+    # Rust's build tool cannot tell the level by itself, and zeroconf's compiled parts are optional.
+    env = {
+        "ANDROID_API_LEVEL": output_of("getprop", "ro.build.version.sdk").strip() or "24",
+        "SKIP_CYTHON": "1",
+    }
+    wheel, install = llama_wheel("cpu"), (PYTHON, "-m", "pip", "install")
+    say("Installing the dependencies. Some are compiled, which takes a while, once.")
+    failure = "Could not install the dependencies. Check the connection and run this again."
+    step(failure, *install, wheel, *wanted, "websockets", env=env)
+    step(failure, *install, "--no-deps", web, "--editable", ".")
+
+
 def environment(*, for_tests: bool) -> None:
     """Make .venv match pyproject.toml and the pins. Quick when it already does."""
     backend = gpu_toolchain()
@@ -186,6 +236,10 @@ def environment(*, for_tests: bool) -> None:
     stamp = VENV / "luna-ready"
     ready = stamp.read_text().split() if stamp.exists() and PYTHON.exists() else []
     if wanted in ready and ("tests" in ready or not for_tests):
+        return
+    if TERMUX:
+        termux_environment()
+        stamp.write_text(wanted)
         return
     if not output_of(PYTHON, "-m", "pip", "--version"):
         say("Making a Python environment in .venv")
@@ -253,28 +307,24 @@ def browser() -> str:
     return ""
 
 
-def llama_server() -> str:
-    """The path of a real one, to test against. Empty if none can be had."""
-    prefix = cache_folder() / f"llama-server-{LLAMA_SERVER}"
-    made = prefix / ("Library/bin/llama-server.exe" if os.name == "nt" else "bin/llama-server")
-    if chosen := os.environ.get("LUNA_TEST_SERVER"):
+def conda() -> list[str]:
+    """The start of a command that makes an environment from conda-forge. Empty if there is none."""
+    found = next(filter(None, map(shutil.which, CONDAS)), None)
+    return [found, "create", "--yes", "--override-channels", "--channel", "conda-forge"] if found else []
+
+
+def from_conda(program: str, package: str, variable: str) -> str:
+    """The path of a program that the tests use. Empty if it cannot be had."""
+    prefix = cache_folder() / "-".join([program, *package.split("=")[1:2]])
+    if chosen := os.environ.get(variable):
         return chosen
-    if not (prefix / "ready").exists() and (conda := next(filter(None, map(shutil.which, CONDAS)), None)):
-        say("Installing llama-server from conda-forge")
+    if not (prefix / "ready").exists() and (create := conda()):
+        say(f"Installing {program} from conda-forge")
         shutil.rmtree(prefix, ignore_errors=True)
-        create = (
-            conda,
-            "create",
-            "--yes",
-            "--prefix",
-            prefix,
-            "--override-channels",
-            "--channel",
-            "conda-forge",
-        )
-        step("Could not install llama-server.", *create, f"llama.cpp={LLAMA_SERVER}=cpu*")
+        step(f"Could not install {program}.", *create, "--prefix", prefix, package)
         (prefix / "ready").touch()
-    return str(made) if made.exists() else shutil.which("llama-server") or ""
+    folders = [prefix / "bin", prefix / "Library" / "bin", os.environ.get("PATH", "")]
+    return shutil.which(program, path=os.pathsep.join(map(str, folders))) or ""
 
 
 def run(arguments: list[str]) -> int:
@@ -286,14 +336,16 @@ def run(arguments: list[str]) -> int:
 
 
 def test(arguments: list[str]) -> int:
+    if TERMUX:
+        raise SetupError("The tests need a desktop's browser. In Termux, only `run` works.")
     environment(for_tests=True)
     if not ctypes.util.find_library("lapack"):  # the optional sqlite-vss needs it
         from_apt("LAPACK", "libblas3", "liblapack3")
-    if not shutil.which("age"):
-        from_apt("age", "age")
+    if missing := [each for each in ("age", "espeak-ng") if not shutil.which(each)]:
+        from_apt(" and ".join(missing), *missing)
     env = {
         **os.environ,
-        "LUNA_TEST_SERVER": llama_server(),
+        **{variable: from_conda(*wanted, variable) for variable, wanted in PROGRAMS.items()},
         "LUNA_TEST_MODELS": str(starter_models()),
         "LUNA_TEST_FIXTURES": str(llama_fixtures()),
         "LUNA_TEST_BROWSER": browser(),

@@ -97,6 +97,22 @@ SWITCHES = {
         },
         part="memory",
     ),
+    "read_aloud": Switch(
+        "Reading replies aloud",
+        {
+            "asked": ("When asked", "The speaker under a reply reads it, in this system's voice."),
+            "always": ("Always", "Each reply is read once it is finished, with any hedge or correction."),
+        },
+        part="voice",
+    ),
+    "keyboard": Switch(
+        "A phone's keyboard",
+        {
+            "usual": ("As usual", "Dictation works, and the keyboard may learn from what you type."),
+            "private": ("Private", "It is asked to learn nothing. Some keyboards then turn dictation off."),
+        },
+        part="keyboard",
+    ),
     "vectors": Switch(
         "Searching vectors",
         {"numpy": ("numpy", "It works everywhere."), "vss": ("sqlite-vss", "It needs the vss extra.")},

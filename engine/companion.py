@@ -219,6 +219,18 @@ class Companion:
         self._worker.when_idle("warm", warm)
         self._worker.when_idle("save", lambda _: self._slot.persist(), after=_SAVE_CACHE_AFTER)
 
+    @property
+    def writing(self) -> bool:
+        """Whether a reply is on its way, a guest's included."""
+        return self._running.busy or self._worker.writing
+
+    def save_cache(self) -> None:
+        """In the background, once any reply is done.
+
+        It is for when the process may be ended without notice.
+        """
+        self._worker.when_idle("save", lambda _: self._slot.persist())
+
     def settle(self) -> None:
         """Wait for replies, and for the reading that follows them."""
         self._running.settle()

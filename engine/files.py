@@ -2,13 +2,19 @@
 
 import errno
 import os
-from collections.abc import Iterator
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from engine.errors import DiskFullError, StoreError
 
+T = TypeVar("T")
+_WAITS = (0.01, 0.05, 0.2, 0.5, 1.0)
 _FULL = {errno.ENOSPC, errno.EFBIG, errno.EDQUOT}
 
 
@@ -24,16 +30,28 @@ def disk_errors(doing: str) -> Iterator[None]:
         raise StoreError(f"Luna could not {doing}: {error.strerror or error}.") from error
 
 
+def patiently(act: Callable[[], T]) -> T:
+    """Windows refuses to replace a file that is being read or scanned, and to read one that is being
+    replaced.
+    """
+    for wait in _WAITS if sys.platform == "win32" else ():
+        try:
+            return act()
+        except PermissionError:
+            time.sleep(wait)
+    return act()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    scratch = path.with_name(f"{path.name}.{os.getpid()}-{threading.get_native_id()}.tmp")
     try:
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
-        scratch.replace(path)
+        patiently(lambda: scratch.replace(path))
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -77,7 +77,8 @@ class Mind:
             "note": self.notes.folders.scan,
             "message": self.archive.feed.steps,
         }
-        self.indexer.chores += [self.gleaning.when_due, store.scrub]
+        self.indexer.scrub = store.scrub
+        self.indexer.chores += [self.gleaning.when_due]
 
     @property
     def scrub_was_cut_short(self) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from filelock import FileLock
 
 from engine.errors import NewerFormatError, StoreError
-from engine.files import disk_errors, replacing
+from engine.files import disk_errors, patiently, replacing
 
 FORMAT = 1
 
@@ -52,7 +52,7 @@ class Settings:
 
     def _read(self) -> dict[str, Any]:
         with disk_errors(f"read {self._path}"):
-            data = self._path.read_bytes() if self._path.exists() else b""
+            data = patiently(self._path.read_bytes) if self._path.exists() else b""
         try:
             values = json.loads(data) if data.strip() else {}  # from bytes, so BOMs and UTF-16 work
             if not isinstance(values, dict) or not isinstance(values.get("format", FORMAT), int):

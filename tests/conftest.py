@@ -19,6 +19,7 @@ from tests.scripted import ScriptedModel
 
 STARTER = "smollm2-135m"
 ROOT = Path(__file__).resolve().parent.parent
+posix_only = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX signals, terminals or files")
 FAMILIES = {
     # name: (llama.cpp's vocabulary, its copy of the real template, control tokens, markup tokens)
     "qwen3.5": ("qwen35", "Qwen3.5-4B", None, None),
@@ -42,6 +43,7 @@ def isolated(monkeypatch, tmp_path):
     """No test can touch the real data folder, or fetch from the real hub."""
     monkeypatch.setenv("LUNA_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("LUNA_MODELS", str(tmp_path / "models"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("HF_ENDPOINT", "none:")
     monkeypatch.delenv("LUNA_NOW", raising=False)
 

@@ -5,12 +5,14 @@ import logging
 import os
 import signal
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from app.cli import (
     ask,
+    background,
     bench,
     chat,
     devices,
@@ -37,7 +39,7 @@ from engine.paths import Paths
 
 log = logging.getLogger(__name__)
 _INTERRUPTED = 130
-_FOR_GUESTS = (None, "ui", "chat", "ask", "review", "guest")
+_FOR_GUESTS = (None, "ui", "chat", "ask", "review", "guest", "background")
 
 cli = command_group(
     "Luna: a private companion who shows you when she is guessing. With no command, opens the app.\n\n"
@@ -54,6 +56,8 @@ for command in (
     doctor.doctor,
     privacy.erase,
     serve.serve,
+    background.background,
+    background.startup,
     syncing.pair,
     syncing.sync,
     syncing.export,
@@ -89,10 +93,14 @@ def luna(
 
 
 def main() -> int:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # pythonw has no console
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-written reply is kept
+    for ending in (signal.SIGTERM, getattr(signal, "SIGBREAK", signal.SIGTERM)):
+        signal.signal(ending, signal.default_int_handler)  # so that a half-written reply is kept
     try:
         cli(prog_name="luna")
     except SystemExit as ending:

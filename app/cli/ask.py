@@ -56,6 +56,7 @@ def ask(
         bool, typer.Option("--no-second-look", help="Let her first answer stand, however shaky.")
     ] = False,
     guest: AsGuest = False,
+    speak: Annotated[bool, typer.Option("--speak", help="Read the reply aloud too.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Send a message in the latest conversation, and print her reply."""
@@ -68,14 +69,14 @@ def ask(
         latest = None if new else luna.conversations.latest()
         conversation = latest.id if latest else None
         if text is None:
-            _show(luna, retry_last(luna, conversation, options), as_json, settle=True)
+            _show(luna, retry_last(luna, conversation, options), as_json, settle=True, speak=speak)
             return
 
         def send(item: str) -> None:
             nonlocal conversation
             reply = luna.send(item, conversation, options)
             conversation = None if new else reply.message.conversation
-            _show(luna, reply, as_json, settle=text != "-" or not new)
+            _show(luna, reply, as_json, settle=text != "-" or not new, speak=speak)
 
         each_item(text, send, as_json)
 
@@ -87,7 +88,7 @@ def retry_last(luna: "Companion", conversation: str | None, options: "Options") 
     return luna.retry(leaf, options)
 
 
-def _show(luna: "Companion", reply: Reply, as_json: bool, *, settle: bool) -> None:
+def _show(luna: "Companion", reply: Reply, as_json: bool, *, settle: bool, speak: bool) -> None:
     turn = replies.finish(reply) if as_json else replies.stream(reply)
     if as_json:
         emit(turn.to_dict())
@@ -97,5 +98,7 @@ def _show(luna: "Companion", reply: Reply, as_json: bool, *, settle: bool) -> No
         warn(f"{turn.device} gave no probabilities, so there is no measure of how sure she was.")
     if turn.model and luna.desktop.paired and not as_json:
         warn(f"Answered {where(turn, luna.device_name)}. {luna.desktop.problem or ''}".strip())
+    if speak:
+        replies.read_aloud(turn)
     if settle:
         luna.settle()  # she reads her own reply now, so that the next message need not wait for it

@@ -111,5 +111,8 @@ class _Talk:
             emit(turn.to_dict())
         if self._typing:
             console().print(printable(replies.summary(turn, self._luna.device_name)), style="dim")
+            if self._luna.behaviour.get("read_aloud") == "always":
+                with suppress(KeyboardInterrupt):
+                    replies.read_aloud(turn)
         else:
             self._luna.settle()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 commands = command_group(
     "Folders of your own Markdown, text, PDF, DOCX and HTML. She reads them, and never changes them."
 )
-Where = Annotated[str, typer.Argument(metavar="PATH", help="A folder, or one file.")]
+Where = Annotated[str, typer.Argument(metavar="PATH", help="A folder, one file, or a zip.")]
 
 
 def _report(luna: "Companion", files: "list[NoteFile]", as_json: bool) -> None:

@@ -11,7 +11,9 @@ from app.cli.terminal import AsJson, command_group, emit, table, warn
 if TYPE_CHECKING:
     from engine import Companion, Reminder
 
-commands = command_group("Reminders, alarms and timers. They ring while the app or `luna chat` is open.")
+commands = command_group(
+    "Reminders, alarms and timers. They ring while the app, `luna chat` or `luna background` runs."
+)
 Id = Annotated[str, typer.Argument(metavar="ID", help="Its id, or the start of it.")]
 
 

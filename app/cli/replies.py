@@ -1,8 +1,11 @@
 """Showing a reply in the terminal as it streams, coloured by confidence."""
 
 import sys
+import time
 
 from app.cli.terminal import console, printable, warn
+from app.device.speech import spoken
+from app.device.system import this_system
 from engine import Approval, Finished, Loading, Reply, Step, Text, Thinking, Turn, Unmeasured
 from engine.review.confidence import Band, band, percent
 from engine.types import where
@@ -69,6 +72,18 @@ def stream(reply: Reply) -> Turn:
     for action in turn.actions:
         aside.print(printable(f"{action.text}. Say “undo” to take that back."), style="dim")
     return turn
+
+
+def read_aloud(turn: Turn) -> None:
+    """Returns once it has been said."""
+    system = this_system()
+    try:
+        if not system.speak(spoken(turn.reply)):
+            warn("This system has no voice that she can use. `luna doctor` says what to install.")
+        while system.speaking():
+            time.sleep(0.1)
+    finally:
+        system.speak("")
 
 
 def _ask(approval: Approval) -> None:

@@ -22,6 +22,6 @@ def ui(
             emit({"url": url})
         else:
             say(url)
-        warn("Luna is at that address, on this computer only. Ctrl-C closes her.")
+        warn("Luna is at that address, on this computer only. Ctrl-C, where she was started, closes her.")
 
     launch(web=web or port is not None, port=port or 0, on_address=on_address, on_note=warn)

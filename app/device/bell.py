@@ -2,9 +2,9 @@
 
 import logging
 import threading
-import warnings
 from collections.abc import Callable
 
+from app.device.system import this_system
 from engine import Companion, LunaError, Reminder
 from engine.language.calendar import moment_words
 
@@ -14,18 +14,8 @@ _TICK = 0.5
 _LOOK_AGAIN = 60
 
 
-def notify(title: str, message: str) -> None:
-    """The system's own notification. The app shows the reminder too, so a failure is only logged."""
-    # plyer passes these to notify-send as arguments, or to gdbus inside quotes, and a body can be markup.
-    inert = str.maketrans({"'": "’", "\\": "∖", "<": "‹", ">": "›"})
-    title, message = (text.translate(inert).lstrip("- ") or "Luna" for text in (title, message))
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            from plyer import notification
-
-            notification.notify(title=title[:60], message=message[:250], app_name="Luna")
-    except Exception as error:  # each platform's back end fails in its own way
-        log.warning("No system notification could be shown (%s).", type(error).__name__)
+def shown_text(luna: Companion, reminder: Reminder) -> str:
+    return "Leave guest mode to see it." if luna.guest_mode.on else reminder.text
 
 
 class Bell:
@@ -60,6 +50,6 @@ class Bell:
         title = reminder.sort.capitalize()
         if reminder.status == "missed":
             title = f"Missed {reminder.sort}, due {moment_words(reminder.at, self._luna.clock())}"
-        text = "Leave guest mode to see it." if self._luna.guest_mode.on else reminder.text
+        text = shown_text(self._luna, reminder)
         self._on_ring(title, text)
-        threading.Thread(target=notify, args=(title, text), daemon=True).start()  # it can block
+        threading.Thread(target=this_system().notify, args=(title, text), daemon=True).start()  # it can block

@@ -1,15 +1,14 @@
 """Every refusal has one shape, which is also OpenAI's."""
 
 import json
-import logging
 from collections.abc import Mapping
 
 from starlette.responses import Response
 
+from app.logs import explained
 from engine import DiskFullError, InputError, LinkError, LunaError, ModelError, NoModelError, NotFoundError
 from engine.link.wire import error_to
 
-log = logging.getLogger(__name__)
 _STATUSES = {
     NotFoundError: 404,
     NoModelError: 404,
@@ -30,11 +29,7 @@ def refusal(
 def described(error: Exception) -> dict[str, str]:
     if isinstance(error, LunaError):
         return error_to(error)
-    log.error("A request failed", exc_info=error)
-    return {
-        "type": "LunaError",
-        "message": f"Luna met a fault of her own ({type(error).__name__}). See her log.",
-    }
+    return {"type": "LunaError", "message": explained(error)}
 
 
 def refusal_for(error: Exception) -> Response:

@@ -2,7 +2,9 @@
 
 import os
 import secrets
+import shutil
 import socket
+import subprocess
 import sys
 import threading
 import webbrowser
@@ -11,13 +13,11 @@ from contextlib import closing, redirect_stdout, suppress
 
 import flet as ft
 
-from app.device.bell import Bell
-from app.device.plugins import Plugins
-from app.server.sharing import Sharing
-from app.ui.models.downloads import Downloads
-from app.ui.shell import Services, open_page
-from engine import Companion, LunaError
-from engine.paths import ASSETS
+from app.device.instance import Instance
+from app.services import Services, running
+from app.ui.shell import open_page
+from engine import LunaError
+from engine.paths import ASSETS, Paths
 
 Main = Callable[[ft.Page], Awaitable[None]]
 Note = Callable[[str], None]
@@ -28,32 +28,60 @@ def launch(*, web: bool, port: int, on_address: Note, on_note: Note) -> None:
     """Returns when the window is closed, or on Ctrl-C."""
     for name in ("FLET_FORCE_WEB_SERVER", "FLET_SERVER_IP", "FLET_ASSETS_DIR", "FLET_WEB_NO_CDN"):
         os.environ.pop(name, None)  # each would let Flet serve something other than what is asked for here
+    paths = Paths.find()
+    with closing(Instance(paths)) as instance:
+        if not instance.claim():
+            return _bring_up(instance, on_address, on_note, open_browser=not web and _has_screen())
+        instance.publish("")
+        with running(paths) as services:
+            _open(services, instance, web, port, on_address, on_note)
+
+
+def _bring_up(instance: Instance, on_address: Note, on_note: Note, *, open_browser: bool) -> None:
+    on_note("Luna is already open for this data folder.")
+    instance.knock()
+    if url := instance.url:
+        on_address(url)
+        if open_browser:
+            _browse(url)
+
+
+def _browse(url: str) -> None:
+    if opener := shutil.which("termux-open-url"):
+        subprocess.run([opener, url], check=False)
+    else:
+        webbrowser.open(url)
+
+
+def _open(
+    services: Services, instance: Instance, web: bool, port: int, on_address: Note, on_note: Note
+) -> None:
     opened = threading.Event()
-    with (
-        Companion() as luna,
-        closing(Downloads(luna.models)) as downloads,
-        closing(Plugins(luna)) as plugins,
-        closing(Bell(luna)),
-        closing(Sharing(luna)) as sharing,
-    ):
-        luna.links.sync.keep_up()
 
-        async def main(page: ft.Page) -> None:
-            opened.set()
-            await open_page(page, luna, Services(downloads, plugins, sharing))
+    async def main(page: ft.Page) -> None:
+        opened.set()
+        await open_page(page, services, instance)
 
-        show = not web and _has_screen()
-        if show and _has_client(on_note):
-            with suppress(OSError):
-                ft.run(main, assets_dir=str(ASSETS), host="127.0.0.1")
-            if opened.is_set():
-                return
-            on_note("The window did not open, so Luna will use your browser.")
-        _serve(main, port, on_address, open_browser=show)
+    def announce(url: str) -> None:
+        instance.publish(url)
+        on_address(url)
+
+    show = not web and _has_screen()
+    if show and not _in_termux() and _has_client(on_note):
+        with suppress(OSError):
+            ft.run(main, assets_dir=str(ASSETS), host="127.0.0.1")
+        if opened.is_set():
+            return
+        on_note("The window did not open, so Luna will use your browser.")
+    _serve(main, port, announce, open_browser=show)
+
+
+def _in_termux() -> bool:
+    return "com.termux" in os.environ.get("PREFIX", "")
 
 
 def _has_screen() -> bool:
-    return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY")) or _in_termux()
 
 
 def _has_client(on_note: Note) -> bool:
@@ -106,5 +134,5 @@ def _serve(main: Main, port: int, on_address: Note, *, open_browser: bool) -> No
         with suppress(KeyboardInterrupt):
             on_address(url)
             if open_browser:
-                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+                threading.Thread(target=_browse, args=(url,), daemon=True).start()
             uvicorn.Server(config).run([listener])

@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,10 +9,11 @@ from typing import Any
 
 import flet as ft
 
+from app.device.system import this_system
+from app.logs import explained
 from app.ui.parts import Handler, problem, stack
-from engine import Companion, LunaError
+from engine import Companion
 
-log = logging.getLogger(__name__)
 RAIL_WIDTH = 84
 _PHONE_BELOW = 700
 _SHORT_DIALOG = 6
@@ -25,6 +25,8 @@ class Layout(ft.Observable):
     width: float
     height: float
     screen: str
+    cramped: bool = False
+    """A keyboard has taken so much of the screen that the bottom bar makes way."""
 
     @property
     def phone(self) -> bool:
@@ -35,17 +37,11 @@ class Layout(ft.Observable):
         return self.width if self.phone else self.width - RAIL_WIDTH
 
 
-def explained(error: Exception) -> str:
-    if isinstance(error, LunaError):
-        return str(error)
-    log.error("An action failed", exc_info=error)
-    return f"Luna met a fault of her own ({type(error).__name__}). The details are in her log."
-
-
 class Session:
     def __init__(self, page: ft.Page, luna: Companion, screen: str) -> None:
         self.page = page
         self.luna = luna
+        self.system = this_system()
         self.layout = Layout(page.width or 0, page.height or 0, screen)
         self._clipboard = ft.Clipboard()
         self._launcher = ft.UrlLauncher()
@@ -84,6 +80,10 @@ class Session:
                         self.toast(explained(error))
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), _BUSY_TICK if busy else _IDLE_TICK)
+
+    def room(self, height: float) -> None:
+        """Android shrinks the frame for its keyboard, and leaves the page's height as it was."""
+        self.layout.cramped = height < 0.75 * (self.page.height or 0)
 
     def go(self, screen: str) -> None:
         self.layout.screen = screen

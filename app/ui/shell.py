@@ -7,8 +7,9 @@ from typing import Any
 
 import flet as ft
 
-from app.device.plugins import Plugins
-from app.server.sharing import Sharing
+from app.device.instance import Instance
+from app.logs import explained
+from app.services import Services
 from app.ui import theme
 from app.ui.chat.screen import ChatScreen
 from app.ui.chat.state import Chat
@@ -19,15 +20,15 @@ from app.ui.guest import guest_banner
 from app.ui.insights import InsightsScreen
 from app.ui.memory.screen import MemoryScreen
 from app.ui.memory.state import Memory
-from app.ui.models.downloads import Downloads
 from app.ui.models.screen import ModelsScreen
 from app.ui.models.state import Models
 from app.ui.parts import component, empty_state, logo, stack
+from app.ui.phone import UNDER, follow_link, go_back
 from app.ui.projects.screen import ProjectsScreen
 from app.ui.projects.state import Projects
 from app.ui.reminders.screen import RemindersScreen, Ringing
 from app.ui.reminders.state import Reminders
-from app.ui.session import RAIL_WIDTH, Layout, Session, explained
+from app.ui.session import RAIL_WIDTH, Layout, Session
 from app.ui.settings.screen import SettingsScreen
 from app.ui.welcome import Welcome
 from engine import Companion
@@ -39,16 +40,7 @@ _DESTINATIONS = {
     "insights": (ft.Icons.INSIGHTS_OUTLINED, ft.Icons.INSIGHTS),
     "settings": (ft.Icons.SETTINGS_OUTLINED, ft.Icons.SETTINGS),
 }
-_UNDER = {"reminders": "projects", "models": "settings", "devices": "settings"}
-
-
-@dataclass(frozen=True)
-class Services:
-    """What belongs to the process, and so outlives a closed tab."""
-
-    downloads: Downloads
-    plugins: Plugins
-    sharing: Sharing | None
+_LEAVING = (ft.AppLifecycleState.INACTIVE, ft.AppLifecycleState.PAUSE)
 
 
 class Screens:
@@ -65,7 +57,15 @@ class Screens:
         self.devices = Devices(session, services.sharing, downloads)
         self.polls = [
             each.poll
-            for each in (self.chat, self.models, self.reminders, self.memory, self.projects, self.devices)
+            for each in (
+                self.chat,
+                self.models,
+                self.reminders,
+                self.memory,
+                self.projects,
+                self.devices,
+                self.chat.voice,
+            )
         ]
 
     async def load(self) -> None:
@@ -80,7 +80,8 @@ class Stage(ft.Observable):
     screens: Screens
 
 
-async def open_page(page: ft.Page, luna: Companion, services: Services) -> None:
+async def open_page(page: ft.Page, services: Services, instance: Instance) -> None:
+    luna = services.luna
     page.title, page.padding = "Luna", 0
     watching: list[asyncio.Task[None]] = []
 
@@ -104,15 +105,39 @@ async def open_page(page: ft.Page, luna: Companion, services: Services) -> None:
             resume()
         return False
 
+    async def answer_knock() -> bool:
+        if instance.knocked() and not page.web:
+            page.window.visible, page.window.minimized = True, False
+            page.update()
+            await page.window.to_front()
+        return False
+
+    async def on_lifecycle(event: ft.AppLifecycleStateChangeEvent) -> None:
+        if event.state in (*_LEAVING, ft.AppLifecycleState.RESUME):
+            step = services.leaving if event.state in _LEAVING else services.returning
+            await stage.screens.session.on(asyncio.to_thread, step)()
+
+    async def on_back() -> None:
+        await stage.screens.session.on(go_back, stage.screens)()
+        await view.confirm_pop(False)
+
+    async def on_link() -> None:
+        await stage.screens.session.on(follow_link, stage.screens, page.route)()
+
     def pause() -> None:
-        luna.links.sync.soon()
         while watching:
             watching.pop().cancel()
+
+    def close() -> None:
+        pause()
+        dismiss_guest(stage.screens)
 
     def resume() -> None:
         pause()
         screens = stage.screens
-        watching.append(asyncio.create_task(screens.session.watch([*screens.polls, follow_guest_mode])))
+        watching.append(
+            asyncio.create_task(screens.session.watch([*screens.polls, follow_guest_mode, answer_knock]))
+        )
 
     def resize() -> None:
         layout = stage.screens.session.layout
@@ -129,16 +154,24 @@ async def open_page(page: ft.Page, luna: Companion, services: Services) -> None:
         page.add(empty_state(logo(72), "Luna could not start", explained(error)))
         return
     page.on_resize, page.on_connect, page.on_disconnect = resize, reconnect, pause
-    page.on_app_lifecycle_state_change = lambda: luna.links.sync.soon()
-    page.on_close = lambda: dismiss_guest(stage.screens)
+    page.on_app_lifecycle_state_change, view = on_lifecycle, page.views[0]
+    if services.system.phone:
+        view.can_pop, view.on_confirm_pop, page.on_route_change = False, on_back, on_link
+    page.on_close = close
     page.render(Root, stage)
     resume()
+    if services.system.phone:
+        await on_link()
 
 
 @component
 def Root(stage: Stage) -> ft.Control:
     screens = stage.screens
-    return ft.Container(Shell(screens, screens.session.layout, key=str(id(screens))), expand=True)
+    return ft.Container(
+        Shell(screens, screens.session.layout, key=str(id(screens))),
+        expand=True,
+        on_size_change=lambda event: screens.session.room(event.height),
+    )
 
 
 @component
@@ -174,7 +207,7 @@ def Shell(state: Screens, layout: Layout) -> ft.Control:
     screen = ft.Container(screens[layout.screen](), expand=True)
     names = list(_DESTINATIONS)
     shared: dict[str, Any] = {
-        "selected_index": names.index(_UNDER.get(layout.screen, layout.screen)),
+        "selected_index": names.index(UNDER.get(layout.screen, layout.screen)),
         "on_change": lambda event: session.go(names[event.control.selected_index]),
         "bgcolor": ft.Colors.SURFACE_CONTAINER,
     }
@@ -185,7 +218,10 @@ def Shell(state: Screens, layout: Layout) -> ft.Control:
     frame: ft.Control
     if layout.phone:
         bar = ft.NavigationBar(
-            [ft.NavigationBarDestination(**place, tooltip="") for place in places], height=68, **shared
+            [ft.NavigationBarDestination(**place, tooltip="") for place in places],
+            height=68,
+            visible=not layout.cramped,
+            **shared,
         )
         frame = ft.Column([ringing, screen, bar], spacing=0)
     else:

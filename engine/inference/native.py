@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import llama_cpp
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import ModelError
+from engine.models.features import compare
 from engine.models.fit import Plan
+from engine.models.hardware import llama_cpp
 
-lib: Any = llama_cpp  # its ctypes signatures differ between the versions that Luna supports
+lib = llama_cpp()  # its ctypes signatures differ between the versions that Luna supports
 VERSION: str = lib.__version__
 SEQUENCES = 3
 """The chat, and two more for answers that are decoded beside it."""
@@ -36,17 +37,14 @@ lib.llama_log_set(_log_callback, None)
 lib.llama_backend_init()
 
 
-def build_features() -> str:
-    """The instruction sets and back ends that llama.cpp was compiled with."""
-    return str(lib.llama_print_system_info().decode().replace(" = 1", "").strip(" |\n"))
-
-
 def failure(what: str) -> ModelError:
     reason = _errors[0].split(": ", 1)[-1][:300] if _errors else "it gave no reason"
     return ModelError(f"llama.cpp could not {what}: {reason}.")
 
 
 def open_model(path: Path, *, gpu_layers: int = 0, vocabulary_only: bool = False) -> Any:
+    if (match := compare()).missing:
+        raise ModelError(match.advice)
     _errors.clear()
     params = lib.llama_model_default_params()
     params.n_gpu_layers = gpu_layers

@@ -1,6 +1,7 @@
 """Trying a model file in a child process, where a crash costs nothing."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -25,7 +26,7 @@ class CrashError(ModelError):
 
 def available() -> bool:
     """Whether there is a Python to start. A phone has none, and in a packaged app it is the app itself."""
-    return sys.platform not in ("android", "ios") and Path(sys.executable or "").name.lower().startswith(
+    return not os.environ.get("FLET_PLATFORM") and Path(sys.executable or "").name.lower().startswith(
         "python"
     )
 
@@ -35,7 +36,11 @@ def run(header: Header, plan: Plan, stop: threading.Event) -> None:
     root = str(Path(__file__).resolve().parents[2])
     command = [sys.executable, "-P", "-c", _CHILD, root, str(header.path), json.dumps(asdict(plan))]
     with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        command,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
     ) as child:
         try:
             said = _wait(child, stop)

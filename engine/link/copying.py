@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from engine.errors import DiskFullError, InputError, ModelError
-from engine.files import disk_errors, size_text
+from engine.files import disk_errors, patiently, size_text
 from engine.link.desktop import Desktop
 from engine.models.catalogue import RemoteFile
 from engine.models.download import bytes_held, download
@@ -68,6 +68,6 @@ def copy_models(
             except ModelError:
                 made.unlink()
                 raise
-            made.replace(library.folder / f"{each['name']}.gguf")
+            patiently(partial(made.replace, library.folder / f"{each['name']}.gguf"))
             before += each["bytes"]
     return [model for model in library.all() if model.name in wanted and model.installed]

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -39,6 +39,8 @@ class Desktop:
     ) -> None:
         self.problem: str | None = None
         """Why it could not be reached the last time that this process tried."""
+        self.hearing: Callable[[], AbstractContextManager[None]] = nullcontext
+        """Held during a discovery, for a system that otherwise drops mDNS."""
         self.model_title = ""
         """Of the model that it last offered."""
         self._keys = keys
@@ -89,6 +91,10 @@ class Desktop:
                 f"{self.required().name} has no model {model!r}. It has: {', '.join(names) or 'none'}."
             )
         self._note(model=model)
+
+    def nearby(self, fingerprint: str = "") -> list[discovery.Nearby]:
+        with self.hearing():
+            return discovery.nearby(fingerprint=fingerprint)
 
     def pair(self, where: str, code: str | None = None) -> Pairing:
         """Once confirmed, it takes the place of any earlier pairing."""
@@ -182,7 +188,7 @@ class Desktop:
         def discover() -> list[Address]:
             if all(each.loopback for each in known):  # it has never been on a network
                 return []
-            found = discovery.nearby(fingerprint=fingerprint(held["certificate"]))
+            found = self.nearby(fingerprint(held["certificate"]))
             return [address for each in found for address in each.addresses][:MOST_ADDRESSES]
 
         with self._lock:

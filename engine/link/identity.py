@@ -52,6 +52,11 @@ class Identity:
     def name(self) -> str:
         return self._keys.get("name", "") or plain_name(socket.gethostname().split(".")[0]) or "Luna"
 
+    def suggest(self, name: str) -> None:
+        """Unless it has been given one."""
+        if plain_name(name) and not self._keys.get("name", ""):
+            self.rename(plain_name(name))
+
     def rename(self, name: str) -> None:
         self._keys.set("name", checked_name(name))
 

@@ -95,6 +95,23 @@ class Reminders:
         found = (self._reminder(row, now) for row in self._open_rows())
         return sorted((each for each in found if each.status != "done"), key=lambda each: each.at)
 
+    def timetable(self, most_of_one: int) -> list[tuple[datetime, Reminder]]:
+        """The rings to come if nothing is changed, soonest first."""
+        now, rings = self._clock(), []
+        for row in self._open_rows():
+            found, times = self._reminder(row, now), set[datetime]()
+            after = max(now, after_seconds(datetime.fromisoformat(row.dismissed or iso(now)), 0, now))
+            while row.repeat and len(times) < most_of_one:
+                if not (
+                    coming := record(Repeat, row.repeat).around(datetime.fromisoformat(row.start), after)[1]
+                ):
+                    break
+                times.add(after := coming)
+            times |= {datetime.fromisoformat(row.snoozed)} if row.snoozed else set()
+            times |= {found.at} if found.status == "pending" else set()
+            rings += [(at, found) for at in times if at > now]
+        return sorted(rings, key=lambda ring: ring[0].timestamp())
+
     def past(self, limit: int = 50) -> list[Reminder]:
         """Those that are done or cancelled, latest first."""
         query = (

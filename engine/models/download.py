@@ -9,6 +9,7 @@ from pathlib import Path
 import httpx
 
 from engine.errors import CancelledError, DownloadError
+from engine.files import patiently
 from engine.models.catalogue import RemoteFile
 
 RETRY_WAITS = (0.5, 1.0, 3.0)
@@ -46,7 +47,7 @@ def download(
     with part.open("rb") as held:
         intact = hashlib.file_digest(held, "sha256").hexdigest() == file.sha256
     if intact:
-        part.replace(target)
+        patiently(lambda: part.replace(target))
         return
     part.unlink()
     if not resumed:

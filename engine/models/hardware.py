@@ -4,14 +4,21 @@ import ctypes
 import logging
 import math
 import os
+import platform
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 log = logging.getLogger(__name__)
-_CGROUP = Path("/sys/fs/cgroup")
+_CGROUP, _CPUS = Path("/sys/fs/cgroup"), Path("/sys/devices/system/cpu")
+_LITTLE = 0.92  # of the fastest. By frequency alone, a frugal core can come that close
 _DEDICATED, _INTEGRATED = 1, 2  # ggml_backend_dev_type
 
 
@@ -33,9 +40,38 @@ class Hardware:
 
 
 def detect() -> Hardware:
-    memory = psutil.virtual_memory()
-    limit = next(iter(_cgroup("memory.max")), memory.total)
-    return Hardware(min(memory.total, limit), min(memory.available, limit), _cores(), _gpus())
+    try:
+        total, available = psutil.virtual_memory()[:2]
+    except (OSError, psutil.Error):  # a phone may keep /proc/meminfo to itself
+        total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        available = total // 2
+    limit = next(iter(_cgroup("memory.max")), total)
+    return Hardware(min(total, limit), min(available, limit), _cores(), _gpus())
+
+
+def llama_cpp() -> Any:
+    """Its loader knows Linux, but not the name that Python has given Android since 3.13, as in Termux."""
+    if "llama_cpp" in sys.modules or sys.platform != "android":
+        return import_module("llama_cpp")
+    import ctypes.util  # noqa: F401 - these must see the real name
+
+    import numpy  # noqa: F401
+
+    sys.platform = "linux"
+    try:
+        return import_module("llama_cpp")
+    finally:
+        sys.platform = "android"
+
+
+def performance_cores(ratings: Sequence[int]) -> int:
+    """All but the slowest cluster, if that is much slower.
+
+    Each thread waits for the slowest at every step.
+    """
+    slowest = min(ratings)
+    fast = sum(rating > slowest for rating in ratings)
+    return max(fast, 2) if slowest < _LITTLE * max(ratings) else len(ratings)
 
 
 def _cgroup(name: str) -> list[int]:
@@ -48,12 +84,34 @@ def _cgroup(name: str) -> list[int]:
 
 def _cores() -> int:
     """Physical cores that this process may use: llama.cpp slows down badly with more threads than that."""
-    counts = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
-    if hasattr(os, "sched_getaffinity"):
+    counts = [os.cpu_count() or 1, *_fast_cores()]
+    with suppress(OSError, psutil.Error):
+        counts.append(psutil.cpu_count(logical=False) or counts[0])
+    # Android narrows an app's cores only while it is in the background, and a model outlasts that.
+    if hasattr(os, "sched_getaffinity") and not hasattr(sys, "getandroidapilevel"):
         counts.append(len(os.sched_getaffinity(0)))
     if len(quota := _cgroup("cpu.max")) == 2:
         counts.append(math.ceil(quota[0] / quota[1]))
     return max(1, min(counts))
+
+
+@cache
+def _fast_cores() -> list[int]:
+    """On ARM, which mixes fast cores with frugal ones. Empty if that cannot be told."""
+    if platform.machine().lower() not in ("aarch64", "arm64"):
+        return []
+    if sys.platform == "darwin":
+        count, size = ctypes.c_int(), ctypes.c_size_t(ctypes.sizeof(ctypes.c_int))
+        ctypes.CDLL(None).sysctlbyname(
+            b"hw.perflevel0.physicalcpu", ctypes.byref(count), ctypes.byref(size), None, 0
+        )
+        return [count.value] * bool(count.value)
+    for measure in ("cpu_capacity", "cpufreq/cpuinfo_max_freq"):
+        with suppress(OSError, ValueError):
+            return [
+                performance_cores([int(each.read_bytes()) for each in _CPUS.glob(f"cpu[0-9]*/{measure}")])
+            ]
+    return []
 
 
 def _gpus() -> tuple[Gpu, ...]:
@@ -66,6 +124,7 @@ def _gpus() -> tuple[Gpu, ...]:
 
 def compute_devices() -> list[tuple[int, Gpu]]:
     """Each device that this build of llama.cpp can use, the CPU included, with ggml's code for its kind."""
+    llama_cpp()
     from llama_cpp._ctypes_extensions import load_shared_library
     from llama_cpp.llama_cpp import _base_path
 

@@ -10,7 +10,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 
 from engine.errors import CancelledError, DiskFullError
-from engine.files import disk_errors, size_text
+from engine.files import disk_errors, patiently, size_text
 from engine.models.catalogue import Entry
 from engine.models.download import bytes_held, download
 
@@ -110,7 +110,7 @@ class _Installer:
 
             made = scratch / "converted.gguf"
             convert(scratch, made, self.entry.title, lambda: self._report("converting", done))
-        made.replace(model_path(self.folder, self.entry))
+        patiently(lambda: made.replace(model_path(self.folder, self.entry)))
         shutil.rmtree(scratch)
 
     def _report(self, stage: Literal["waiting", "downloading", "converting"], done: int) -> None:

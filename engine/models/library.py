@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -203,6 +204,23 @@ class Library:
         name = next(name for name in (path.stem, *numbered) if name.lower() not in taken)
         self._settings.set_entry("added_models", name, str(path))
         return self._own(name, path)
+
+    def adopt(self, path: str | Path) -> Model:
+        """Move a file into the model folder, and use it. It is for a copy that a phone's file picker made."""
+        source = typed_path(path)
+        if read_header(source).role != "embedder":
+            chat_header(source)
+        stems = (source.stem.lstrip(".") + f"-{number}" * (number > 1) for number in count(1))
+        target = next(
+            self.folder / f"{stem}.gguf"
+            for stem in stems
+            if stem and all(each.name != stem for each in self.all())
+        )
+        fit.plan(read_header(source), Profile(), self.hardware())
+        with disk_errors(f"keep {source.name}"):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            shutil.move(source, target)
+        return self.use(target)
 
     def add_server(self, url: str, key: str = "") -> Model:
         """List an OpenAI-compatible server, if it answers. Its key, or LUNA_SERVER_KEY, is kept."""

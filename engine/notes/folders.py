@@ -1,7 +1,8 @@
 """The folders that the user has chosen, and keeping the index in step with their files."""
 
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,6 +11,7 @@ from engine.errors import InputError
 from engine.files import typed_path
 from engine.notes.copies import FOLDER, Copies
 from engine.notes.document import entries
+from engine.notes.imports import bring_in
 from engine.notes.readers import read
 from engine.notes.walk import Found, walk
 from engine.search.index import Entry, Index
@@ -36,6 +38,8 @@ class Folder:
     problem: str | None
     shared: bool = False
     """It is copied to paired devices."""
+    imported: bool = False
+    """It holds Luna's own copies of picked files or of a zip."""
     copied: bool = False
     """It stands for the notes that came from the desktop."""
 
@@ -51,18 +55,21 @@ class Folders:
         self._db = index.db
         self._settings = settings
         self._own = Path(os.path.realpath(own))
+        self._imported = self._own / "imported-notes"
 
     def paths(self) -> list[str]:
         return list(self._settings.get(_SETTING, {})) if self._settings else []
 
     def add(self, typed: str | Path) -> str:
-        """A folder, or one file. A folder takes the place of any inside it."""
+        """A folder, one file, or a zip, which is unpacked. A folder takes the place of any inside it."""
         if self._settings is None or not str(typed).strip():
             raise InputError(
                 "Give the path of a folder or a file." if self._settings else "A guest has no notes."
             )
         path = Path(os.path.realpath(typed_path(typed)))
-        if path.is_relative_to(self._own):
+        if path.suffix.lower() == ".zip" and path.is_file():
+            return self.bring_in([path])[0]
+        if path.is_relative_to(self._own) and path.parent != self._imported:
             raise InputError("That is Luna's own data. Choose a folder of your notes.")
         try:
             walk(path, self._own)
@@ -77,8 +84,19 @@ class Folders:
         self._settings.set_entry(_SETTING, str(path), True)
         return str(path)
 
+    def bring_in(self, files: Sequence[str | Path]) -> list[str]:
+        """Keep copies of notes and zips of notes, and read those.
+
+        Removing their folder deletes the copies.
+        """
+        if self._settings is None:
+            raise InputError("A guest has no notes.")
+        return [self.add(each) for each in bring_in(list(map(typed_path, files)), self._imported)]
+
     def remove(self, typed: str | Path) -> str:
         path = self._set(typed, None)
+        if Path(path).parent == self._imported:
+            shutil.rmtree(path, ignore_errors=True)
         self._drop_unchosen()
         self._db.scrub_if_due()
         return path
@@ -102,7 +120,14 @@ class Folders:
         query = "SELECT count(*) - count(reason), count(reason) FROM file WHERE folder = ?"
         counts, shared = {path: self._db.sql(query, _key(path))[0] for path in self.paths()}, self._shared()
         own = [
-            Folder(path, indexed, skipped, self._db.get(f"problem:{_key(path)}"), path in shared)
+            Folder(
+                path,
+                indexed,
+                skipped,
+                self._db.get(f"problem:{_key(path)}"),
+                path in shared,
+                Path(path).parent == self._imported,
+            )
             for path, (indexed, skipped) in counts.items()
         ]
         copied = self._db.sql(query, FOLDER)[0][0]
@@ -159,9 +184,10 @@ class Folders:
                 self._drop(path)
                 self._db.set("scrub", 1)
 
-    @staticmethod
-    def _unwalked(inner: Path, outer: Path) -> bool:
-        return any(part.startswith(".") for part in inner.relative_to(outer).parts)
+    def _unwalked(self, inner: Path, outer: Path) -> bool:
+        return (inner.parent == self._imported and inner != outer) or any(
+            part.startswith(".") for part in inner.relative_to(outer).parts
+        )
 
     def _walk(self, folder: Path, had_files: bool) -> list[Found] | None:
         key, found, problem = _key(folder), None, None

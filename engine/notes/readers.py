@@ -27,10 +27,14 @@ _BLOCKS = "p div li tr br dt dd pre blockquote section article header figcaption
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # its warnings quote the file
 
 
+def is_readable(name: str) -> bool:
+    return Path(name).suffix.lower() in _READERS
+
+
 def read(path: Path) -> Document:
     if is_key_file(path.name):
         raise InputError(_KEYS)
-    if path.suffix.lower() not in _READERS:
+    if not is_readable(path.name):
         raise InputError("Luna reads Markdown, text, PDF, DOCX and HTML, and this is none of them.")
     reader, most = _READERS[path.suffix.lower()]
     try:

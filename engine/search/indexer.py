@@ -31,8 +31,12 @@ Source = Callable[[], Iterator[Progress]]
 class Indexer:
     def __init__(self, index: Index, busy: Callable[[], bool]) -> None:
         self.sources: dict[Shelf, Source] = {}
+        self.scrub: Callable[[], object] = bool
+        """Finishes an erasure that another program held up. It never waits for a battery."""
         self.chores: list[Callable[[], object]] = []
         """Other idle work, which is offered a turn once the index is up to date."""
+        self.resting: Callable[[], bool] = lambda: False
+        """While this holds, as on a low battery, only what a search by words needs is done."""
         self.progress: Progress | None = None
         self.rounds = 0
         """Rises when a round has changed something."""
@@ -79,15 +83,16 @@ class Indexer:
         if self._thread:
             self._thread.join()
 
-    def _round(self, shelves: Sequence[Shelf]) -> Iterator[Progress]:
+    def _round(self, shelves: Sequence[Shelf], resting: Callable[[], bool] = bool) -> Iterator[Progress]:
         index = self._index
         index.db.notice_deletion()
         for source in dict.fromkeys(self.sources[shelf] for shelf in shelves):
             yield from source()
         index.db.scrub_if_due()
+        self.scrub()
         total, done = index.waiting(shelves), 0
         for shelf in shelves if total else ():
-            while True:
+            while not resting():
                 yield Progress("Indexing by meaning", done, max(total, done))
                 if not (count := index.embed(shelf, _BATCH[shelf])):
                     break
@@ -101,7 +106,7 @@ class Indexer:
             try:
                 if not self._background_round():
                     rest = max(rest, min((time.monotonic() - start) * _REST_PER_WORK, 300))
-                for chore in self.chores:
+                for chore in () if self.resting() else self.chores:
                     if self._give_way() and not self._woken.is_set():
                         chore()
             except IndexLostError:
@@ -119,7 +124,7 @@ class Indexer:
         """
         worked = False
         try:
-            for self.progress in self._round(SHELVES):  # noqa: B020
+            for self.progress in self._round(SHELVES, self.resting):  # noqa: B020
                 if not self._give_way() or (worked and self._woken.is_set()):
                     return True
                 worked = True

@@ -79,6 +79,10 @@ class Worker:
     def busy(self) -> bool:
         return bool(self._running or self._jobs)
 
+    @property
+    def writing(self) -> bool:
+        return bool(self._jobs or ((job := self._running) and not job.idle))
+
     def settle(self) -> None:
         """Wait until nothing is running or due."""
         with self._changed:

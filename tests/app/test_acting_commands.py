@@ -55,6 +55,7 @@ def test_an_approval_is_asked_for_only_in_a_terminal(run):
         )
 
 
+@pytest.mark.skipif(sys.platform == "darwin", reason="there, AppleScript shows it")
 def test_the_bell_hands_plyer_the_reminder_as_inert_text(monkeypatch, clock):
     shown = []
     monkeypatch.setattr(

@@ -13,7 +13,7 @@ import pytest
 
 from app.cli.lines import MAX_LINE, read_lines
 from app.cli.terminal import printable
-from tests.conftest import ROOT, STARTER
+from tests.conftest import ROOT, STARTER, posix_only
 from tests.hub import serving
 
 SHORT = ("--max-tokens", 6, "--json")
@@ -131,6 +131,7 @@ def test_several_processes_share_a_new_data_folder(installed, run):
     assert len({turn["user"] for turn in run("history", "list", "--json").records if turn["reply"]}) == 6
 
 
+@posix_only
 def test_a_full_disk_is_named_and_loses_nothing(installed, run):
     import resource
 
@@ -145,6 +146,7 @@ def test_a_full_disk_is_named_and_loses_nothing(installed, run):
     assert run("history", "list", "--json").records == before
 
 
+@posix_only
 def test_chat_colours_a_reply_on_a_terminal(installed, monkeypatch):
     import pty
 

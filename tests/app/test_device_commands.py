@@ -7,7 +7,7 @@ from functools import partial
 
 import httpx
 
-from tests.conftest import ROOT, STARTER
+from tests.conftest import ROOT, STARTER, posix_only
 from tests.devices import memory
 
 
@@ -24,6 +24,7 @@ def serving(*options):
         assert "Traceback" not in server.communicate(timeout=60)[1] and server.returncode == 0
 
 
+@posix_only
 def test_two_processes_pair_chat_edit_apart_and_converge(installed, run, house, tmp_path):
     phone = partial(
         run, env=os.environ | {"LUNA_HOME": str(tmp_path / "Pixel"), "LUNA_MODELS": str(tmp_path / "none")}

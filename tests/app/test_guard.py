@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 
 import httpx
@@ -8,8 +9,10 @@ from websockets.sync.client import connect
 
 from app.ui.markdown import may_open, without_images
 from tests.app.test_cli import started
+from tests.conftest import posix_only
 
 
+@posix_only
 def test_only_a_browser_with_the_token_gets_in(run):
     with started("ui", "--web", "--json") as process, httpx.Client(trust_env=False, timeout=60) as client:
         url = json.loads(process.stdout.readline())["url"]
@@ -32,7 +35,16 @@ def test_only_a_browser_with_the_token_gets_in(run):
         with connect(socket, origin=origin, additional_headers=cookie, proxy=None) as accepted:
             assert accepted.response.status_code == 101
 
-        assert "Choose another" in run("ui", "--port", origin.rsplit(":", 1)[1], code=1).stderr
+        assert (
+            "Choose another"
+            in run(
+                "ui",
+                "--port",
+                origin.rsplit(":", 1)[1],
+                code=1,
+                env=os.environ | {"LUNA_HOME": os.environ["LUNA_HOME"] + "2"},
+            ).stderr
+        )
         process.send_signal(signal.SIGTERM)
         assert process.wait(30) == 0
 

@@ -21,15 +21,22 @@ expect.set_options(timeout=PATIENCE)
 class App:
     """`luna ui --web`, and one tab on it."""
 
-    def __init__(self, browser, size, scheme="light", **environment):
+    def __init__(self, browser, size, scheme="light", *, touch=False, text_scale=1.0, **environment):
+        self.touch = touch
         self.environment = {name: str(value) for name, value in environment.items()}
         self.size, self.scheme = size, scheme
         self._context = browser.new_context(
             viewport={"width": size[0], "height": size[1]},
             color_scheme=scheme,
+            has_touch=touch,
             locale="en-US",
             permissions=["clipboard-read", "clipboard-write"],
         )
+        if text_scale != 1:  # Flutter takes the page's font size as the system's text size
+            self._context.add_init_script(
+                "addEventListener('DOMContentLoaded', () => document.documentElement.style.fontSize = "
+                f"'{16 * text_scale}px')"
+            )
         self._context.set_default_timeout(PATIENCE)
         self.strays = []
         """Requests for anything but the app. None is let through."""
@@ -40,7 +47,11 @@ class App:
     def start(self):
         command = [sys.executable, "-m", "app", "ui", "--web", "--json"]
         self.process = subprocess.Popen(
-            command, cwd=ROOT, env=os.environ | self.environment, stdout=subprocess.PIPE
+            command,
+            cwd=ROOT,
+            env=os.environ | self.environment,
+            stdout=subprocess.PIPE,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self.url = json.loads(self.process.stdout.readline())["url"]
         self.origin = self.url.split("/?")[0]
@@ -52,11 +63,16 @@ class App:
         self.page.goto(self.url)
         self.page.locator("flt-semantics-placeholder").dispatch_event("click")
 
-    def stop(self, how=signal.SIGINT):
+    def kill(self):
+        self.page.close()
+        with self.process:
+            self.process.kill()
+
+    def stop(self):
         """Returns the exit code."""
         self.page.close()
         with self.process:
-            self.process.send_signal(how)
+            self.process.send_signal(getattr(signal, "CTRL_BREAK_EVENT", signal.SIGINT))
             try:
                 return self.process.wait(30)
             finally:
@@ -72,16 +88,33 @@ class App:
 
     def press(self, name, exact=True):
         self.settle()
-        self.button(name, exact).last.click()
+        self._hit(self.button(name, exact).last)
+
+    def reach(self, name, exact=True):
+        """Swipe up until a button is on the screen, and press it."""
+        button, (width, height) = self.button(name, exact).last, self.size
+        for _ in range(20):
+            self.settle()
+            box = button.bounding_box() if button.count() else None
+            if box and box["height"] > 40 and box["y"] + box["height"] <= height:
+                break
+            swipe = {
+                "x": width / 2,
+                "y": height * 0.7,
+                "yDistance": -height / 3,
+                "gestureSourceType": "touch",
+            }
+            self._context.new_cdp_session(self.page).send("Input.synthesizeScrollGesture", swipe)
+        self._hit(button)
 
     def choose(self, menu, item):
         self.press(menu, exact=False)
         self.settle()
-        self.page.get_by_role("menuitem", name=item).click()
+        self._hit(self.page.get_by_role("menuitem", name=item))
 
     def go(self, screen):
         name = f"{screen} Tab"
-        self.page.get_by_role("tab", name=screen).or_(self.button(name, exact=False)).click()
+        self._hit(self.page.get_by_role("tab", name=screen).or_(self.button(name, exact=False)))
 
     def words(self, text):
         """Flutter exposes some text as content, and some as a label."""
@@ -103,7 +136,7 @@ class App:
 
     def tap(self, text):
         self.settle()
-        self.words(text).last.click()
+        self._hit(self.words(text).last)
 
     def scroll_to(self, locator, step):
         """Only rows near the viewport exist. A positive step goes down."""
@@ -127,9 +160,12 @@ class App:
             self.page.wait_for_timeout(900)
             self.page.screenshot(path=Path(folder) / f"{name}-{self.size[0]}-{self.scheme}.png")
 
+    def _hit(self, locator):
+        locator.tap() if self.touch else locator.click()
+
     def _fill(self, box, text):
         for _ in range(3):  # with semantics on, the first click after a pane opens or closes can be lost
-            box.click()
+            self._hit(box)
             self.settle()
             if box.evaluate("box => box === document.activeElement"):
                 break

@@ -1,5 +1,4 @@
 import re
-import signal
 
 import pytest
 from playwright.sync_api import expect
@@ -119,7 +118,7 @@ def test_stop_edit_and_a_kill_lose_nothing(installed, open_app):
     app.sees("The old version is kept.")
     app.say(STORY.replace("lighthouse keeper", "baker"))
     app.sees("2/2")
-    app.stop(signal.SIGKILL)
+    app.kill()
     assert [turn.finish for turn in turns()] == ["stopped", "unanswered"]
 
     with Companion() as luna:

@@ -63,7 +63,7 @@ def test_notes_are_quoted_history_is_searched_and_a_guest_sees_neither(welcomed,
     app.go("Memory")
     app.press("Notes")
     app.picture("no-notes")
-    app.press("Add a folder")
+    app.press("Add notes")
     app.type("Path of a folder", str(tmp_path / "vault"))
     app.press("Add")
     app.sees("It is locked with a password")

@@ -30,7 +30,8 @@ def Composer(chat: Chat, draft: Draft, replying: bool, width: float) -> ft.Contr
         max_lines=7,
         autofocus=keyboard,
         capitalization=ft.TextCapitalization.SENTENCES,
-        enable_ime_personalized_learning=False,
+        enable_ime_personalized_learning=not session.luna.is_guest
+        and session.luna.behaviour.get("keyboard") == "usual",
         border=ft.NoInputBorder(),
         content_padding=ft.Padding(16, 12, 4, 12),
         on_change=lambda event: draft.typed(chat.id, event.control.value),

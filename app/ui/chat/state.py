@@ -8,6 +8,7 @@ import flet as ft
 
 from app.ui.chat.steps import doing
 from app.ui.session import Session
+from app.ui.voice import Voice
 from engine import (
     Action,
     Approval,
@@ -97,6 +98,7 @@ class Chat:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.thread, self.listing, self.live, self.draft = Thread(), Listing(), Live(), Draft()
+        self.voice = Voice(session)
         self.id: str | None = None
         self._luna = session.luna
         self._reply: Reply | None = None
@@ -192,6 +194,8 @@ class Chat:
             stopped = isinstance(reply.error, CancelledError)
             self.thread.failure = str(reply.error) if reply.error and not stopped else ""
             await self.refresh()
+            if not reply.error and (turn := reply.wait()).finish != "stopped":
+                await self.voice.finished(turn.id, turn.reply)
         elif reply:
             self._follow(reply)
         elif self._revision != await asyncio.to_thread(lambda: self._luna.conversations.revision):
@@ -250,6 +254,7 @@ class Chat:
             return False
         self._starting = True
         try:
+            await self.voice.hush()
             reply = await asyncio.to_thread(begin)
         finally:
             self._starting = False

@@ -81,7 +81,9 @@ def _model(devices: Devices, reach: Reach, shelf: Shelf, model: dict[str, Any]) 
         None
         if in_use
         else ft.FilledTonalButton("Use", on_click=on(devices.use, "" if model["current"] else name)),
-        ft.TextButton("Copy to this device", ft.Icons.DOWNLOAD, on_click=on(devices.copy, name))
+        ft.TextButton(
+            "Copy to this device", ft.Icons.DOWNLOAD, on_click=on(devices.copy, name, model["bytes"])
+        )
         if model["file"] and not here
         else None,
     ]

@@ -9,7 +9,6 @@ import flet as ft
 from app.ui.devices.state import Devices
 from app.ui.parts import buttons, muted, stack
 from engine import InputError
-from engine.link.discovery import nearby
 from engine.link.pairing import Pairing, is_link
 
 _NONE_FOUND = (
@@ -36,7 +35,7 @@ def pair(devices: Devices, link: str = "") -> None:
     async def find() -> None:
         found.controls = [ft.ProgressBar(border_radius=2)]
         found.update()
-        desktops = await asyncio.to_thread(nearby)
+        desktops = await asyncio.to_thread(session.luna.desktop.nearby)
         found.controls = [
             ft.ListTile(
                 ft.Text(each.name),
@@ -49,6 +48,16 @@ def pair(devices: Devices, link: str = "") -> None:
         found.update()
         if len(desktops) == 1:
             fill(str(desktops[0].addresses[0]))
+
+    async def scan() -> None:
+        await asyncio.to_thread(session.system.scan)
+        while (read := await asyncio.to_thread(session.system.scanned)) is None:
+            await asyncio.sleep(0.3)
+        if read and not is_link(read):
+            raise InputError("That is not a Luna pairing code.")
+        if read:
+            fill(read)
+            await submit()
 
     async def begin() -> None:
         if not where.value.strip() and code.value.strip():
@@ -64,7 +73,15 @@ def pair(devices: Devices, link: str = "") -> None:
     search = buttons(
         ft.TextButton("Find it on this network", ft.Icons.WIFI_FIND_OUTLINED, on_click=session.on(find))
     )
-    session.dialog("Pair with a desktop", [about, where, stack([search, found], 0), code], "Pair", begin)
+    camera = buttons(
+        ft.FilledTonalButton("Scan its code", ft.Icons.QR_CODE_SCANNER, on_click=session.on(scan))
+    )
+    submit = session.dialog(
+        "Pair with a desktop",
+        [about, camera if session.system.phone else None, where, stack([search, found], 0), code],
+        "Pair",
+        begin,
+    )
 
 
 def _compare(devices: Devices, pairing: Pairing) -> None:
@@ -78,9 +95,9 @@ def _compare(devices: Devices, pairing: Pairing) -> None:
         luna.links.sync.soon()
         luna.prepare()
         session.toast(f"Paired with {pairing.name}")
-        if await asyncio.to_thread(luna.models.missing):
+        if missing := await asyncio.to_thread(luna.models.missing):
             with suppress(InputError):  # a download is running, and brings them too
-                devices.copy(None)
+                devices.copy("", sum(each.bytes for each in missing))
 
     def cancel() -> None:
         stop.set()

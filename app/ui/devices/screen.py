@@ -43,8 +43,8 @@ def DevicesScreen(devices: Devices, reach: Reach, linked: Linked, shelf: Shelf, 
             me,
             Conflicts(devices, devices.apart, None),
             *([*serving, *using] if serves_first else [*using, *serving]),
-            heading("Sync through a folder"),
-            _folder(devices, linked),
+            # Android lets an app list no folder that another program syncs.
+            *([] if session.system.phone else [heading("Sync through a folder"), _folder(devices, linked)]),
         ],
         back=session.on(session.go, "settings"),
     )

@@ -9,9 +9,10 @@ from typing import Any
 
 import flet as ft
 
+from app.downloads import Downloads
 from app.server.listening import Listening, listening
 from app.server.sharing import Sharing
-from app.ui.models.downloads import Downloads
+from app.ui.models.state import ask_before_downloading
 from app.ui.session import Session
 from engine import InputError, LunaError, Progress
 from engine.language.numbers import counted
@@ -109,11 +110,9 @@ class Devices:
         await self.change(self._luna.desktop.use, model)
         self._luna.prepare()
 
-    def copy(self, model: str | None) -> None:
-        links = self._luna.links
-        self.downloads.start(
-            f"desktop:{model or ''}", lambda on_progress, stop: links.copy_model(model, on_progress, stop)
-        )
+    def copy(self, model: str, size: int) -> None:
+        """An empty name copies only the search models."""
+        ask_before_downloading(self.session, self.downloads, f"desktop:{model}", size)
 
     async def sync(self) -> None:
         try:

@@ -6,7 +6,7 @@ import flet as ft
 
 from app.ui.memory.state import Known, Memory
 from app.ui.parts import card, heading, icon_button, muted, problem, row_card, selectable
-from app.ui.paths import ask_for_path
+from app.ui.paths import ask_for_files, ask_for_path
 from engine.language.numbers import counted
 from engine.notes.folders import Folder
 
@@ -68,7 +68,7 @@ def _folder(memory: Memory, folder: Folder, has_devices: bool) -> ft.Control:
                 f"{counted(folder.indexed, 'file')} read"
                 + f" · {folder.skipped:,} skipped" * bool(folder.skipped)
             ),
-            muted(folder.path, 11),
+            muted("A copy, kept by Luna" if folder.imported else folder.path, 11),
             problem(folder.problem) if folder.problem else None,
         ],
         icon_button(ft.Icons.CLOSE, f"Remove {name}", session.on(remove)),
@@ -77,10 +77,23 @@ def _folder(memory: Memory, folder: Folder, has_devices: bool) -> ft.Control:
 
 
 def add(memory: Memory) -> None:
+    if memory.session.system.phone:
+        about = (
+            "Choose notes, or a zip of a whole vault. She keeps copies: add them again after you change them."
+        )
+        bring_in = memory.session.luna.notes.folders.bring_in
+        return ask_for_files(
+            memory.session,
+            "Add notes",
+            about,
+            "Add",
+            lambda paths: memory.change(bring_in, paths),
+            several=True,
+        )
     ask_for_path(
         memory.session,
         "Add notes",
-        "Path of a folder",
+        "Path of a folder or a zip",
         "Key files are skipped, and passwords that she recognises are masked.",
         "Add",
         lambda path: memory.change(memory.session.luna.notes.folders.add, path),

@@ -30,8 +30,7 @@ _EMPTY = {
     "Notes": (
         ft.Icons.FOLDER_OPEN_OUTLINED,
         "No notes yet",
-        "Add a folder of Markdown, text, PDF, Word or HTML files, such as an Obsidian vault. She reads "
-        "them where they are, and never changes them.",
+        "Add Markdown, text, PDF, Word or HTML files, such as an Obsidian vault. She never changes them.",
     ),
 }
 
@@ -45,7 +44,7 @@ def MemoryScreen(memory: Memory, known: Known, chat: Chat, devices: Devices, lay
     }
     adding = notes.add if tab == "Notes" else facts.edit
     add = ft.FilledTonalButton(
-        "Add a folder" if tab == "Notes" else "Add a fact",
+        "Add notes" if tab == "Notes" else "Add a fact",
         ft.Icons.ADD,
         on_click=on(adding, memory),
         height=48,

@@ -34,6 +34,8 @@ def add_own(models: Models) -> None:
         await models.add(path)
 
     about = "A chat model, or an embedder. Luna reads the file where it is, and never changes it."
+    if models.session.system.phone:
+        about = "A chat model, or an embedder. Luna keeps a copy, so you can then delete the original."
     if models.shelf.current is None and (missing := models.library.missing()):
         about += (
             f" She will also fetch her search models ({size_text(sum(e.download_bytes for e in missing))})."

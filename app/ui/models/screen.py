@@ -2,8 +2,8 @@
 
 import flet as ft
 
+from app.downloads import Download
 from app.ui.models import dialogs
-from app.ui.models.downloads import Download
 from app.ui.models.state import Models, Offer, Shelf
 from app.ui.parts import Handler, card, component, heading, menu, muted, page_of, present, problem, stack, tag
 from app.ui.session import Layout
@@ -94,7 +94,7 @@ def _buttons(models: Models, offer: Offer, current: bool) -> ft.Control | None:
     if model.entry and (offer.problem if model.installed else not offer.problem) and offer.download_bytes:
         kind = ft.FilledButton if offer.recommended else ft.FilledTonalButton
         label = "Resume download" if offer.resumable else f"Download {size_text(offer.download_bytes)}"
-        start = on(models.downloads.start, model.name)
+        start = on(models.download, model.name, offer.download_bytes)
         buttons.append(kind(label, ft.Icons.DOWNLOAD, on_click=start, height=48))
     return ft.Row(buttons, wrap=True) if buttons else None
 

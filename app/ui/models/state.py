@@ -10,11 +10,14 @@ from typing import Any
 
 import flet as ft
 
-from app.ui.models.downloads import Download, Downloads
+from app.downloads import Download, Downloads
+from app.ui.paths import is_copy
 from app.ui.session import Session
+from engine.files import size_text
 from engine.models.library import Model
 
 _PROGRESS_EVERY = 0.4
+_BIG = 30_000_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,19 @@ class Shelf(ft.Observable):
     current: Model | None = None
     embedder: Path | None = None
     download: Download | None = None
+
+
+def ask_before_downloading(session: Session, downloads: Downloads, name: str, size: int) -> None:
+    """Only if it is big, and the network is paid for by the byte."""
+    if size < _BIG or not session.system.metered():
+        return downloads.start(session.luna, name)
+    about = ft.Text(f"This is {size_text(size)}, and you are on mobile data or another metered network.")
+    session.dialog(
+        "Download on this network?",
+        [about],
+        "Download",
+        lambda: asyncio.to_thread(downloads.start, session.luna, name, metered=True),
+    )
 
 
 class Models:
@@ -67,13 +83,15 @@ class Models:
         await asyncio.to_thread(write, *arguments)
         await self.refresh()
 
+    def download(self, name: str, size: int) -> None:
+        ask_before_downloading(self.session, self.downloads, name, size)
+
     async def add(self, path: str) -> None:
         """Choose a file of the user's own, and fetch the search models if this is the first."""
         first = self.shelf.current is None
-        await self.change(self.library.use, path)
-        busy = self.downloads.latest and self.downloads.latest.running
-        if first and not busy and (missing := self.library.missing()):
-            self.downloads.start(missing[0].name)
+        await self.change(self.library.adopt if is_copy(path) else self.library.use, path)
+        if first and not self.downloads.running and (missing := self.library.missing()):
+            self.download(missing[0].name, sum(each.download_bytes for each in missing))
 
     async def remove(self, model: Model) -> None:
         if model == self.shelf.current:

@@ -7,7 +7,19 @@ import flet as ft
 
 from app.ui.devices.apart import Conflicts
 from app.ui.devices.state import Devices
-from app.ui.parts import component, empty_page, heading, menu, muted, page_of, present, row_card
+from app.ui.parts import (
+    buttons,
+    card,
+    component,
+    empty_page,
+    heading,
+    menu,
+    muted,
+    page_of,
+    present,
+    problem,
+    row_card,
+)
 from app.ui.projects.screen import projects_or_reminders
 from app.ui.reminders import dialogs
 from app.ui.reminders.state import Agenda, Reminders
@@ -19,6 +31,9 @@ from engine.language.numbers import listed
 
 _ICONS = {"reminder": ft.Icons.NOTIFICATIONS_NONE, "alarm": ft.Icons.ALARM, "timer": ft.Icons.TIMER_OUTLINED}
 _PAGE = 40
+_WHILE_OPEN = (
+    "They ring while Luna is open, or started at login. One that was missed rings when you come back."
+)
 
 
 @component
@@ -35,10 +50,18 @@ def RemindersScreen(reminders: Reminders, agenda: Agenda, devices: Devices, layo
             controls.append(ft.TextButton("Show more", on_click=lambda: set_shown(shown + _PAGE), height=48))
     if controls:
         controls.insert(0, Conflicts(devices, devices.apart, "reminder"))
+        system = reminders.session.system
+        allow = ft.FilledButton(
+            "Allow notifications", on_click=reminders.session.on(lambda: system.ask_to_notify(insist=True))
+        )
+        if agenda.muted:
+            controls.insert(
+                0,
+                card(problem("Notifications are off, so these cannot ring outside the app."), buttons(allow)),
+            )
         controls.append(
             muted(
-                "They ring while Luna is open. One that fell due while she was closed rings when you "
-                "come back.",
+                "They ring with Luna closed, and after a restart." if system.phone else _WHILE_OPEN,
                 centred=True,
             )
         )
@@ -57,9 +80,9 @@ def Ringing(reminders: Reminders, agenda: Agenda, layout: Layout) -> ft.Control:
     more = ft.TextButton(
         f"{others} more", on_click=reminders.session.on(reminders.session.go, "reminders"), height=48
     )
-    card = _card(reminders, latest, more if others else None)
+    shown = _card(reminders, latest, more if others else None)
     return ft.Container(
-        ft.Semantics(content=card, live_region=True, container=True), margin=ft.Margin(12, 8, 12, 0)
+        ft.Semantics(content=shown, live_region=True, container=True), margin=ft.Margin(12, 8, 12, 0)
     )
 
 
@@ -93,7 +116,7 @@ def _card(reminders: Reminders, reminder: Reminder, extra: ft.Control | None = N
         reminder.text, size=16, color=MUTED if over else None, max_lines=4, overflow=ft.TextOverflow.ELLIPSIS
     )
     icon = ft.Icon(_ICONS[reminder.sort], color=MUTED if over else ft.Colors.PRIMARY)
-    buttons = [
+    answers = [
         extra,
         ft.TextButton("Snooze", on_click=snooze, height=48),
         ft.FilledButton("Done", on_click=done, height=48),
@@ -102,7 +125,7 @@ def _card(reminders: Reminders, reminder: Reminder, extra: ft.Control | None = N
         icon,
         [title, muted(_about(reminder, reminders.session.luna.clock())), _held_by(reminder)],
         menu(f"Options for {reminder.text}", choices),
-        present(buttons) if reminder.waiting else (),
+        present(answers) if reminder.waiting else (),
         colour=ft.Colors.PRIMARY_CONTAINER if reminder.waiting else PANEL,
     )
 

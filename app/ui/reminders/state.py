@@ -20,6 +20,8 @@ class Agenda(ft.Observable):
     waiting: tuple[Reminder, ...] = ()
     coming: tuple[Reminder, ...] = ()
     past: tuple[Reminder, ...] = ()
+    muted: bool = False
+    """The system does not let her notify."""
     minute: int = 0
     """Of the last look, so that "today" and the time left do not go stale."""
 
@@ -41,6 +43,8 @@ class Reminders:
             open_, past = await asyncio.to_thread(lambda: (self.store.open(), self.store.past(_PAST)))
             agenda.waiting = tuple(each for each in open_ if each.waiting)
             agenda.coming, agenda.past = tuple(each for each in open_ if not each.waiting), tuple(past)
+        if self.session.layout.screen == "reminders":
+            agenda.muted = not await asyncio.to_thread(self.session.system.may_notify)
         return ahead < _NEAR
 
     async def change(self, write: Callable[..., Reminder], reminder: Reminder, *more: Any, said: str) -> None:

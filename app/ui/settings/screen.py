@@ -10,19 +10,19 @@ from app.ui.guest import guest_card
 from app.ui.models.state import Shelf
 from app.ui.parts import card, component, heading, muted, page_of
 from app.ui.session import Layout, Session
+from app.ui.settings.about import About, AtLogin
 from app.ui.settings.backup import backup_card
 from app.ui.settings.behaviour import SwitchCard
 from app.ui.settings.data import data_card
 from app.ui.settings.tokens import Tokens
 from app.ui.settings.tools import ToolSettings
 from app.ui.theme import MODES, PANEL
-from engine import __version__
 from engine.behaviour import SWITCHES
 
 
 @component
 def SettingsScreen(
-    session: Session, layout: Layout, plugins: Plugins, shelf: Shelf, devices: Devices, reach: Reach
+    session: Session, layout: Layout, plugins: Plugins | None, shelf: Shelf, devices: Devices, reach: Reach
 ) -> ft.Control:
     luna = session.luna
     mode, set_mode = ft.use_state(lambda: luna.settings.get("theme", "system"))
@@ -61,18 +61,22 @@ def SettingsScreen(
             guest_card(session),
             heading("Appearance"),
             card(themes),
+            heading("Voice"),
+            *_switches(session, "voice"),
+            *(_switches(session, "keyboard") if session.system.phone else []),
             heading("When she is unsure"),
             *_switches(session, "unsure"),
             heading("Memory"),
             *_switches(session, "memory"),
             ToolSettings(session, plugins),
             *([heading("API for scripts"), Tokens(devices, devices.linked)] if devices.sharing else []),
+            *([] if session.system.phone else [heading("In the background"), AtLogin(session)]),
             heading("Backup"),
             backup_card(session),
             heading("Your data"),
             data_card(session),
             heading("About"),
-            card(ft.Text(f"Luna {__version__}"), muted("She runs her models with llama.cpp.", 14)),
+            About(session),
         ],
     )
 

@@ -8,6 +8,7 @@ import flet as ft
 
 from app.device.plugins import Plugin, Plugins
 from app.ui.parts import Handler, card, chip, component, heading, icon_button, muted, stack
+from app.ui.paths import ask_for_path
 from app.ui.session import Session
 from engine.tools.web import ENGINES
 
@@ -15,7 +16,7 @@ Change = Callable[..., Awaitable[None]]
 
 
 @component
-def ToolSettings(session: Session, plugins: Plugins) -> ft.Control:
+def ToolSettings(session: Session, plugins: Plugins | None) -> ft.Control:
     _, redraw = ft.use_state(object())
     tools, on = session.luna.tools, session.on
 
@@ -31,13 +32,10 @@ def ToolSettings(session: Session, plugins: Plugins) -> ft.Control:
         _line(what, f"Ask again: {what}", on(change, tools.ask_again, scope))
         for scope, what in tools.always_allowed().items()
     ]
-    return stack(
-        [
-            heading("Web search"),
-            card(
-                _engines(session, change),
-                muted("She shows you each search before it is sent, and sends nothing else.", 14),
-            ),
+    on_a_desktop = (
+        []
+        if plugins is None
+        else [
             heading("Folders"),
             card(
                 muted(
@@ -54,6 +52,16 @@ def ToolSettings(session: Session, plugins: Plugins) -> ft.Control:
                 *(_plugin(session, plugins, each, change) for each in plugins.all()),
                 _add("Add a plugin", on(_install, session, plugins, change)),
             ),
+        ]
+    )
+    return stack(
+        [
+            heading("Web search"),
+            card(
+                _engines(session, change),
+                muted("She shows you each search before it is sent, and sends nothing else.", 14),
+            ),
+            *on_a_desktop,
             heading("Always allowed") if allowed else None,
             card(*allowed) if allowed else None,
         ],
@@ -90,20 +98,16 @@ def _engines(session: Session, change: Change) -> ft.Control:
 
 
 def _grant(session: Session, change: Change) -> None:
-    box, picker = (
-        ft.TextField(label="Path of a folder", autofocus=True, margin=ft.Margin.only(top=6)),
-        ft.FilePicker(),
+    about, grant = "She can read it, and what is under it.", session.luna.tools.files.grant
+    ask_for_path(
+        session,
+        "Add a folder",
+        "Path of a folder",
+        about,
+        "Add",
+        lambda path: change(grant, path),
+        folder=True,
     )
-
-    async def browse() -> None:
-        box.value = await picker.get_directory_path("Choose a folder") or box.value
-        box.update()
-
-    extra = None if session.page.web else ft.TextButton("Browse…", on_click=session.on(browse))
-    box.on_submit = session.dialog(
-        "Add a folder", [box], "Add", lambda: change(session.luna.tools.files.grant, box.value), extra=extra
-    )
-    box.update()
 
 
 def _plugin(session: Session, plugins: Plugins, plugin: Plugin, change: Change) -> ft.Control:

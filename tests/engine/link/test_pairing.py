@@ -15,7 +15,7 @@ from engine import CancelledError, InputError, LinkError
 from engine.link import addresses
 from engine.link.addresses import Address
 from engine.link.connection import Connection, silent
-from tests.conftest import ROOT
+from tests.conftest import ROOT, posix_only
 from tests.devices import eventually
 from tests.documents import files_holding
 
@@ -220,6 +220,7 @@ def test_silence_is_put_down_to_a_firewall_only_on_the_same_network(adapters):
     assert "not on the same network" in str(silent("Tower", Address("192.168.2.7", 9)))
 
 
+@posix_only
 def test_the_certificate_and_the_keys(house):
     desktop = house.desktop()
     phone = house.phone(desktop)

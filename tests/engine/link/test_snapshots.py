@@ -1,6 +1,5 @@
 import gzip
 import os
-import pty
 import select
 import shutil
 import time
@@ -11,6 +10,7 @@ import pytest
 from engine import InputError, NewerFormatError, SnapshotError
 from engine.link import age, stream
 from engine.store.change import Change
+from tests.conftest import posix_only
 from tests.devices import memory
 from tests.documents import files_holding
 
@@ -35,7 +35,7 @@ def real_age(*arguments, passphrase):
     """It reads a passphrase only from a terminal."""
     if not shutil.which("age"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("age is not installed.")
-    process, terminal = pty.fork()
+    process, terminal = os.forkpty()
     if not process:
         os.execvp("age", ["age", *map(str, arguments)])
     try:
@@ -55,6 +55,7 @@ def sealed(path, plain):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+@posix_only
 def test_the_standard_tool_opens_a_snapshot_and_luna_opens_its_files(old, house, tmp_path):
     passphrase = "crème brûlée 9"
     old.links.snapshots.export_file(tmp_path / "a.age", passphrase)

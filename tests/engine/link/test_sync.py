@@ -1,5 +1,4 @@
 import shutil
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -171,7 +170,7 @@ def crashed(home, script):
         "import os, sys; from engine import Companion; luna = Companion(sys.argv[1]); store = luna._store\n"
     )
     done = subprocess.run([sys.executable, "-c", opening + script, home], cwd=ROOT)
-    assert done.returncode == -signal.SIGKILL
+    assert done.returncode in (-9, 9)
 
 
 def test_a_crash_in_the_middle_of_an_erase_is_finished_at_the_next_start(house):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from engine import Companion, InputError
+from tests.conftest import posix_only
 from tests.documents import BOILER, files_holding, vault
 from tests.scripted import call
 
@@ -64,6 +65,7 @@ def test_a_models_answer_stands_only_if_the_passage_backs_it(talk_to, folder):
     assert not any(BOILER in each.text for each in talk.model.requests[-1].messages)
 
 
+@posix_only
 def test_a_folder_is_followed_never_changed_and_survives_being_unplugged(folder, tmp_path):
     for hidden in (".obsidian", ".trash"):
         (folder / hidden).mkdir()

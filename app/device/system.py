@@ -1,0 +1,97 @@
+"""What Luna asks of the operating system. Where a system cannot do a thing, it is left undone, quietly."""
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import cache
+
+_LOW = 20
+
+
+@dataclass(frozen=True)
+class Battery:
+    percent: int
+    charging: bool
+    saving: bool = False
+
+    @property
+    def low(self) -> bool:
+        return not self.charging and (self.saving or self.percent <= _LOW)
+
+
+@dataclass(frozen=True)
+class Ring:
+    id: str
+    at: int
+    """Milliseconds since 1970."""
+    title: str
+    text: str
+    loud: bool
+
+
+class System:
+    phone = False
+    """A phone's app has no server, no plugins, and no folder but its own."""
+
+    def notify(self, title: str, text: str) -> None:
+        """Now. A system that is given a `schedule` rings by itself instead."""
+
+    def schedule(self, rings: Sequence[Ring], waiting: Sequence[str]) -> None:
+        """What to ring even if Luna is closed, soonest first, and the ids of those that still wait for the
+        user.
+        """
+
+    def may_notify(self) -> bool:
+        return True
+
+    def ask_to_notify(self, *, insist: bool) -> None:
+        """The system asks once. With `insist`, its settings open after that."""
+
+    def working(self, doing: str) -> bool:
+        """Keep the app alive in the background, until `doing` is empty. False if that was refused."""
+        return True
+
+    def speak(self, text: str) -> bool:
+        """In place of whatever it was saying. Empty text is silence. False if it has no voice."""
+        return False
+
+    def speaking(self) -> bool:
+        return False
+
+    def battery(self) -> Battery | None:
+        return None
+
+    def metered(self) -> bool:
+        return False
+
+    def focused_window(self) -> str | None:
+        return None
+
+    def name(self) -> str | None:
+        """For a device whose host name says nothing."""
+        return None
+
+    def hearing_mdns(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def scan(self) -> None:
+        """Open a scanner for a QR code."""
+
+    def scanned(self) -> str | None:
+        """None while the scanner is open, and empty if it read nothing."""
+        return ""
+
+    def leave(self) -> None:
+        """Put the app in the background."""
+
+
+@cache
+def this_system() -> System:
+    if os.environ.get("FLET_PLATFORM") == "android":
+        from app.device.android import Android
+
+        return Android()
+    from app.device.desktop import Desktop
+
+    return Desktop()

@@ -1,0 +1,77 @@
+"""The app's one download.
+
+It outlives a closed tab, and one that the user did not pause starts again by itself.
+"""
+
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from app.logs import explained
+from engine import CancelledError, Companion, DownloadError, InputError, LinkError, LunaError
+from engine.models.install import Progress
+from engine.models.library import on_desktop
+from engine.settings import Settings
+
+_KEY = "unfinished_download"
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    running: bool = True
+    progress: Progress | None = None
+    error: str = ""
+
+
+class Downloads:
+    def __init__(self, settings: Settings) -> None:
+        self.latest: Download | None = None
+        self._settings = settings
+        self._stop = threading.Event()
+
+    @property
+    def running(self) -> bool:
+        return bool(self.latest and self.latest.running)
+
+    def start(self, luna: Companion, name: str, *, metered: bool = False) -> None:
+        """A catalogue name, or desktop:NAME. `metered` says that the user has agreed to use mobile data."""
+        if self.running:
+            raise InputError("Another download is running. Pause it, or wait for it.")
+        self._settings.set(_KEY, {"name": name, "metered": metered})
+        self.latest, self._stop = Download(name), threading.Event()
+        threading.Thread(
+            target=self._run, args=(luna, self.latest), name="luna-download", daemon=True
+        ).start()
+
+    def resume(self, luna: Companion, *, metered: bool) -> None:
+        with suppress(LunaError):
+            if (left := self._settings.get(_KEY, {})) and (left.get("metered") or not metered):
+                self.start(luna, str(left.get("name")), metered=bool(left.get("metered")))
+
+    def pause(self) -> None:
+        self._stop.set()
+        self._settings.set(_KEY, {})
+
+    def close(self) -> None:
+        self._stop.set()
+
+    def _run(self, luna: Companion, download: Download) -> None:
+        def on_progress(progress: Progress) -> None:
+            self.latest = replace(download, progress=progress)
+
+        error, again = "", False
+        try:
+            if (theirs := on_desktop(download.name)) is None:
+                luna.models.fetch(download.name, on_progress, self._stop)
+            else:
+                luna.links.copy_model(theirs or None, on_progress, self._stop)
+        except CancelledError:
+            again = True
+        except Exception as failure:
+            begun = bool(self.latest and self.latest.progress and self.latest.progress.done)
+            error, again = explained(failure), begun and isinstance(failure, DownloadError | LinkError)
+        with suppress(LunaError):
+            if not again:
+                self._settings.set(_KEY, {})
+        self.latest = Download(download.name, running=False, error=error)

@@ -1,0 +1,60 @@
+"""All that runs for as long as Luna is open, with a screen or without."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+
+from app.device.attendant import Attendant
+from app.device.bell import Bell
+from app.device.plugins import Plugins
+from app.device.system import System, this_system
+from app.downloads import Downloads
+from app.server.sharing import Sharing
+from engine import Companion
+from engine.paths import Paths
+
+
+@dataclass(frozen=True)
+class Services:
+    luna: Companion
+    system: System
+    downloads: Downloads
+    plugins: Plugins | None
+    sharing: Sharing | None
+    """A phone has neither of those two, and only a phone has the next."""
+    attendant: Attendant | None
+
+    def leaving(self) -> None:
+        """A phone may end the process at any time after this."""
+        if self.attendant:
+            self.attendant.attend()
+            self.luna.save_cache()
+        self.luna.links.sync.soon()
+
+    def returning(self) -> None:
+        self.luna.links.sync.soon()
+        self.downloads.resume(self.luna, metered=self.system.metered())
+
+
+@contextmanager
+def running(paths: Paths) -> Iterator[Services]:
+    system = this_system()
+    with ExitStack() as cleanup:
+        luna = cleanup.enter_context(Companion(paths.home, paths.models))
+        luna.index.resting = lambda: bool((battery := system.battery()) and battery.low)
+        luna.desktop.hearing = system.hearing_mdns
+        if name := system.name():
+            luna.links.me.suggest(name)
+        downloads = cleanup.enter_context(closing(Downloads(luna.settings)))
+        cleanup.callback(system.speak, "")
+        cleanup.callback(Bell(luna).close)
+        plugins = sharing = attendant = None
+        if system.phone:
+            attendant = cleanup.enter_context(closing(Attendant(luna, system, lambda: downloads.running)))
+        else:
+            plugins = cleanup.enter_context(closing(Plugins(luna)))
+            sharing = cleanup.enter_context(closing(Sharing(luna)))
+        luna.links.sync.keep_up()
+        services = Services(luna, system, downloads, plugins, sharing, attendant)
+        services.returning()
+        yield services

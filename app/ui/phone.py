@@ -1,0 +1,39 @@
+"""What a phone's app does that a page in a browser does not: the back button, and links that open it."""
+
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qs, urlsplit
+
+from app.ui.devices.pairing import pair
+
+if TYPE_CHECKING:
+    from app.ui.shell import Screens
+
+UNDER = {"reminders": "projects", "models": "settings", "devices": "settings"}
+
+
+def go_back(screens: "Screens") -> None:
+    """One step towards the chat, and from there out of the app. Flutter closes dialogs and sheets itself."""
+    session, chat = screens.session, screens.chat
+    if (screen := session.layout.screen) not in ("chat", "welcome"):
+        session.go(UNDER.get(screen, "chat"))
+    elif chat.listing.covering:
+        chat.listing.covering = False
+    elif chat.draft.editing:
+        chat.edit(None)
+    else:
+        session.system.leave()
+
+
+def follow_link(screens: "Screens", route: str) -> None:
+    """Flet hands on only the query of luna://pair?….
+
+    Any web page can open one, so nothing is dialled unasked.
+    """
+    query = urlsplit(route).query
+    if "secret" not in parse_qs(query):
+        return
+    screens.session.page.navigate("/")
+    if screens.luna.is_guest:
+        screens.session.toast("Leave guest mode to pair.")
+    else:
+        pair(screens.devices, f"luna://pair?{query}")
