@@ -204,7 +204,7 @@ class History:
 
     @staticmethod
     def _check_values(changes, device):
-        """Each thing that was typed is in use, is offered as a conflict, or was typed over by one who saw it."""
+        """All that was typed is in use, is offered as a conflict, or was typed over by one who saw it."""
         offered = {(each.row, value) for each in device.conflicts.all() for value in each.values}
         overwritten = {
             (old, field) for change in changes for old in change.replaces for field in change.fields

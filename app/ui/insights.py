@@ -150,19 +150,24 @@ def _chart(days: list[Tally], bars: list[tuple[ft.Control, str]], top: str, capt
         ft.Container(bar, tooltip=f"{_day(day)}: {words}", expand=True, alignment=ft.Alignment.BOTTOM_CENTER)
         for day, (bar, words) in zip(days, bars, strict=True)
     ]
-    plot = ft.Row(columns, spacing=8 if len(days) <= 7 else 1, height=_CHART_HEIGHT, expand=True)
+    plot = ft.Row(columns, spacing=8 if len(days) <= 7 else 1, height=_CHART_HEIGHT)
     scale = ft.Column(
         [muted(top, 11), muted("0", 11)],
         height=_CHART_HEIGHT,
-        width=32,
         alignment=ft.MainAxisAlignment.SPACE_BETWEEN,
     )
     ends = ft.Row(
         [muted(_day(days[0]), 11), muted("Today", 11)],
         alignment=ft.MainAxisAlignment.SPACE_BETWEEN,
-        margin=ft.Margin.only(left=36),
     )
-    return card(ft.Row([scale, plot], spacing=4), ends, muted(caption))
+    return card(
+        ft.Row(
+            [scale, ft.Column([plot, ends], expand=True)],
+            spacing=6,
+            vertical_alignment=ft.CrossAxisAlignment.START,
+        ),
+        muted(caption),
+    )
 
 
 def _day(tally: Tally) -> str:

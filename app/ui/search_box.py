@@ -48,5 +48,4 @@ def SearchBox(
         bgcolor=ft.Colors.SURFACE_CONTAINER_HIGH,
         border_radius=24,
         padding=ft.Padding.only(left=14),
-        height=48,
     )

@@ -1,4 +1,4 @@
-"""A stream of changes, as files and the link both carry it: gzip, of a heading and then each change's bytes."""
+"""A stream of changes, in a file or on the link: gzip, of a heading and then each change's bytes."""
 
 import zlib
 from collections.abc import Iterable, Iterator

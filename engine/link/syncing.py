@@ -1,4 +1,4 @@
-"""Keeping in step with the desktop and the exchange folder: now, or from a thread for as long as she is open."""
+"""Keeping in step with the desktop and the exchange folder: now, or from a thread while she is open."""
 
 import json
 import logging

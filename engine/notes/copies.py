@@ -1,4 +1,4 @@
-"""Notes from a paired desktop: their masked passages, a file for each note, named by a hash of its version."""
+"""Notes from a paired desktop: their masked passages, a file for each, named by a hash of its version."""
 
 import json
 import re

@@ -67,7 +67,8 @@ def test_facts(tower):
 
 def test_projects_and_turns(tower):
     api = http(tower)
-    one = f"/api/memory/projects/{api.post('/api/memory/projects', json={'name': 'Shed', 'goal': 'June'}).json()['id']}"
+    made = api.post("/api/memory/projects", json={"name": "Shed", "goal": "June"}).json()
+    one = f"/api/memory/projects/{made['id']}"
     api.put(one, json={"next_step": "Buy timber"})
     api.post(f"{one}/notes", json={"tried": "glue"})
     (shed,) = api.get("/api/memory/projects").json()

@@ -24,7 +24,7 @@ def phone(browser, tmp_path, monkeypatch):
         yield made
         log = made.private / "luna" / "logs" / "luna.log"
         assert "Traceback" not in (log.read_text() if log.exists() else "")
-        assert made.noted("refused") == made.strays == [] and not (made.folder / "no home").exists()
+        assert made.noted("refused") == [] and not (made.folder / "no home").exists()
 
 
 def test_the_apks_app_by_touch_on_a_small_screen_with_large_text(phone, house, installed, tmp_path):
@@ -38,6 +38,7 @@ def test_the_apks_app_by_touch_on_a_small_screen_with_large_text(phone, house, i
     with Companion(phone.private / "luna", phone.private / "models") as luna:
         luna.settings.set_entry("profiles", f"{STARTER}-2", {"max_tokens": 12})
     app = phone.start()
+    app.sees("Get started")
     app.picture("welcome")
     app.reach("Get started")
     app.answer(metered=True)

@@ -129,12 +129,12 @@ def _greeting(chat: Chat, shelf: Shelf, reach: Reach) -> ft.Control:
         return empty_state(
             logo(72), "Luna needs a model", "It is what she thinks with. It runs here.", choose
         )
+    look = ft.ButtonStyle(color=MUTED, side=ft.BorderSide(1, ft.Colors.OUTLINE_VARIANT), padding=4)
     openers = [
         ft.OutlinedButton(
-            text,
+            ft.Container(ft.Text(text, text_align=ft.TextAlign.CENTER), padding=12),
             on_click=on(chat.send, text),
-            style=ft.ButtonStyle(color=MUTED, side=ft.BorderSide(1, ft.Colors.OUTLINE_VARIANT)),
-            height=48,
+            style=look,
             width=300,
         )
         for text in _OPENERS
