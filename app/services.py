@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from app.device.attendant import Attendant
 from app.device.bell import Bell
 from app.device.plugins import Plugins
+from app.device.senses import sense_for
 from app.device.system import System, this_system
 from app.downloads import Downloads
 from app.server.sharing import Sharing
@@ -54,6 +55,8 @@ def running(paths: Paths) -> Iterator[Services]:
         else:
             plugins = cleanup.enter_context(closing(Plugins(luna)))
             sharing = cleanup.enter_context(closing(Sharing(luna)))
+        sense_for(luna, system, plugins.running if plugins else tuple)
+        luna.reflection.outreach.on_message = lambda message: system.announce(message.text)
         luna.links.sync.keep_up()
         services = Services(luna, system, downloads, plugins, sharing, attendant)
         services.returning()

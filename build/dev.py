@@ -352,9 +352,12 @@ def test(arguments: list[str]) -> int:
     }
     env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the many `luna` processes compiles Luna again
     env["OMP_WAIT_POLICY"] = "passive"  # or llama.cpp's threads spin while the other test has the core
+    if whole := arguments in ([], ["--thorough"]):
+        arguments = [*TWO_AT_ONCE, *([] if arguments else ["-m", "not thorough"])]
+        env["OMP_THREAD_LIMIT"] = str(max((os.cpu_count() or 2) // 2, 1))
     checks = [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]]
     failed = []
-    for tool, *rest in [*([] if arguments else checks), ["pytest", *(arguments or TWO_AT_ONCE)]]:
+    for tool, *rest in [*(checks if whole else []), ["pytest", *arguments]]:
         say(" ".join([tool, *rest]))
         if subprocess.call([str(BIN / tool), *rest], cwd=ROOT, env=env):
             failed.append(tool)

@@ -1,4 +1,4 @@
-"""The Companion: wires the parts together and starts turns."""
+"""The Companion: the way in to every part, and where turns start."""
 
 import shutil
 import threading
@@ -11,7 +11,6 @@ from typing import Self
 
 from engine.clock import Clock, default_clock
 from engine.commands.route import Route
-from engine.commands.router import Router
 from engine.errors import DiskFullError, InputError, LunaError, MessageTooLongError, NoModelError, StoreError
 from engine.inference.saved import delete_saved
 from engine.link.desktop import Desktop
@@ -20,35 +19,23 @@ from engine.machine import Machine
 from engine.memory.conversations import plain_text
 from engine.mind import Mind
 from engine.paths import Paths
+from engine.reflection.reflection import Reflection
 from engine.store.store import Store
-from engine.tools.facts import FactTools
-from engine.tools.lookups import Lookups
-from engine.tools.mirror import Mirror
-from engine.tools.projects import ProjectTools
-from engine.tools.toolbox import Toolbox
-from engine.turn.citing import Citing
-from engine.turn.loop import TurnLoop
-from engine.turn.recall import Recall, given_notes
+from engine.turn.recall import given_notes
 from engine.turn.reply import Reply
-from engine.turn.rounds import Rounds, Start
+from engine.turn.rounds import Start
 from engine.turn.running import Running
-from engine.turn.second_look import SecondLook
 from engine.turn.slot import Load
-from engine.turn.speaker import Speaker
-from engine.turn.window import Window
 from engine.turn.work import Options, Work
 from engine.types import Alternative, Message, Token, Turn
+from engine.workings import Workings
 
 MAX_MESSAGE = 200_000
 """Characters in one message."""
 _SAVE_CACHE_AFTER = 20.0  # seconds of quiet: the cache is large, and a phone's storage wears
-_ERASED_WHOLE = (
-    "conversation",
-    "fact",
-    "project",
-    "reminder",
-    "message",
-)  # the last, for any that has no chat
+_READ_AGAIN = 45.0  # seconds, well within those for which a reading stands
+# The last is for any that has no chat.
+_ERASED_WHOLE = ("conversation", "fact", "project", "reminder", "lesson", "trait", "persona", "message")
 _USUAL = Options()
 
 
@@ -80,25 +67,15 @@ class Companion:
         self.reminders, self.actions, self.transfer = mind.reminders, mind.actions, mind.transfer
         self.facts, self.projects, self.notes = mind.facts, mind.projects, mind.notes
         self.archive, self.index = mind.archive, mind.indexer
-        self.tools = self._toolbox()
-        self._router = Router(self.tools, self.actions, self.conversations, machine.bank)
-        self._window = Window(store, self.conversations, self.facts, mind.summaries, self.behaviour)
-        self._recall = recall = Recall(self.facts, self.projects, self.notes, self.conversations)
-        self._speaker = Speaker(machine.places, self._worker, self._window, self.tools, recall)
-        rounds = Rounds(self._speaker, self.tools)
-        self._loop = TurnLoop(
-            self._router,
-            self._speaker,
-            rounds,
-            SecondLook(rounds, self.behaviour, self.insights),
-            recall,
-            Citing(self.notes, mind.quotes, self.conversations),
-            mind.gleaning,
-            self.conversations,
-            self.history,
-            self.clock,
-            self._drop_saved_caches,
+        self.lessons, self.episodes, self.recipes = mind.lessons, mind.episodes, mind.recipes
+        self.thoughts, her = mind.thoughts, mind.character
+        self.personas, self.personality = her.personas, her.personality
+        self.situation, self.ambient = her.situation, her.ambient
+        self._prepared: tuple[str | None, Options, float] | None = None
+        self._workings = Workings(
+            machine, mind, self.clock, self._drop_saved_caches, self._warm_again, guest=self.is_guest
         )
+        self.tools, self._loop = self._workings.tools, self._workings.loop
         self.notes.joins = lambda text: given_notes(self.route(text))
         self._links = (
             None if _host else Links(machine, mind, self.clock, self._busy, lambda: self._erased(()))
@@ -113,6 +90,13 @@ class Companion:
         if self._links is None:
             raise InputError("A guest has no devices.")
         return self._links
+
+    @property
+    def reflection(self) -> Reflection:
+        """Lessons, episodes and tidying, and whether to write first."""
+        if self._workings.reflection is None:
+            raise InputError("She keeps nothing of a guest's to reflect on.")
+        return self._workings.reflection
 
     @property
     def desktop(self) -> Desktop:
@@ -131,6 +115,7 @@ class Companion:
 
     def close(self) -> None:
         """Stop any reply, keeping what she had written, and save the prompt cache."""
+        self._workings.asking.close()
         self._running.close()
         if self._links:
             self._links.sync.close()
@@ -193,11 +178,11 @@ class Companion:
 
     def route(self, text: str, now: datetime | None = None) -> Route:
         """How a message that began a conversation would be handled. It changes nothing."""
-        return self._router.route(_checked(text), now or self.clock())
+        return self._workings.router.route(_checked(text), now or self.clock())
 
     def recalled(self, text: str) -> str:
         """What she would be told of the user along with that message."""
-        return self._recall.for_program(text[:2000])
+        return self._workings.recall.for_program(text[:2000], self.personas.get())
 
     def replying(self, conversation: str) -> Reply | None:
         """The reply that this process is writing in a conversation, if there is one."""
@@ -210,14 +195,32 @@ class Companion:
             self._machine.bank.vectors()
             if not stop.is_set():
                 leaf = self._leaf(conversation)
-                self._speaker.warm(
+                self._workings.speaker.warm(
                     conversation, self.conversations.message(leaf) if leaf else None, options, stop
                 )
 
+        self._prepared = conversation, options, time.monotonic()
         self.index.wake()
         self._worker.interrupt_idle()
         self._worker.when_idle("warm", warm)
         self._worker.when_idle("save", lambda _: self._slot.persist(), after=_SAVE_CACHE_AFTER)
+
+    def typing(self, conversation: str | None = None, options: Options = _USUAL) -> None:
+        """Call it at any keystroke. Idle work stops, and she reads what she can ahead of the message."""
+        self._workings.asking.give_way()
+        last = self._prepared
+        if not self._running.busy and (
+            not last or last[0] != conversation or time.monotonic() - last[2] > _READ_AGAIN
+        ):
+            self.prepare(conversation, options)
+
+    def greet(self) -> Message | None:
+        """If the user has been away and left a loose end, take it up in a new conversation."""
+        with self._store.transaction():
+            wanted = self.behaviour.on("episodes") and not self.personas.get().task
+            if wanted and (episode := self.episodes.to_greet_with()):
+                return self.conversations.begin_unprompted(episode.greeting(self.clock()), episode.id)
+        return None
 
     @property
     def writing(self) -> bool:
@@ -238,7 +241,7 @@ class Companion:
         self._mind.gleaning.when_due()
 
     def erase_everything(self) -> None:
-        """Every conversation, fact, project and reminder, and what she read of the notes.
+        """Every conversation, fact, project, reminder and persona, and all that she has read or learned.
 
         Settings and models stay.
         """
@@ -260,21 +263,9 @@ class Companion:
         self._worker.settle()
         self._machine.places.last = None
 
-    def _toolbox(self) -> Toolbox:
-        mind, mirror = self._mind, Mirror(self.conversations, self.history, self.insights)
-        mirror.model = lambda: self._machine.places.last
-        mirror.counts = {
-            "fact": self.facts.count,
-            "open project": lambda: sum(each.status != "done" for each in self.projects.all()),
-            "reminder": lambda: len(self.reminders.open()),
-        }
-        return Toolbox(
-            *(self.paths, self.settings, self.clock, self.reminders, self.actions, mirror),
-            FactTools(self.facts, mind.gleaning),
-            ProjectTools(self.projects),
-            Lookups(self.archive, self.notes, mind.quotes),
-            guest=self.is_guest,
-        )
+    def _warm_again(self) -> None:
+        if self._prepared:
+            self.prepare(*self._prepared[:2])
 
     def _busy(self) -> bool:
         return self._running.busy or self._worker.busy
@@ -286,11 +277,14 @@ class Companion:
         self, text: str, options: Options, conversation: str | None, parent: Callable[[], str | None]
     ) -> Message:
         text = _checked(text)
+        self._workings.asking.give_way()
         self._running.give_way(conversation)
+        capsule = self.personas.get(options.persona)
         try:
             options.applied_to(self._machine.places.check(options.model))  # refuse bad ones now
         except NoModelError:
-            if options.model or not self._loop.route(text, parent()).act:  # a command needs no model
+            previous = self.conversations.message(above) if (above := parent()) else None
+            if options.model or not self._loop.route(text, previous, capsule).act:  # a command needs no model
                 raise
 
         def add() -> Message:
@@ -314,11 +308,12 @@ class Companion:
     def _start(
         self, question: Message, options: Options, sent: float, answer: Callable[[Work], Turn]
     ) -> Reply:
-        reply = Reply(question)
+        reply, capsule = Reply(question), self.personas.get(options.persona)
+        self._workings.asking.give_way()
 
         def run() -> Turn:
             self._worker.interrupt_idle()
-            turn = answer(Work(reply, options, sent, self.tools, self.actions))
+            turn = answer(Work(reply, options, sent, capsule, self.tools, self.actions))
             if turn.model or self._slot.loaded:
                 self.prepare(question.conversation, options)
             self.index.wake()
@@ -345,7 +340,7 @@ class Companion:
         for conversation in conversations:
             if reply := self.replying(conversation):
                 reply.stop()
-            self._window.forget(conversation)
+            self._workings.window.forget(conversation)
         self._drop_saved_caches()
         self._worker.submit(lambda _: self._slot.forget())
         self._mind.scrub()

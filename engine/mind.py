@@ -11,18 +11,23 @@ from engine.memory.actions import Actions
 from engine.memory.archive import Archive
 from engine.memory.conflicts import Conflicts
 from engine.memory.conversations import Conversations
+from engine.memory.episodes import Episodes
 from engine.memory.facts import Facts
 from engine.memory.gleaning import Gleaning
 from engine.memory.history import History
 from engine.memory.insights import Insights
+from engine.memory.lessons import Lessons
 from engine.memory.projects import Projects
+from engine.memory.recipes import Recipes
 from engine.memory.reminders import Reminders
 from engine.memory.summaries import Summaries
+from engine.memory.thoughts import Thoughts
 from engine.memory.transfer import Transfer
 from engine.notes.copies import Copies
 from engine.notes.folders import Folders
 from engine.notes.notes import Notes
 from engine.notes.quotes import Quotes
+from engine.persona.character import Character
 from engine.search.database import Database
 from engine.search.hybrid import Search
 from engine.search.index import Index
@@ -63,6 +68,18 @@ class Mind:
         self.gleaning = Gleaning(
             store, clock, self.conversations, self.facts, lambda: not guest and switch("noticing") == "on"
         )
+        learned = store, clock, self.facts, lambda: on_erase(())
+        self.lessons, self.recipes, self.thoughts = Lessons(*learned), Recipes(*learned), Thoughts(*learned)
+        self.episodes = Episodes(*learned, self.conversations, search)
+        self.character = Character(
+            store,
+            clock,
+            machine.settings,
+            self.conversations,
+            self.facts,
+            self.reminders,
+            lambda: on_erase(()),
+        )
         self.indexer = Indexer(self.index, busy)
         folders = (
             Folders(self.index, None, paths.home)
@@ -74,6 +91,7 @@ class Mind:
         self.quotes = Quotes(self.notes, search)
         self.indexer.sources = {
             "fact": self.facts.finder.feed.steps,
+            "episode": self.episodes.feed.steps,
             "note": self.notes.folders.scan,
             "message": self.archive.feed.steps,
         }
@@ -93,6 +111,8 @@ class Mind:
         self.index.db.notice_deletion()
         self.facts.finder.feed.purge()
         self.archive.feed.purge()
+        self.episodes.feed.purge()
+        self.character.ambient.clear()
         self.index.db.scrub_if_due()
         self.store.scrub()
         self.store.set_local(_PURGED, erasures)

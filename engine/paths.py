@@ -66,5 +66,9 @@ class Paths:
         return self.home / "backups" / "files"
 
     @property
+    def reflecting(self) -> Path:
+        return self.home / "reflect.lock"
+
+    @property
     def log(self) -> Path:
         return self.home / "logs" / "luna.log"

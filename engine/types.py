@@ -12,6 +12,8 @@ Kind = Literal[
     "code", "open",
 ]  # fmt: skip
 """What sort of message a turn answered."""
+LUNA = "luna"
+"""The default persona."""
 Mark = Literal["right", "wrong"]
 VERDICTS = {
     "backed": "Asked again, the answer was the same.",
@@ -93,6 +95,24 @@ class Attempt:
 
 
 @dataclass(frozen=True)
+class Draft:
+    """An answer that her grader turned down. She wrote another in its place."""
+
+    text: str
+    fault: str
+    confidence: float | None = None
+
+
+@dataclass(frozen=True)
+class Emphasis:
+    """A stretch of a reply to show in "bold" or "italic"."""
+
+    start: int
+    end: int
+    style: str = "bold"
+
+
+@dataclass(frozen=True)
 class Action:
     """A change that she made, which `companion.actions.undo` takes back."""
 
@@ -157,6 +177,9 @@ class Message:
     """Only its place in the conversation is left."""
     model: str | None = None
     device: str | None = None
+    kind: str | None = None
+    persona: str = LUNA
+    emphasis: tuple[Emphasis, ...] = ()
 
     def is_among(self, turns: Container[str]) -> bool:
         """`turns` are ids of the user's messages. Her reply to one belongs to its turn."""
@@ -198,6 +221,11 @@ class Turn:
     timing: Timing = field(default_factory=Timing)
     device: str | None = None
     """The name of the machine that ran the model."""
+    persona: str = LUNA
+    drafts: tuple[Draft, ...] = ()
+    emphasis: tuple[Emphasis, ...] = ()
+    told: tuple[dict[str, str], ...] = ()
+    """The `kind`, `id` and `text` of each lesson, episode and recipe that she was given."""
 
     def to_dict(self) -> dict[str, Any]:
         """The turn as `luna ask --json` prints it."""

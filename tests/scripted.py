@@ -25,12 +25,12 @@ class ScriptedModel(LocalModel):
         self._runtime.logits = lambda row=-1: self._steered(real_logits(row))
         self._end = lib.llama_vocab_eos(lib.llama_model_get_vocab(self._runtime.model))
 
-    def will_write(self, *replies, letters=False, parameters=2 * 10**9):
+    def will_write(self, *replies, letters=False, parameters=2 * 10**9, speed=2000):
         """With `letters`, it writes a character at a time, so that every tag is split.
 
         Text in «marks» is written at odds of 1 in 10. A request for several answers takes a reply for each.
         """
-        self._runtime.parameters = parameters
+        self._runtime.parameters, self._cache.speed = parameters, speed
         self._replies, self._letters, self._scripts = deque(replies), letters, []
         self.requests = []
         return self

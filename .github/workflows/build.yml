@@ -40,7 +40,7 @@ jobs:
         run: sudo apt-get update && sudo apt-get install --yes age espeak-ng liblapack3
       - if: runner.os == 'macOS'
         run: brew install age
-      - run: python build/dev.py test
+      - run: python build/dev.py test --thorough
       - if: runner.os == 'Linux'
         run: python build/phone.py
 

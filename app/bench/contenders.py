@@ -118,7 +118,8 @@ class Plain:
     def __init__(self, model: str, profile: dict[str, Any], logprobs: bool = False) -> None:
         from llama_cpp import Llama
 
-        from engine.turn.prompts import persona
+        from engine.persona.capsule import shipped
+        from engine.types import LUNA
 
         self._llama: Any = Llama(
             model,
@@ -132,7 +133,7 @@ class Plain:
         samplers = "temperature top_k top_p min_p repeat_penalty presence_penalty frequency_penalty"
         self._options = {name: profile[name] for name in (*samplers.split(), "max_tokens")}
         self._logprobs = 5 if logprobs else None
-        system = persona(self._llama._model.n_params())
+        system = shipped()[LUNA].system(self._llama._model.n_params())
         self._messages = [{"role": "system", "content": system}]
         try:
             self._prompt("Hello")

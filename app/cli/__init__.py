@@ -19,8 +19,10 @@ from app.cli import (
     doctor,
     facts,
     history,
+    learning,
     models,
     notes,
+    personas,
     privacy,
     projects,
     reminders,
@@ -52,6 +54,9 @@ for command in (
     route.route,
     review.review,
     settings.settings,
+    learning.reflect,
+    learning.ping,
+    personas.personality,
     bench.bench,
     doctor.doctor,
     privacy.erase,
@@ -75,6 +80,9 @@ cli.add_typer(notes.commands, name="notes")
 cli.add_typer(privacy.guest, name="guest")
 cli.add_typer(reminders.commands, name="reminders")
 cli.add_typer(tools.commands, name="tools")
+cli.add_typer(personas.commands, name="personas")
+for name, group in learning.GROUPS.items():
+    cli.add_typer(group, name=name)
 
 
 @cli.callback(invoke_without_command=True, no_args_is_help=False)

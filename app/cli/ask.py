@@ -25,6 +25,7 @@ ModelChoice = Annotated[
 Seed = Annotated[int | None, typer.Option(help="Repeat a run: the same seed and chat give the same reply.")]
 Temperature = Annotated[float | None, typer.Option(help="0 always takes the likeliest token; up to 5.")]
 MaxTokens = Annotated[int | None, typer.Option(help="The most tokens in a reply, thinking included.")]
+Persona = Annotated[str | None, typer.Option(metavar="NAME", help="Who answers, for this command only.")]
 AsGuest = Annotated[bool, typer.Option("--guest", help="See nothing personal, and keep nothing.")]
 
 
@@ -55,6 +56,7 @@ def ask(
     no_second_look: Annotated[
         bool, typer.Option("--no-second-look", help="Let her first answer stand, however shaky.")
     ] = False,
+    persona: Persona = None,
     guest: AsGuest = False,
     speak: Annotated[bool, typer.Option("--speak", help="Read the reply aloud too.")] = False,
     as_json: AsJson = False,
@@ -64,7 +66,9 @@ def ask(
         raise typer.BadParameter("--retry answers the last message again, so it takes no text and no --new.")
     if not retry and not (text or "").strip():
         raise typer.BadParameter("The message is empty. Give one in quotes, or - to read standard input.")
-    options = replace(checked_options(model, seed, temperature, max_tokens), second_look=not no_second_look)
+    options = replace(
+        checked_options(model, seed, temperature, max_tokens), second_look=not no_second_look, persona=persona
+    )
     with for_talking(guest) as luna:
         latest = None if new else luna.conversations.latest()
         conversation = latest.id if latest else None

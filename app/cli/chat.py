@@ -2,12 +2,22 @@
 
 import sys
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli import replies
-from app.cli.ask import AsGuest, MaxTokens, ModelChoice, Seed, Temperature, checked_options, retry_last
+from app.cli.ask import (
+    AsGuest,
+    MaxTokens,
+    ModelChoice,
+    Persona,
+    Seed,
+    Temperature,
+    checked_options,
+    retry_last,
+)
 from app.cli.lines import items
 from app.cli.terminal import AsJson, console, emit, printable, say, warn
 from app.cli.tools import for_talking
@@ -27,26 +37,33 @@ def chat(
     seed: Seed = None,
     temperature: Temperature = None,
     max_tokens: MaxTokens = None,
+    persona: Persona = None,
     guest: AsGuest = False,
     as_json: AsJson = False,
 ) -> None:
     """Talk in the terminal, with each token coloured by how sure she was."""
     from engine.models.library import on_desktop
 
-    options = checked_options(model, seed, temperature, max_tokens)
+    options = replace(checked_options(model, seed, temperature, max_tokens), persona=persona)
     typing = sys.stdin.isatty() and not as_json
     with for_talking(guest) as luna, ExitStack() as cleanup:
         remote = on_desktop(model) is not None or (not model and luna.desktop.thinking != "device")
         title = luna.desktop.required().name if remote else luna.models.for_chat(model).title
+        who = luna.personas.get(persona).title
+        greeting = luna.greet() if typing and not new and not persona else None
         latest = None if new else luna.conversations.latest()
         talk = _Talk(luna, options, latest.id if latest else None, as_json, typing)
         if typing:
             from app.device.bell import Bell
 
             cleanup.callback(Bell(luna, _ring).close)
-            say(f"Luna, on {title}." + (f" Carrying on “{latest.title}”." if latest else ""))
+            say(
+                f"{who}, on {title}." + (f" Carrying on “{latest.title}”." if latest and not greeting else "")
+            )
             say("Guest mode: she sees nothing personal, and keeps nothing.\n" * luna.is_guest + _HELP)
             replies.show_legend()
+            if greeting:
+                say(f"\n{greeting.text}")
             if not luna.is_guest:
                 luna.links.sync.keep_up()
             luna.prepare(talk.conversation, options)

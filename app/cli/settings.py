@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from app.cli.terminal import AsJson, emit, table
-from engine.behaviour import SWITCHES, Behaviour
+from engine.behaviour import Behaviour
 from engine.paths import Paths
+from engine.switches import SWITCHES
 
 
 def settings(

@@ -28,15 +28,18 @@ def with_plugins() -> "Iterator[tuple[Companion, Plugins]]":
 def for_talking(guest: bool) -> "Iterator[Companion]":
     """The user's Luna with her plugins, or a guest's if that is asked for or guest mode is on."""
     from app.device.plugins import Plugins
+    from app.device.senses import sense_for
+    from app.device.system import this_system
 
     with engine.Companion() as luna:
         if guest or luna.guest_mode.on:
             with luna.guest() as visitor:
                 yield visitor
             return
-        with closing(Plugins(luna)):
+        with closing(Plugins(luna)) as plugins:
+            sense_for(luna, this_system(), plugins.running)
             try:
-                luna.index.wait(["fact", "note"], progress(after=2))
+                luna.index.wait(["fact", "episode", "note"], progress(after=2))
             except engine.StoreError as error:
                 warn(f"Her search index is not up to date. {error}")
             yield luna

@@ -27,6 +27,9 @@ class Android(System):
     def schedule(self, rings: Sequence[Ring], waiting: Sequence[str]) -> None:
         self._call("schedule", None, json.dumps(list(map(asdict, rings))), " ".join(waiting))
 
+    def announce(self, text: str) -> None:
+        self._call("announce", None, text)
+
     def may_notify(self) -> bool:
         return self._call("mayNotify", True)
 

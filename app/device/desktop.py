@@ -112,6 +112,14 @@ class Desktop(System):
                 return Battery(round(found.percent), found.power_plugged is not False)
         return None
 
+    def playing(self) -> str | None:
+        """Linux only."""
+        if not shutil.which("playerctl"):
+            return None
+        about = _output("playerctl", "metadata", "--format", "{{status}} {{title}}, {{artist}}")
+        status, _, track = about.partition(" ")
+        return track.strip(", \n") or None if status == "Playing" else None
+
     def focused_window(self) -> str | None:
         """On macOS it is the app's name, since a title needs a permission. Wayland tells no one."""
         if sys.platform == "win32":

@@ -46,6 +46,9 @@ class Plugins:
         for name in list(self._running):
             self._stop(name)
 
+    def running(self) -> tuple[str, ...]:
+        return tuple(self._running)
+
     def all(self) -> list[Plugin]:
         return [
             Plugin(name, saved["command"], {tool["name"]: tool["on"] for tool in saved["tools"]})

@@ -37,6 +37,10 @@ class System:
     def notify(self, title: str, text: str) -> None:
         """Now. A system that is given a `schedule` rings by itself instead."""
 
+    def announce(self, text: str) -> None:
+        """A message of hers."""
+        self.notify("Luna", text)
+
     def schedule(self, rings: Sequence[Ring], waiting: Sequence[str]) -> None:
         """What to ring even if Luna is closed, soonest first, and the ids of those that still wait for the
         user.
@@ -66,6 +70,9 @@ class System:
         return False
 
     def focused_window(self) -> str | None:
+        return None
+
+    def playing(self) -> str | None:
         return None
 
     def name(self) -> str | None:

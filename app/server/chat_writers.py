@@ -13,7 +13,6 @@ from engine import Companion, Finished, InputError, Options, Reply, Step, Text, 
 from engine.inference.seam import Called, End, ModelEvent, Said, Thought, ToolCall, Wrote
 from engine.inference.splitter import cut
 from engine.models.profile import Profile
-from engine.turn.prompts import persona
 from engine.types import Role
 
 LUNA, PLAIN = "luna", "plain"
@@ -45,7 +44,7 @@ class Writers:
         if asked.model == LUNA:
             last = next((each.text for each in reversed(asked.messages) if each.role == "user"), "")
             known = luna.recalled(last) if caller.role == "full" else ""
-            opening = f"{persona(abilities.parameters)}\n\n{known}".strip()
+            opening = f"{luna.personas.get().system(abilities.parameters)}\n\n{known}".strip()
         request = asked.for_seam(luna.models.profile(model), abilities, opening)
         as_json = asked.must_call and not abilities.calls_tools
         lending.generate(caller.id, model.name, request, stop, _reading_calls(emit) if as_json else emit)

@@ -14,6 +14,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Mount
 from starlette.types import ASGIApp
 
+from app.server.character import personality_routes
 from app.server.chat import chat_routes
 from app.server.gate import LIMITS, Gate
 from app.server.link import LinkRoutes
@@ -68,7 +69,7 @@ def site(luna: Companion, addresses: Callable[[], Sequence[Address]], closing: t
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers=handlers,
     )
-    for router in (fact_routes, project_routes, turn_routes, chat_routes):
+    for router in (fact_routes, project_routes, turn_routes, personality_routes, chat_routes):
         api.include_router(router(luna), dependencies=[Depends(HTTPBearer(auto_error=False))])  # for the docs
 
     @api.get("/", include_in_schema=False)

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,7 +32,7 @@ from app.ui.reminders.state import Reminders
 from app.ui.session import RAIL_WIDTH, Layout, Session
 from app.ui.settings.screen import SettingsScreen
 from app.ui.welcome import Welcome
-from engine import Companion
+from engine import Companion, StoreError
 
 _DESTINATIONS = {
     "chat": (ft.Icons.CHAT_BUBBLE_OUTLINE, ft.Icons.CHAT_BUBBLE),
@@ -72,7 +73,10 @@ class Screens:
         await self.models.poll()
         await self.reminders.poll()
         await self.devices.poll()
-        await self.chat.open(self._latest.id if self._latest else None)
+        greeting = None
+        with suppress(StoreError):  # on a full disk, she must still open
+            greeting = await asyncio.to_thread(self.luna.greet)
+        await self.chat.open(greeting.conversation if greeting else self._latest.id if self._latest else None)
 
 
 @dataclass(eq=False)

@@ -26,11 +26,11 @@ _OVER = (
     r"(?:no,? |actually,? )*(?:that|it)(?:'s| is| isn't) (?:no longer (?:true|the case)|(?:not )?(?:true"
     r"|the case) any ?more|out of date)"
 )
-_YES = (
+YES = (
     r"(?:yes|yeah|yep|yup|sure|ok|okay|correct|right|still true|it is|please do|go on|do|both"
     r"|keep both)\b[\w ,']{0,25}"
 )
-_NO = (
+NO = (
     r"(?:no|nope|nah|not any ?more|not now|don't|it isn't|it's not|replace it)\b(?:,? (?:it isn't|it's not"
     r"|not any ?more|don't|it changed))?"
 )
@@ -107,7 +107,7 @@ class Forgetting:
             words,
         ):
             picked = []
-        elif (len(choices) == 1 and (yes := re.fullmatch(_YES, words))) or re.fullmatch(_NO, words):
+        elif (len(choices) == 1 and (yes := re.fullmatch(YES, words))) or re.fullmatch(NO, words):
             picked = choices if len(choices) == 1 and bool(yes) != retiring else []
         elif re.fullmatch(r"(?:forget )?(?:both|all)(?: of them)?", words):
             picked = choices
@@ -148,7 +148,7 @@ class Forgetting:
             if each.status == "candidate"
         ]
         words = heard.words or heard.plain.text.strip(".! ")
-        if asked and re.fullmatch(_NO, words):
+        if asked and re.fullmatch(NO, words):
 
             def decline(_: Doer) -> Outcome:
                 self._facts.retire(asked[0].id)

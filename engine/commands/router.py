@@ -16,6 +16,7 @@ from engine.commands.chatter import is_about_her, is_creative
 from engine.commands.dates import DateQuestions
 from engine.commands.forgetting import Forgetting
 from engine.commands.keeping import Keeping
+from engine.commands.learning import Learning
 from engine.commands.projects import ProjectTalk
 from engine.commands.recalling import Recalling
 from engine.commands.remembering import Remembering
@@ -69,7 +70,9 @@ _SKILLS = (tarot.read,)
 
 
 class Router:
-    def __init__(self, tools: Toolbox, actions: Actions, conversations: Conversations, bank: Bank) -> None:
+    def __init__(
+        self, tools: Toolbox, actions: Actions, conversations: Conversations, bank: Bank, learning: Learning
+    ) -> None:
         self._bank = bank
         self._tools = tools
         self._actions = actions
@@ -81,6 +84,7 @@ class Router:
             self._setting.complete,
             self._keeping.follow_up,
             self._undo,
+            learning.read,
             forgetting.follow_up,
             remembering.corrected,
             partial(itself.read, tools.mirror),

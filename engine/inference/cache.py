@@ -1,10 +1,14 @@
 """The prompt cache in memory: which tokens the model has read, and how to get from those to others."""
 
 import threading
+import time
 from collections.abc import Sequence
 
 from engine.inference.native import Runtime
 from engine.inference.prompt import shared_length
+
+_TIMED = 16  # tokens. Fewer say more of the overhead than of the speed
+_IDLE_STEP = 0.08  # seconds
 
 
 class PromptCache:
@@ -14,6 +18,8 @@ class PromptCache:
         self.runtime = runtime
         self.tokens: list[int] = []
         self.checkpoints: dict[int, bytearray] = {}
+        self.speed: float | None = None
+        """Tokens read in a second."""
 
     def clear(self) -> None:
         self.runtime.clear()
@@ -27,22 +33,34 @@ class PromptCache:
         return max((length for length in checkpoints if length <= shared), default=0)
 
     def read(
-        self, prompt: list[int], marks: Sequence[int], stop: threading.Event, *, keep_at_most: int
+        self,
+        prompt: list[int],
+        marks: Sequence[int],
+        stop: threading.Event,
+        *,
+        keep_at_most: int,
+        idle: bool = False,
     ) -> int:
         """Make the cache hold exactly `prompt`, unless stopped. Returns how many tokens it evaluated.
 
         `marks` are lengths worth coming back to. If any token is evaluated, the last has logits.
         """
         self._rewind(prompt[:keep_at_most])
-        start = len(self.tokens)
+        start, step = len(self.tokens), self.runtime.batch_size
+        if idle:
+            step = min(step, max(round((self.speed or 0) * _IDLE_STEP), 4))
         while True:
             at = len(self.tokens)
             if at and at in marks:
                 self._checkpoint(at)
             if at == len(prompt) or stop.is_set():
                 return at - start
-            end = min(at + self.runtime.batch_size, len(prompt), *(mark for mark in marks if mark > at))
+            end = min(at + step, len(prompt), *(mark for mark in marks if mark > at))
+            began = time.perf_counter()
             self.runtime.decode([(prompt[i], i, 0, i == len(prompt) - 1) for i in range(at, end)])
+            if end - at >= _TIMED:
+                speed = (end - at) / (time.perf_counter() - began)
+                self.speed = 0.7 * (self.speed or speed) + 0.3 * speed
             self.tokens += prompt[at:end]
 
     def _rewind(self, prompt: Sequence[int]) -> None:

@@ -49,7 +49,15 @@ class LocalModel:
     def abilities(self) -> Abilities:
         template = self._prompter.template
         calls = template.calls is not None
-        return Abilities(self.plan.context, template.thinks, calls, True, SEQUENCES, self._runtime.parameters)
+        return Abilities(
+            self.plan.context,
+            template.thinks,
+            calls,
+            True,
+            SEQUENCES,
+            self._runtime.parameters,
+            self._cache.speed,
+        )
 
     def count(self, request: Request) -> int:
         return len(self._prompter.prompt(request).tokens)
@@ -145,7 +153,7 @@ class LocalModel:
         opening = 1 if request.stable and request.messages[0].role == "system" else 0
         marks = [min(len(self._prompter.prefix(request, opening)), stable), stable]
         try:
-            read = self._cache.read(tokens, marks, stop, keep_at_most=keep_at_most)
+            read = self._cache.read(tokens, marks, stop, keep_at_most=keep_at_most, idle=request.idle)
         except ModelError:
             self.forget()
             raise

@@ -11,6 +11,8 @@ from typing import Any, Literal, Protocol
 from engine.types import Role, Token, Usage
 
 ANY_TOOL = "*"
+CAPABLE = 1_000_000_000
+"""Parameters. A smaller model is not trusted to work a problem in steps, or to word search results."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ class Request:
     answers: int = 1
     runners_up: int | None = None
     """How many for every token. None gives a few, and only where she was in doubt."""
+    idle: bool = False
+    """Nobody is waiting for it, so it is read in small steps, and can stop sooner."""
 
 
 @dataclass(frozen=True)
@@ -130,6 +134,12 @@ class Abilities:
     """The most that one request may ask for."""
     parameters: int | None = None
     """The model's size, if it is known."""
+    reading_speed: float | None = field(default=None, compare=False)
+    """Prompt tokens a second, as lately measured."""
+
+
+def capable(abilities: Abilities) -> bool:
+    return abilities.parameters is None or abilities.parameters >= CAPABLE
 
 
 class ChatModel(Protocol):

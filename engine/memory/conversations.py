@@ -12,9 +12,10 @@ from engine.language.words import shortened
 from engine.store.change import new_id
 from engine.store.store import Store
 from engine.store.tables import ConversationRow, MessageRow
-from engine.types import Conversation, Message, Role, Round, ToolUse
+from engine.types import LUNA, Conversation, Emphasis, Message, Role, Round, ToolUse
 
 MAX_TITLE = 120
+TAKES_UP = "takes_up"
 _AUTO_TITLE = 48
 _LINK = ("conversation", "parent", "position", "role", "time")
 T = TypeVar("T")
@@ -50,6 +51,9 @@ def as_message(row: Any) -> Message:
         erased=row.text is None,
         model=row.model,
         device=row.device,
+        kind=row.kind,
+        persona=row.persona or LUNA,
+        emphasis=tuple(record(Emphasis, stored) for stored in row.emphasis or ()),
     )
 
 
@@ -141,6 +145,22 @@ class Conversations:
                 )
                 conversation, parent = added.conversation, added.id
         return conversation
+
+    def begin_unprompted(self, text: str, about: str, model: str | None = None) -> Message:
+        """She speaks first. `about` is the id of what she takes up."""
+        details = {"finish": "complete", "kind": "small_talk", "model": model, "context": {TAKES_UP: about}}
+        return self.add("assistant", text, conversation=None, parent=None, details=details)
+
+    def taken_up(self, about: str, since: int) -> bool:
+        """Whether she has brought it up after that position."""
+        later = (MessageRow.position > since) & (
+            fn.json_extract(MessageRow.context, f"$.{TAKES_UP}") == about
+        )
+        return self._newest(later) is not None
+
+    def last_reply(self) -> Message | None:
+        newest = self._newest(MessageRow.role == "assistant")
+        return self.message(newest.id) if newest else None
 
     def message(self, message: str) -> Message:
         if rows := self._rows(MessageRow.id == message):

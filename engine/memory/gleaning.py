@@ -36,9 +36,14 @@ _JOINED = re.compile(
 )
 
 
+def is_their_own(text: str) -> bool:
+    """Not pasted, quoted or made up."""
+    return len(text) <= _LONGEST and not _NOT_THEIR_OWN.search(text)
+
+
 def in_passing(text: str) -> Iterator[str]:
     """The lasting statements in a message that are the user's own, and meant."""
-    if len(text) > _LONGEST or _NOT_THEIR_OWN.search(text):
+    if not is_their_own(text):
         return
     for clause in clauses(_QUOTED.sub("\n", text)):
         if not re.search(r"(?i)\b(?:if|unless|whether|wish|would be)\b", clause):
@@ -110,6 +115,8 @@ class Gleaning:
     def _take(self, message: Message) -> None:
         found, facts = list(in_passing(message.text)), self._facts
         replies = self._conversations.replies(message.id) if found else []
+        if any(reply.kind == "skill" for reply in replies):
+            return  # it was the material for a task
         if any(reply.by_code or any(use.name.endswith("_fact") for use in reply.tools) for reply in replies):
             return  # it was a command, which has been dealt with, and may have been undone
         for text in found:

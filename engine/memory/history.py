@@ -13,12 +13,26 @@ from engine.review.confidence import confidence
 from engine.store import trace
 from engine.store.change import fold, new_id
 from engine.store.store import Store
-from engine.store.tables import ConversationRow, FactRow, MessageRow, TraceRow
-from engine.types import Attempt, Mark, Message, Round, Specific, Timing, Token, ToolUse, Turn, Usage
+from engine.store.tables import KINDS, ConversationRow, FactRow, MessageRow, TraceRow
+from engine.types import (
+    LUNA,
+    Attempt,
+    Draft,
+    Emphasis,
+    Mark,
+    Message,
+    Round,
+    Specific,
+    Timing,
+    Token,
+    ToolUse,
+    Turn,
+    Usage,
+)
 
 _STORED = (
     "finish", "model", "mood", "kind", "risk", "hedged", "rounds", "tools", "flags", "specifics",
-    "second_look", "attempts", "usage", "timing", "sources", "device",
+    "second_look", "attempts", "usage", "timing", "sources", "device", "drafts", "emphasis",
 )  # fmt: skip
 
 
@@ -50,6 +64,8 @@ class History:
             "answer_at": [start, start + len(answer.rstrip())] if start >= 0 else [],
             "context": dict(context or {}),
             "facts": list(facts),
+            "told": [[each["kind"], each["id"]] for each in turn.told],
+            "persona": None if turn.persona == LUNA else turn.persona,
         }
         details = {name: value for name, value in details.items() if value not in (None, "", {}, [])}
         with self._store.transaction():
@@ -148,6 +164,15 @@ class History:
             usage=record(Usage, row.usage),
             timing=record(Timing, row.timing),
             device=row.device,
+            persona=row.persona or LUNA,
+            drafts=tuple(record(Draft, stored) for stored in row.drafts or ()),
+            emphasis=tuple(record(Emphasis, stored) for stored in row.emphasis or ()),
+            told=tuple(
+                {"kind": kind, "id": id_, "text": text}
+                for kind, id_ in row.told or ()
+                if kind in KINDS
+                for (text,) in self._store.sql(f"SELECT text FROM {kind} WHERE id = ?", id_)
+            ),
         )
 
     def _facts(self, ids: list[str]) -> tuple[str, ...]:

@@ -5,11 +5,13 @@ copy, so whatever is forgotten or erased leaves it too.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from engine.language.conflicts import relation
 from engine.language.statements import statement
+from engine.language.tone import tones
 from engine.language.words import sentences, shortened, stems
 from engine.memory.conversations import Conversations, as_message
 from engine.memory.fact_book import FactBook
@@ -31,12 +33,6 @@ _ACCEPTING = re.compile(
     r"(?i)\W*(?:(?:ok\w*|yes|great|good|fine|sure)\W+)*(?:let['’]s|i['’]ll|we['’]ll) (?:do|go with"
     r"|try) (?:that|it|this)\W*"
 )
-_TONES = {
-    "warm": r"\b(?:thanks?|love|lovely|great|brilliant|appreciate)\b",
-    "playful": r"\b(?:haha+|lol|lmao)\b|[:;]-?[)D]|[\U0001f600-\U0001f60e]",
-    "frustrated": r"\b(?:wrong|ugh|annoying|useless|still not|doesn['’]t work)\b",
-    "worried": r"\b(?:worried|anxious|scared|stressed|sad|upset|nervous)\b",
-}
 Line = list[Any]
 """A heading, a message's id, and where in its text a sentence starts and ends."""
 
@@ -57,7 +53,7 @@ class Summaries:
         start = max((at + 1 for at, each in enumerate(thread) if each.id in ends), default=0)
         lines = [
             *(self._row(conversation, thread[start - 1].id).lines if start else ()),
-            *_lines(thread[start:]),
+            *notable(thread[start:]),
         ]
         kept = []
         for heading, most in _KEPT.items():
@@ -98,7 +94,7 @@ class Summaries:
         return self._store.read(query.order_by(SummaryRow.id))[0]
 
 
-def _lines(messages: Sequence[Message]) -> Iterator[Line]:
+def notable(messages: Sequence[Message]) -> Iterator[Line]:
     topics: frozenset[str] = frozenset()
     for before, message in zip([None, *messages], messages, strict=False):
         if message.role != "user":
@@ -124,10 +120,7 @@ def _outdated(text: str, later: list[str]) -> bool:
 
 def _tone(messages: Sequence[Message]) -> str:
     theirs = [each.text[:2000] for each in messages if each.role == "user"]
-    counts = {
-        tone: sum(bool(re.search(cue, text, re.IGNORECASE)) for text in theirs)
-        for tone, cue in _TONES.items()
-    }
+    counts = Counter(each for text in theirs for each in tones(text))
     return (
         " and ".join(tone for tone in counts if counts[tone] >= max(len(theirs) / 8, 1)) or "matter-of-fact"
     )

@@ -1,13 +1,53 @@
-"""Facts that two devices wrote apart. Each device mends them by the same rule, so they cannot disagree."""
+"""Facts that were written apart, and so were never weighed against each other."""
 
-from engine.memory.fact_book import FactBook
+from collections.abc import Iterator
+
+from engine.language.conflicts import remainder
+from engine.language.statements import statement
+from engine.memory.fact_book import Fact, FactBook
+from engine.memory.facts import Facts
 from engine.store.store import Store
 
+_TIDIED = "tidied"
+_AT_ONCE = 200
 _LIVE = "until IS NULL AND forgotten IS NULL AND text IS NOT NULL"
 _WORDING = "lower(rtrim(text, '.'))"
 
 
+def tidy(store: Store, facts: Facts) -> Iterator[Fact | None]:
+    """Retire what repeats a fact in other words, or is outdated by one. Restoring it undoes that.
+
+    It yields each that it retires, and None after each fact, so that it can be left off at once.
+    """
+
+    def written(fact: Fact) -> tuple[int, str]:
+        stamps = (each.stamp for each in store.changes(fact.id) if each.fields.keys() & {"text", "until"})
+        return max(stamps, default=0), fact.id
+
+    mend(store, facts)
+    while (seq := store.local(_TIDIED) or 0) < store.head:
+        changed, seq = store.changed_since("fact", seq, _AT_ONCE)
+        for id_ in changed:
+            for fact in (each for each in facts.among([id_]) if each.status == "active"):
+                said = facts.read(fact.text)
+                weighed = [each for each in facts.weigh(said) if each[0].status == "active"]
+                earlier = [(old, how) for old, how in weighed if written(old) < written(fact)]
+                outdated = [old for old, how in earlier if how == "replaces"]
+                if len(outdated) > 1 and said.holds == "usually one":  # which of the two cars?
+                    outdated = []
+                for old in [*outdated, *(old for old, how in earlier if how == "same")]:
+                    if not remainder(statement(old.text), said):
+                        with store.transaction():
+                            retired = facts.end({}, old, fact.id)
+                            if old.pinned and not said.negated:
+                                facts.change({}, fact.id, pinned=True)
+                        yield retired
+            yield None
+        store.set_local(_TIDIED, seq)
+
+
 def mend(store: Store, facts: FactBook) -> None:
+    """Word-for-word twins, and cycles. Each device follows the same rule, so they cannot disagree."""
     for rows in _cycles(store):
         facts.change({}, rows[-1], until=None, successor=None)
     twins = f"SELECT {_WORDING} FROM fact WHERE {_LIVE} GROUP BY 1 HAVING count(*) > 1"

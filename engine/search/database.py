@@ -16,9 +16,9 @@ from engine.language.words import TOKENIZER
 from engine.store.connection import BUSY_SECONDS, explained, use_wal
 
 log = logging.getLogger(__name__)
-Shelf = Literal["fact", "note", "message"]
+Shelf = Literal["fact", "episode", "note", "message"]
 SHELVES: tuple[Shelf, ...] = get_args(Shelf)
-FORMAT = 1
+FORMAT = 2
 """Raise it when the schema changes, or how text is cut, masked or stemmed."""
 _SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;

@@ -14,7 +14,7 @@ from engine.search.vectors import BACK_ENDS, Floats, NumpyVectors, Vectors, pack
 
 log = logging.getLogger(__name__)
 # A long message is found by all of its words, but by the meaning of only its start, which spares memory.
-_TOKENS: dict[Shelf, int] = {"fact": 96, "note": 256, "message": 96}
+_TOKENS: dict[Shelf, int] = {"fact": 96, "episode": 128, "note": 256, "message": 96}
 _MOST_RANKED = 4000  # ranking costs some microseconds for each text that holds any of the words
 _LOADED_AT_ONCE = 4096
 _IN = "IN (SELECT value FROM json_each(?))"

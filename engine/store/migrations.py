@@ -100,4 +100,29 @@ MIGRATIONS: list[str] = [
     CREATE TABLE receipt (id TEXT PRIMARY KEY, reminder TEXT, name TEXT, start TEXT);
     CREATE INDEX receipt_reminder ON receipt (reminder);
     """,
+    # 6
+    """
+    ALTER TABLE message ADD COLUMN persona TEXT;
+    ALTER TABLE message ADD COLUMN drafts TEXT;
+    ALTER TABLE message ADD COLUMN emphasis TEXT;
+    ALTER TABLE message ADD COLUMN told TEXT;
+    CREATE TABLE lesson (
+        id TEXT PRIMARY KEY, text TEXT, messages TEXT, time TEXT, position INTEGER, paused INTEGER,
+        persona TEXT, cause TEXT, turns TEXT
+    );
+    CREATE TABLE episode (
+        id TEXT PRIMARY KEY, text TEXT, messages TEXT, time TEXT, position INTEGER, paused INTEGER,
+        conversation TEXT, loose_end TEXT
+    );
+    CREATE INDEX episode_position ON episode (position);
+    CREATE TABLE recipe (
+        id TEXT PRIMARY KEY, text TEXT, messages TEXT, time TEXT, position INTEGER, paused INTEGER, steps TEXT
+    );
+    CREATE TABLE thought (
+        id TEXT PRIMARY KEY, text TEXT, messages TEXT, time TEXT, position INTEGER, paused INTEGER,
+        subject TEXT, held TEXT, sent TEXT
+    );
+    CREATE TABLE persona (id TEXT PRIMARY KEY, name TEXT, capsule TEXT, position INTEGER);
+    CREATE TABLE trait (id TEXT PRIMARY KEY, name TEXT, value REAL, locked INTEGER, position INTEGER);
+    """,
 ]

@@ -106,6 +106,10 @@ class MessageRow(Table):
     mark = TextField()
     facts = JsonField()
     sources = JsonField()
+    persona = TextField()
+    drafts = JsonField()
+    emphasis = JsonField()
+    told = JsonField()
     # These came with an import.
     ref = JsonField()
     imported = BooleanField()
@@ -205,6 +209,54 @@ class SummaryRow(Table):
     tone = TextField()
 
 
+class LearnedRow(Table):
+    """What the next four have in common. It has no table."""
+
+    id = TextField(primary_key=True)
+    text = TextField()
+    messages = JsonField()
+    """The user's messages that it came from."""
+    time = TextField()
+    position = IntegerField()
+    paused = BooleanField()
+
+
+class LessonRow(LearnedRow):
+    persona = TextField()
+    cause = TextField()
+    turns = JsonField()
+
+
+class EpisodeRow(LearnedRow):
+    conversation = TextField()
+    loose_end = TextField()
+
+
+class RecipeRow(LearnedRow):
+    steps = JsonField()
+
+
+class ThoughtRow(LearnedRow):
+    subject = TextField()
+    held = TextField()
+    sent = TextField()
+
+
+class PersonaRow(Table):
+    id = TextField(primary_key=True)
+    name = TextField()
+    capsule = JsonField()
+    position = IntegerField()
+
+
+class TraitRow(Table):
+    id = TextField(primary_key=True)
+    name = TextField()
+    value = FloatField()
+    locked = BooleanField()
+    position = IntegerField()
+
+
 _HOLDS: dict[type, Any] = {TextField: str, IntegerField: int, FloatField: int | float, BooleanField: int}
 KINDS: dict[str, type[Table]] = {
     "conversation": ConversationRow,
@@ -218,6 +270,12 @@ KINDS: dict[str, type[Table]] = {
     "project": ProjectRow,
     "entry": EntryRow,
     "summary": SummaryRow,
+    "lesson": LessonRow,
+    "episode": EpisodeRow,
+    "recipe": RecipeRow,
+    "thought": ThoughtRow,
+    "persona": PersonaRow,
+    "trait": TraitRow,
 }
 
 

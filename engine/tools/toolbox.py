@@ -1,6 +1,6 @@
 """The tools on offer, and what the user has allowed them. Both belong to this device."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 
 from engine.clock import Clock
 from engine.memory.actions import Actions
@@ -19,6 +19,12 @@ from engine.tools.tool import Tool, tool
 from engine.tools.web import Web
 
 _ALWAYS = "always_allowed"
+_OTHERS = {"search_notes", "web_search", "read_file", "edit_file", "reflect_now"}
+_NEEDS = {
+    **dict.fromkeys(("remember_fact", "update_fact", "forget_fact", "update_project"), "facts"),
+    "search_history": "episodes",
+    "search_notes": "notes",
+}
 _FOR_GUESTS = ("get_datetime", "calculate", "introspect")
 
 
@@ -75,8 +81,16 @@ class Toolbox:
         """Offer more tools. `source` is asked at each turn, so it must be quick."""
         self._sources.append(source)
 
-    def offered(self) -> dict[str, Tool]:
-        """The list opens every prompt, so it changes only when a setting does."""
+    @property
+    def own(self) -> set[str]:
+        """The names of her own, whether or not they are on offer."""
+        return {each.spec.name for each in self._standing} | _OTHERS
+
+    def offered(self, memory: Container[str] | None = None) -> dict[str, Tool]:
+        """The list opens every prompt, so it changes only when a setting does.
+
+        `memory` is what a persona may use.
+        """
         if self.guest:
             return {each.spec.name: each for each in self._standing if each.spec.name in _FOR_GUESTS}
         tools = list(self._standing)
@@ -88,7 +102,8 @@ class Toolbox:
             tools += self.files.tools()
         named: dict[str, Tool] = {}
         for each in [*tools, *(each for source in self._sources for each in source())]:
-            named.setdefault(each.spec.name, each)
+            if memory is None or each.spec.name not in _NEEDS or _NEEDS[each.spec.name] in memory:
+                named.setdefault(each.spec.name, each)
         return named
 
     def always_allowed(self) -> dict[str, str]:

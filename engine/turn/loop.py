@@ -2,21 +2,29 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, cast
 
+from engine.behaviour import Behaviour
 from engine.clock import Clock
 from engine.commands.route import Outcome, Route
 from engine.commands.router import Router
 from engine.errors import DiskFullError, LinkError, LunaError, ModelError, StoreError
+from engine.inference.seam import capable
 from engine.language.person import to_you
 from engine.memory.conversations import Conversations
 from engine.memory.gleaning import Gleaning
 from engine.memory.history import History
+from engine.memory.recipes import Recipes
+from engine.persona.capsule import Capsule
+from engine.persona.emphasis import emphasis
+from engine.persona.personality import mood_for
 from engine.turn.citing import Citing
+from engine.turn.grading import Grading
 from engine.turn.recall import Recall
 from engine.turn.rounds import Rounds, Start
 from engine.turn.second_look import SecondLook
-from engine.turn.speaker import Speaker, capable
+from engine.turn.speaker import Speaker
 from engine.turn.work import Work
 from engine.types import Kind, Message, Round, Turn
 
@@ -38,6 +46,8 @@ class TurnLoop:
         recall: Recall,
         citing: Citing,
         gleaning: Gleaning,
+        recipes: Recipes,
+        behaviour: Behaviour,
         conversations: Conversations,
         history: History,
         clock: Clock,
@@ -50,19 +60,29 @@ class TurnLoop:
         self._recall = recall
         self._citing = citing
         self._gleaning = gleaning
+        self._recipes = recipes
+        self._behaviour = behaviour
+        self._grading = Grading(rounds, behaviour, conversations)
         self._conversations = conversations
         self._history = history
         self._clock = clock
         self._make_room = make_room
 
-    def route(self, text: str, parent: str | None) -> Route:
-        return self._router.route(text, self._clock(), self._previous(parent))
+    def route(self, text: str, previous: Message | None, capsule: Capsule) -> Route:
+        """`previous` is the message that it follows."""
+        if capsule.task:
+            return Route("skill", factual=False)
+        return self._router.route(
+            text, self._clock(), previous if previous and previous.role == "assistant" else None
+        )
 
     def run(self, work: Work, before: Callable[[Route], None] = lambda _: None) -> Turn:
         """`before` sees the route before anything is done."""
         work.previous = self._previous(work.question.parent)
-        route = self._router.route(work.question.text, self._clock(), work.previous)
+        route = self.route(work.question.text, work.previous, work.capsule)
         work.kind, work.factual = route.kind, route.factual
+        if self._behaviour.on("mood") and not work.capsule.task:
+            work.mood = mood_for(work.question.text)
         before(route)
         outcome = self._by_code(work, route)
         if outcome and not self._goes_on(work, route, outcome):
@@ -73,14 +93,17 @@ class TurnLoop:
                 work.rounds = [Round("", use.name) for use in work.tools]
         self._recall.gather(work)
         if (words := self._in_words(work, route)) is None:
-            context = context or self._suggest(work)
+            context = context or self._offer_recipe(work) or self._suggest(work)
         return self._record(work, words, context)
 
     def carry_on(self, work: Work, earlier: Turn, start: Start) -> Turn:
         """Write on from part of an earlier answer. Its tools are not run again."""
         work.kind, work.previous = cast(Kind, earlier.kind), self._previous(work.question.parent)
         work.rounds, work.tools, work.model = list(earlier.rounds[:-1]), list(earlier.tools), earlier.model
-        work.factual = self.route(work.question.text, work.question.parent).factual
+        work.factual, work.mood = (
+            self.route(work.question.text, work.previous, work.capsule).factual,
+            earlier.mood,
+        )
         self._recall.gather(work)
         work.device = earlier.device
         self._speaker.anywhere(work, lambda: self._rounds.carry_on(work, start))
@@ -139,10 +162,22 @@ class TurnLoop:
     def _by_model(self, work: Work) -> Outcome | None:
         if words := self._rounds.run(work):
             return Outcome(words)
+        self._grading.check(work)
         if quoted := self._citing.check(work):
             return quoted
         self._second_look.take(work)
         return None
+
+    def _offer_recipe(self, work: Work) -> dict[str, str]:
+        wanted = self._behaviour.on("recipes") and "lessons" in work.capsule.memory and not work.for_guest
+        if wanted and work.tools and work.finish == "complete" and not work.hedge and not work.closing:
+            with suppress(DiskFullError):
+                if recipe := self._recipes.offer(work.question, work.tools):
+                    work.closing = (
+                        "Shall I keep these steps for the next time that you ask something like this?"
+                    )
+                    return {"recipe": recipe.id}
+        return {}
 
     def _suggest(self, work: Work) -> dict[str, str]:
         """After a plain reply that asks nothing itself, she may ask whether to remember something."""
@@ -157,6 +192,14 @@ class TurnLoop:
     def _record(self, work: Work, outcome: Outcome | None, context: Mapping[str, Any] | None = None) -> Turn:
         turn, facts = work.turn(outcome.text if outcome else None), [fact.id for fact in work.facts]
         context = outcome.context if outcome else context
+        if turn.model and not work.capsule.task and self._behaviour.on("emphasis"):
+            start, marks = len(work.opening), emphasis(work.answer, mood_for(work.question.text))
+            turn = replace(
+                turn,
+                emphasis=tuple(
+                    replace(each, start=start + each.start, end=start + each.end) for each in marks
+                ),
+            )
         try:
             saved = self._history.record(work.question, turn, context, facts, work.unmeasured)
         except DiskFullError:

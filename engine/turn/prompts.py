@@ -8,15 +8,6 @@ from engine.paths import ASSETS
 from engine.review.confidence import percent
 from engine.types import Message
 
-_TINY = 500_000_000
-
-
-@cache
-def persona(parameters: int | None) -> str:
-    """A tiny model recites a longer one back instead of answering."""
-    name = "luna-tiny" if parameters and parameters < _TINY else "luna"
-    return (ASSETS / "personas" / f"{name}.md").read_text(encoding="utf-8").strip()
-
 
 @cache
 def prompts() -> dict[str, str]:
@@ -35,7 +26,7 @@ def confidence_note(previous: Message | None) -> str:
         ),
         "",
     )
-    return prompts()["confidence"].format(percent=percent(previous.confidence), doubt=doubt) + "\n\n"
+    return prompts()["confidence"].format(percent=percent(previous.confidence), doubt=doubt)
 
 
 def is_challenge(text: str) -> bool:

@@ -14,6 +14,7 @@ from engine.memory.fact_finder import MOST_RECALLED
 from engine.memory.facts import Facts
 from engine.memory.projects import Projects
 from engine.notes.notes import Notes, Passage
+from engine.persona.capsule import Capsule
 from engine.turn.prompts import prompts
 from engine.turn.work import Work
 
@@ -43,11 +44,13 @@ class Recall:
         self._projects = projects
         self._notes = notes
 
-    def standing(self) -> tuple[list[Fact], str]:
+    def standing(self, capsule: Capsule) -> tuple[list[Fact], str]:
         """The pinned facts, and the text that holds them and the open projects.
 
         It seldom changes, so it goes in the part of the prompt that stays read.
         """
+        if "facts" not in capsule.memory:
+            return [], ""
         pinned, room = [], _PINNED
         for fact in self._facts.pinned():
             pinned += [fact] * ((room := room - len(fact.text)) >= 0)
@@ -61,24 +64,26 @@ class Recall:
 
     def standing_for(self, work: Work) -> tuple[list[Fact], str]:
         """As it was when the turn first asked."""
-        work.standing = work.standing or self.standing()
+        work.standing = work.standing or self.standing(work.capsule)
         return work.standing
 
-    def for_program(self, text: str) -> str:
+    def for_program(self, text: str, capsule: Capsule) -> str:
         """All that she would be told with a message, for a program that runs the model itself."""
-        pinned, standing = self.standing()
-        facts = [each for each in self._facts.finder.bearing_on(text) if each not in pinned][:MOST_RECALLED]
-        return f"{standing}\n\n{self._worded(facts, self._notes.bearing_on(text), self._named(text))}".strip()
+        (pinned, standing), knows = self.standing(capsule), "facts" in capsule.memory
+        facts = [each for each in self._facts.finder.bearing_on(text) if knows and each not in pinned]
+        passages = self._notes.bearing_on(text) if "notes" in capsule.memory else []
+        return f"{standing}\n\n{worded(facts[:MOST_RECALLED], passages, self._named(text) * knows)}".strip()
 
     def gather(self, work: Work) -> None:
-        """Leaves them in `work`, with the words that open her prompt's last message."""
+        """Leaves them in `work`."""
         if work.kind not in _RECALLING or any("search" in use.name for use in work.tools):
             return
         text, facts, passages = work.question.text, [], []
+        knows, reads = (each in work.capsule.memory for each in ("facts", "notes"))
         with suppress(StoreError):  # a damaged index, or a full disk, need not cost the reply
-            facts = self._facts.finder.bearing_on(text)
-            passages = self._notes.bearing_on(text) if work.factual else []
-            last = work.previous
+            facts = self._facts.finder.bearing_on(text) if knows else []
+            passages = self._notes.bearing_on(text) if work.factual and reads else []
+            last = work.previous if knows and reads else None
             if (
                 last
                 and (last.sources or last.facts)
@@ -94,7 +99,7 @@ class Recall:
         facts = [each for each in dict.fromkeys(facts) if each not in pinned][:MOST_RECALLED]
         work.rely_on(facts)
         work.cite(each.source() for each in passages)
-        work.passages, work.recalled = passages, self._worded(facts, passages, self._named(text))
+        work.bearing, work.passages, work.project = facts, passages, self._named(text) if knows else ""
 
     def in_view(self, work: Work) -> bool:
         """Whether the user has lately spoken of what they now ask about, other than in a command."""
@@ -135,14 +140,14 @@ class Recall:
                 return brief if brief != self._briefs().get(project.id) else ""
         return ""
 
-    @staticmethod
-    def _worded(facts: list[Fact], passages: list[Passage], project: str) -> str:
-        quoted = "\n\n".join(f"[{each.name}]\n{each.text}" for each in passages)
-        parts = [
-            prompts()["notes"].format(passages=quoted) if passages else "",
-            prompts()["project"].format(project=project) if project else "",
-            prompts()["facts"].format(facts=" ".join(fact.text.rstrip(".") + "." for fact in facts))
-            if facts
-            else "",
-        ]
-        return "".join(f"{part}\n\n" for part in parts if part)
+
+def worded(facts: list[Fact], passages: list[Passage], project: str) -> str:
+    quoted = "\n\n".join(f"[{each.name}]\n{each.text}" for each in passages)
+    parts = [
+        prompts()["notes"].format(passages=quoted) if passages else "",
+        prompts()["project"].format(project=project) if project else "",
+        prompts()["facts"].format(facts=" ".join(fact.text.rstrip(".") + "." for fact in facts))
+        if facts
+        else "",
+    ]
+    return "".join(f"{part}\n\n" for part in parts if part)

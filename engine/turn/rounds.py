@@ -18,6 +18,7 @@ MAX_ROUNDS = 6
 """Passes that may call tools. One more has to answer."""
 _MOST_CALLS = 4  # in one pass
 _LEAST_RESULT = 200
+_VERDICT = 8  # tokens
 _READING = ("get_datetime", "calculate", "list_reminders", "read_file", "search_history", "search_notes")
 _NOT_FOR_CODE = ("web_search", "set_reminder", "change_reminder")
 
@@ -84,6 +85,19 @@ class Rounds:
             work, replace(whole, tokens=[], unmeasured=begun.text + rest.text) if rest.unmeasured else whole
         )
 
+    def again(self, work: Work, note: str) -> None:
+        """Another answer in place of the last, with no tools."""
+        first, *rest = _tail(work, MAX_RESULT)
+        tail = [replace(first, text=f"{first.text}\n\n{note}".rstrip()), *rest]
+        written = self._speaker.write(work, tail, afresh=True, may_call=False)
+        work.rounds.pop()
+        self._answered(work, written)
+
+    def judge(self, work: Work, asked: str) -> str:
+        """A word, in private. It follows the chat, whose cache it would otherwise cost."""
+        limits: dict[str, Any] = {"may_call": False, "thinking_budget": 0, "max_tokens": _VERDICT}
+        return self._speaker.quietly(work, [ChatMessage("user", asked)], **limits)[0].text
+
     def quietly(self, work: Work, **changes: Any) -> list[Pass]:
         """Her answer over again, unseen."""
         return self._speaker.quietly(work, _tail(work, MAX_RESULT), **changes)
@@ -128,7 +142,7 @@ class Rounds:
                 )
         return tool.run(work, call.arguments)
 
-    def _write(self, work: Work, **changes: object) -> Pass:
+    def _write(self, work: Work, **changes: Any) -> Pass:
         """If the tools' results leave no room, she reads less of each."""
         most = 2 * MAX_RESULT
         while True:
@@ -142,7 +156,7 @@ class Rounds:
 def _tail(work: Work, most: int) -> list[ChatMessage]:
     """The new message, and this turn's steps so far. Only her answer will enter the history."""
     steps = f"\n\n{prompts()['work_in_steps']}" * (work.kind == "reasoning")
-    tail, uses = [ChatMessage("user", work.recalled + work.question.text + steps)], iter(work.tools)
+    tail, uses = [ChatMessage("user", work.question.text + steps)], iter(work.tools)
     for round_ in work.rounds:
         if round_.then == "nudge":
             tail += [

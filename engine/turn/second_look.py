@@ -37,6 +37,7 @@ _CANNOT_CHECK = (
     "forget_fact",
     "update_project",
     "search_history",
+    "reflect_now",
 )
 
 

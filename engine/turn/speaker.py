@@ -22,23 +22,22 @@ from engine.inference.seam import (
     Wrote,
 )
 from engine.models.profile import Profile
+from engine.persona.ambient import OPENING
+from engine.persona.capsule import Capsule
 from engine.tools.toolbox import Toolbox
 from engine.turn.places import Places, Seat
-from engine.turn.prompts import confidence_note, is_challenge, persona, prompts
+from engine.turn.prompts import prompts
 from engine.turn.recall import Recall
+from engine.turn.tail import Part, Tail, joined
 from engine.turn.window import Window
 from engine.turn.work import Options, Work
 from engine.turn.worker import Worker
 from engine.types import Loading, Message, Step, Text, Thinking, Token, Unmeasured, Usage
 
 T = TypeVar("T")
-CAPABLE = 1_000_000_000
-"""Parameters. A smaller model is not trusted to work a problem in steps, or to word search results."""
 _MOST_FOR_TOOLS = 0.5  # of the context
-
-
-def capable(abilities: Abilities) -> bool:
-    return abilities.parameters is None or abilities.parameters >= CAPABLE
+_RETRY_HEAT = 0.7
+_MUSING = 32  # tokens
 
 
 def request_for(profile: Profile, messages: Sequence[ChatMessage], seed: int | None) -> Request:
@@ -81,13 +80,14 @@ class Pass:
 
 class Speaker:
     def __init__(
-        self, places: Places, worker: Worker, window: Window, tools: Toolbox, recall: Recall
+        self, places: Places, worker: Worker, window: Window, tools: Toolbox, recall: Recall, tail: Tail
     ) -> None:
         self._places = places
         self._worker = worker
         self._window = window
         self._tools = tools
         self._recall = recall
+        self._tail = tail
 
     def abilities(self, work: Work) -> Abilities:
         return self.anywhere(work, lambda: self._run(work, lambda _: self._open(work).abilities, work.stop))
@@ -108,11 +108,12 @@ class Speaker:
         work.emit(Step("fallback"))
         return step()
 
-    def write(self, work: Work, tail: Sequence[ChatMessage], **changes: Any) -> Pass:
+    def write(self, work: Work, tail: Sequence[ChatMessage], *, afresh: bool = False, **changes: Any) -> Pass:
         """Stream her answer to the history and then `tail`. `changes` are fields of the Request."""
 
         def job(stop: threading.Event) -> Pass:
             model, request = self._fitted(work, tail, changes)
+            request = _varied(request, _RETRY_HEAT) if afresh else request
             written, first, last = Pass(), 0.0, 0.0
             for event in model.generate(request, stop):
                 written.add(event)
@@ -137,14 +138,8 @@ class Speaker:
 
         def job(stop: threading.Event) -> list[Pass]:
             model, request = self._fitted(work, tail, changes)
-            usual = request.sampling
-            sampling = replace(
-                usual,
-                temperature=max(usual.temperature, least_heat),
-                seed=None if usual.seed is None else usual.seed + 1,
-            )
             passes = [Pass() for _ in range(request.answers)]
-            for event in model.generate(replace(request, sampling=sampling), stop):
+            for event in model.generate(_varied(request, least_heat), stop):
                 passes[event.answer].add(event)
             return passes
 
@@ -156,14 +151,44 @@ class Speaker:
         """On the worker: load the model and read the conversation, so that the next message need not wait."""
         seat = self._places.choose(options.model)
         model, profile = seat.open(stop, lambda: None), options.applied_to(seat.profile)
-        preface = confidence_note(leaf) if capable(model.abilities) else ""
-        base = replace(self._request(model, profile, options, self._recall.standing()[1]), preface=preface)
-        model.warm(
-            self._window.compact(
-                model, self._keyed(base, conversation), conversation, leaf.id if leaf else None
-            ),
-            stop,
+        her, last = self._tail.character, leaf.id if leaf else None
+        capsule = her.personas.get(options.persona)
+        base = self._request(model, profile, options, capsule, self._recall.standing(capsule)[1])
+        request = self._window.compact(
+            model,
+            self._keyed(base, conversation),
+            conversation,
+            last if "conversation" in capsule.memory else None,
         )
+        her.situation.refresh()
+        self._read_ahead(model, request, self._tail.preface(capsule, model.abilities, leaf), stop)
+        if (
+            leaf
+            and leaf.model
+            and not capsule.task
+            and her.behaviour.on("ambient")
+            and her.ambient.due(leaf.id)
+        ):
+            asked = (*request.messages, ChatMessage("user", prompts()["muse"]))
+            musing, written = (
+                replace(request, messages=asked, start=OPENING, may_call=False, idle=True),
+                Pass(),
+            )
+            for event in (
+                ()
+                if stop.is_set()
+                else model.generate(replace(musing, max_tokens=_MUSING, thinking_budget=0), stop)
+            ):
+                written.add(event)
+            if not stop.is_set():
+                her.ambient.add(leaf.id, written.text)
+                self._read_ahead(model, request, self._tail.preface(capsule, model.abilities, leaf), stop)
+
+    def _read_ahead(
+        self, model: ChatModel, request: Request, preface: list[Part], stop: threading.Event
+    ) -> None:
+        model.warm(replace(request, preface=joined(preface)), stop)
+        self._tail.read = () if stop.is_set() else preface
 
     def _fitted(
         self, work: Work, tail: Sequence[ChatMessage], changes: dict[str, Any]
@@ -172,17 +197,19 @@ class Speaker:
         profile = work.options.applied_to(seat.profile)
         (pinned, standing), conversation = self._recall.standing_for(work), work.question.conversation
         base = replace(
-            self._keyed(self._request(model, profile, work.options, standing), conversation), **changes
+            self._keyed(self._request(model, profile, work.options, work.capsule, standing), conversation),
+            **changes,
         )
-        # A small model would answer the note instead of the message, so it gets one only when challenged.
-        if capable(model.abilities) or is_challenge(work.question.text):
-            tail = [replace(tail[0], text=confidence_note(work.previous) + tail[0].text), *tail[1:]]
+        work.shown_tools = tuple(tool.name for tool in base.tools)
+        if not work.tail or work.tail[0] is not seat:
+            work.tail = seat, self._tail.opening(work, model.abilities)
+        tail = [replace(tail[0], text=work.tail[1] + tail[0].text), *tail[1:]]
         if not model.abilities.calls_tools:
             tail = _without_calls(tail)
-        request = self._window.fit(model, base, conversation, work.question.parent, tail)
+        leaf = work.question.parent if "conversation" in work.capsule.memory else None
+        request = self._window.fit(model, base, conversation, leaf, [*self._tail.shots(work), *tail])
         work.model, work.device, work.abilities = seat.name, seat.device, model.abilities
         work.thinking_budget = request.thinking_budget
-        work.shown_tools = tuple(tool.name for tool in request.tools)
         earlier = request.messages[: request.stable]
         work.evidence["an earlier message of yours"] = "\n".join(
             each.text for each in earlier if each.role == "user"
@@ -208,20 +235,34 @@ class Speaker:
         """Without a key, nothing of a guest's reaches the disk."""
         return replace(request, cache_key=None if self._tools.guest else conversation)
 
-    def _request(self, model: ChatModel, profile: Profile, options: Options, standing: str) -> Request:
+    def _request(
+        self, model: ChatModel, profile: Profile, options: Options, capsule: Capsule, standing: str
+    ) -> Request:
         # A character is about a third of a token, and the conversation needs most of the room.
         parts = (
-            persona(model.abilities.parameters),
+            capsule.system(model.abilities.parameters),
             standing[: model.abilities.context],
             options.instructions,
         )
         system = "\n\n".join(filter(None, parts)).strip()
-        tools = self._tools.offered().values() if model.abilities.calls_tools else ()
+        tools = (
+            self._tools.offered(capsule.memory).values()
+            if model.abilities.calls_tools and not capsule.task
+            else ()
+        )
         request = request_for(profile, [ChatMessage("system", system)], options.seed)
         request = replace(request, tools=tuple(tool.spec for tool in tools))
         while request.tools and model.count(request) > model.abilities.context * _MOST_FOR_TOOLS:
             request = replace(request, tools=request.tools[:-1])
         return request
+
+
+def _varied(request: Request, least_heat: float) -> Request:
+    usual = request.sampling
+    seed = None if usual.seed is None else usual.seed + 1
+    return replace(
+        request, sampling=replace(usual, temperature=max(usual.temperature, least_heat), seed=seed)
+    )
 
 
 def _without_calls(tail: Sequence[ChatMessage]) -> list[ChatMessage]:

@@ -15,6 +15,7 @@ from engine.memory.conversations import plain_text
 from engine.memory.fact_book import Fact
 from engine.models.profile import Profile
 from engine.notes.notes import Passage
+from engine.persona.capsule import Capsule
 from engine.review.flags import Review, Seen, review
 from engine.review.risk import risk
 from engine.store.change import new_id
@@ -23,7 +24,20 @@ from engine.tools.tool import RefusedError
 from engine.tools.toolbox import Toolbox
 from engine.turn.places import Seat
 from engine.turn.reply import Reply
-from engine.types import Attempt, Finish, Kind, Message, Round, Step, Timing, Token, ToolUse, Turn, Usage
+from engine.types import (
+    Attempt,
+    Draft,
+    Finish,
+    Kind,
+    Message,
+    Round,
+    Step,
+    Timing,
+    Token,
+    ToolUse,
+    Turn,
+    Usage,
+)
 
 log = logging.getLogger(__name__)
 MAX_RESULT = 4000
@@ -43,6 +57,7 @@ class Options:
     second_look: bool = True
     instructions: str = ""
     """More for her to follow, after her own."""
+    persona: str | None = None
 
     def applied_to(self, profile: Profile) -> Profile:
         changes = {"temperature": self.temperature, "max_tokens": self.max_tokens}
@@ -50,7 +65,9 @@ class Options:
 
 
 class Work:
-    def __init__(self, reply: Reply, options: Options, sent: float, tools: Toolbox, actions: Actions) -> None:
+    def __init__(
+        self, reply: Reply, options: Options, sent: float, capsule: Capsule, tools: Toolbox, actions: Actions
+    ) -> None:
         self.id = new_id()
         """Her reply's, once it is saved."""
         self.question = reply.message
@@ -59,6 +76,8 @@ class Work:
         self.hurry = reply._hurry
         """Set when a second look should be dropped."""
         self.kind: Kind = "open"
+        self.capsule = capsule
+        self.mood = Turn.mood
         self.factual = True
         self.previous: Message | None = None
         """Her reply just before."""
@@ -69,6 +88,15 @@ class Work:
         self.sources: list[dict[str, Any]] = []
         self.passages: list[Passage] = []
         """Those that joined the message unasked."""
+        self.bearing: list[Fact] = []
+        self.project = ""
+        """The facts and the project that the message calls for."""
+        self.tail: tuple[Seat, str] | None = None
+        """What opens her last message, as it was fitted to that model."""
+        self.told: list[dict[str, str]] = []
+        self.coaching = ""
+        """The part of it that she should follow, and not recite."""
+        self.drafts: list[Draft] = []
         self.recalled = ""
         """The facts and passages, as her prompt has them."""
         self.follows = False
@@ -107,6 +135,10 @@ class Work:
     @property
     def stop(self) -> threading.Event:
         return self._reply.stopping
+
+    @property
+    def for_guest(self) -> bool:
+        return self._toolbox.guest
 
     @property
     def answer(self) -> str:
@@ -159,6 +191,10 @@ class Work:
             usage=self.usage,
             timing=self.timing(),
             device=self.device if words is None else None,
+            mood=self.mood,
+            persona=self.capsule.name,
+            drafts=tuple(self.drafts),
+            told=tuple(self.told) if words is None else (),
         )
 
     def use(self, name: str, arguments: Mapping[str, Any], run: Callable[[], str]) -> str:

@@ -37,16 +37,18 @@ class Worker:
         self._thread = threading.Thread(target=self._serve, name="luna-model", daemon=True)
         self._thread.start()
 
-    def submit(self, work: Job, stop: threading.Event | None = None) -> None:
+    def submit(self, work: Job, stop: threading.Event | None = None, *, idle: bool = False) -> None:
+        """An `idle` job keeps its place in the queue, but is stopped by any other that comes."""
         with self._changed:
             if self._closed:
                 raise LunaError("Luna has been closed.")
-            self._jobs.append(_Job(work, stop or threading.Event()))
-            if self._running and self._running.idle:
-                self._running.stop.set()
+            for job in () if idle else (self._running, *self._jobs):
+                if job and job.idle:
+                    job.stop.set()
+            self._jobs.append(_Job(work, stop or threading.Event(), idle=idle))
             self._changed.notify_all()
 
-    def call(self, work: Callable[[threading.Event], T], stop: threading.Event) -> T:
+    def call(self, work: Callable[[threading.Event], T], stop: threading.Event, *, idle: bool = False) -> T:
         """Run a job in its turn, and return or raise what it does."""
         outcome: Future[T] = Future()
 
@@ -56,7 +58,7 @@ class Worker:
             except Exception as error:
                 outcome.set_exception(error)
 
-        self.submit(job, stop)
+        self.submit(job, stop, idle=idle)
         return outcome.result()
 
     def when_idle(self, name: str, work: Job, *, after: float = 0.0) -> None:
@@ -81,7 +83,8 @@ class Worker:
 
     @property
     def writing(self) -> bool:
-        return bool(self._jobs or ((job := self._running) and not job.idle))
+        with self._changed:
+            return any(job and not job.idle for job in (self._running, *self._jobs))
 
     def settle(self) -> None:
         """Wait until nothing is running or due."""

@@ -288,3 +288,14 @@ def test_an_empty_conversation_begins_one_and_broken_text_is_mended(house):
         "query": "a\ufffd",
         "hits": [],
     }
+
+
+def test_personality(tower):
+    api, path = http(tower), "/api/memory/personality"
+    assert api.put(path, json={"humour": 0.9, "locked": ["humour"]}).json() == api.get(path).json()
+    changed = api.put(path, json={"warmth": 0}).json()
+    assert (changed["humour"], changed["warmth"], changed["locked"]) == (0.9, 0, ["humour"])
+    assert all(
+        api.put(path, json=bad).is_client_error for bad in ({"humour": 2}, {"wit": 1}, {"locked": ["wit"]})
+    )
+    assert api.get(path).json() == changed

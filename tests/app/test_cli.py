@@ -190,6 +190,7 @@ def test_an_endless_line_is_not_held_in_memory():
     assert [len(line) for line in read_lines(source)] == [MAX_LINE, 4]
 
 
+@pytest.mark.thorough
 def test_bench_reports_each_measure(installed, run, twin):
     records = run("bench", "--model", twin("gemma2"), "--rounds", 1, "--turns", 3, "--json").records
     assert [record["name"] for record in records] == [

@@ -11,9 +11,14 @@ from tests.e2e.browser import App
 def browser():
     with sync_playwright() as playwright:
         # Without a GPU, Flutter's software renderer is several times quicker than software WebGL.
+        # A page does not live long enough to repay optimising it.
         yield playwright.chromium.launch(
             executable_path=os.environ.get("LUNA_TEST_BROWSER") or None,
-            args=["--disable-gpu", "--disable-webgl"],
+            args=[
+                "--disable-gpu",
+                "--disable-webgl",
+                "--js-flags=--no-wasm-tier-up --no-wasm-dynamic-tiering",
+            ],
         )
 
 

@@ -41,6 +41,7 @@ def test_a_reminder_rings_is_snoozed_and_is_undone(welcomed, open_app, look):
     app.picture("by-code")
 
 
+@pytest.mark.thorough
 def test_one_missed_while_closed_rings_late_and_the_screen_keeps_the_rest(welcomed, open_app):
     with Companion() as luna:
         then = luna.clock() - timedelta(hours=3)

@@ -38,7 +38,9 @@ def keep(luna, said, reply, after=None, thinking=""):
     return luna.history.record(question, Turn(new_id(), "", "", said, reply, "complete", **made))
 
 
-@pytest.mark.parametrize(("size", "scheme"), [(PHONE, "dark"), (DESKTOP, "light")])
+@pytest.mark.parametrize(
+    ("size", "scheme"), [(PHONE, "dark"), pytest.param(DESKTOP, "light", marks=pytest.mark.thorough)]
+)
 def test_chat_see_how_sure_she_was_and_find_it_after_a_restart(installed, open_app, size, scheme):
     with Companion() as luna:
         luna.models.tune(luna.models.find(STARTER), {"max_tokens": 70, "temperature": 0})
@@ -153,6 +155,7 @@ def test_markdown_loads_nothing_and_opens_only_web_links(installed, open_app):
     app.sees("only web and email links")
 
 
+@pytest.mark.thorough
 def test_conversations_page_and_go_to_the_bin_and_follow_the_command_line(installed, open_app, run):
     with Companion() as luna:
         last = None
@@ -182,6 +185,7 @@ def test_conversations_page_and_go_to_the_bin_and_follow_the_command_line(instal
     assert [turn.user for turn in turns()] == ["From the terminal"]
 
 
+@pytest.mark.thorough
 def test_a_model_is_tuned_and_the_theme_is_kept(installed, open_app):
     with Companion() as luna:
         luna.settings.set("welcomed", True)

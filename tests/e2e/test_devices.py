@@ -113,6 +113,7 @@ def test_two_apps_pair_chat_edit_a_project_apart_and_converge(welcomed, open_app
 
 
 @pytest.mark.parametrize("look", LOOKS)
+@pytest.mark.thorough
 def test_a_backup_a_mass_erasure_a_token_and_a_model_server(
     welcomed, open_app, house, llama_server, tmp_path, look
 ):
@@ -133,6 +134,7 @@ def test_a_backup_a_mass_erasure_a_token_and_a_model_server(
     other.links.snapshots.import_file(download.value.path(), "long enough")
     other.erase_everything()
     other.links.snapshots.export_file(tmp_path / "erased.age", "long enough")
+    app.scroll_to(app.button("New token"), -250)
     app.press("New token")
     app.type("What it is for", "My script")
     app.picture("new-token")

@@ -83,7 +83,7 @@ def test_she_goes_on_from_a_runner_up(luna):
         luna.continue_from(turn.id, index, 9)
 
 
-@pytest.mark.parametrize("hybrid", [False, True])
+@pytest.mark.parametrize("hybrid", [pytest.param(False, marks=pytest.mark.thorough), True])
 def test_a_long_chat_never_hits_a_wall_and_reads_little(luna, twin, hybrid):
     model = luna.models.use(twin("qwen3.5") if hybrid else STARTER)
     luna.models.tune(model, {"context": 512, "max_tokens": 8})

@@ -34,7 +34,7 @@ def Composer(chat: Chat, draft: Draft, replying: bool, width: float) -> ft.Contr
         and session.luna.behaviour.get("keyboard") == "usual",
         border=ft.NoInputBorder(),
         content_padding=ft.Padding(16, 12, 4, 12),
-        on_change=lambda event: draft.typed(chat.id, event.control.value),
+        on_change=lambda event: chat.typed(event.control.value),
         on_submit=session.on(send),
         expand=True,
     )

@@ -12,6 +12,7 @@ from app.ui.theme import AMBER, BAND_COLOURS, MUTED
 from app.ui.voice import Heard
 from engine import Message
 from engine.language.numbers import counted
+from engine.persona.emphasis import marked
 from engine.review.confidence import band, percent
 
 _ENDINGS = {"stopped": "You stopped her here.", "length": "She ran out of room here."}
@@ -81,7 +82,7 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
     message, on = item.message, chat.session.on
     inspect = on(chat.inspect, message.id)
     before, answer, hedge = message.text.rpartition(message.answer.rstrip() or message.text or " ")
-    text = as_markdown(message.text) if message.by_code else before + answer
+    text = as_markdown(message.text) if message.by_code else marked(before + answer, message.emphasis)
     if not message.hedged:  # what follows is code's question, or the name of a note, which has its button
         text, hedge = text + ("" if message.sources else as_markdown(hedge)), ""
     flags = len({flag["name"] for flag in message.flags})

@@ -8,6 +8,7 @@ from app.ui.chat.steps import title
 from app.ui.parts import Handler, heading, muted, stack
 from app.ui.theme import AMBER, MUTED
 from engine import Turn
+from engine.persona.grader import FAULTS
 from engine.review.confidence import percent
 from engine.review.flags import MEANINGS
 from engine.types import VERDICTS, Attempt
@@ -53,6 +54,9 @@ def sections(turn: Turn) -> Iterator[ft.Control]:
             for each in turn.specifics
         )
         yield stack([heading("Details, and where they came from"), *details], 10)
+    for draft in turn.drafts:
+        why = ft.Text(f"She answered afresh, because {FAULTS.get(draft.fault, draft.fault)}.")
+        yield stack([heading("Her first try"), why, muted(draft.text.strip(), 14)], 6)
     if turn.second_look in VERDICTS:
         attempts = (_attempt(each, number) for number, each in enumerate(turn.attempts))
         yield stack([heading("Second look"), muted(VERDICTS[turn.second_look], 14), *attempts], 8)

@@ -88,7 +88,8 @@ def _where(shelf: Shelf, reach: Reach) -> str:
 
 def _bar(chat: Chat, shelf: Shelf, devices: Devices, with_list: bool) -> ft.Control:
     on, conversation, reach = chat.session.on, chat.thread.conversation, devices.reach
-    where = _where(shelf, reach)
+    persona = chat.thread.persona
+    where = f"{persona.title} · {_where(shelf, reach)}" if persona else _where(shelf, reach)
     places = ft.PopupMenuButton(
         ft.Container(
             ft.Icon(
@@ -129,6 +130,8 @@ def _greeting(chat: Chat, shelf: Shelf, reach: Reach) -> ft.Control:
         return empty_state(
             logo(72), "Luna needs a model", "It is what she thinks with. It runs here.", choose
         )
+    if persona := chat.thread.persona:
+        return empty_state(logo(72), persona.title, persona.about)
     look = ft.ButtonStyle(color=MUTED, side=ft.BorderSide(1, ft.Colors.OUTLINE_VARIANT), padding=4)
     openers = [
         ft.OutlinedButton(

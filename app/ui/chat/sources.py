@@ -48,6 +48,12 @@ def source_chips(session: Session, sources: Sequence[dict[str, Any]]) -> ft.Cont
 
 
 def told(session: Session, turn: Turn) -> Iterator[ft.Control]:
-    if turn.facts or turn.sources:
+    if turn.facts or turn.sources or turn.told:
         facts = (line(ft.Icons.BOOKMARK_BORDER, MUTED, ft.Text(text)) for text in turn.facts)
-        yield stack([heading("What she had to go on"), *facts, source_chips(session, turn.sources)], 10)
+        learned = (
+            line(ft.Icons.AUTO_AWESOME, MUTED, ft.Text(each["text"]), muted(f"Her own {each['kind']}", 12))
+            for each in turn.told
+        )
+        yield stack(
+            [heading("What she had to go on"), *facts, *learned, source_chips(session, turn.sources)], 10
+        )

@@ -24,7 +24,8 @@ from engine import (
     Step,
     Turn,
 )
-from engine.types import Mark, where
+from engine.persona.capsule import Capsule
+from engine.types import LUNA, Mark, where
 
 PAGE = 30
 """Messages, or conversations, shown before the user asks for more."""
@@ -65,6 +66,8 @@ class Thread(ft.Observable):
     inspected: Turn | None = None
     found: str | None = None
     """The message that the user came to see. The thread is shown only as far as its turn."""
+    persona: Capsule | None = None
+    """The one in use, unless it is Luna."""
 
 
 @dataclass(eq=False)
@@ -146,6 +149,10 @@ class Chat:
             self.draft.editing = None
             self.draft.shown += 1
 
+    def typed(self, text: str) -> None:
+        self.draft.typed(self.id, text)
+        self._luna.typing(self.id)
+
     async def retry(self, message: str) -> None:
         await self._start(lambda: self._luna.retry(message, _ATTENDED))
 
@@ -200,7 +207,13 @@ class Chat:
             self._follow(reply)
         elif self._revision != await asyncio.to_thread(lambda: self._luna.conversations.revision):
             await self.refresh()
+        elif self.session.layout.screen == "chat":
+            await self._notice_persona()
         return self._reply is not None
+
+    async def _notice_persona(self) -> None:
+        found = await asyncio.to_thread(self._luna.personas.get)
+        self.thread.persona = None if found.name == LUNA else found
 
     async def refresh(self, *, binned: bool | None = None) -> None:
         async with self._refreshing:
@@ -214,6 +227,7 @@ class Chat:
             self.listing.has_more = len(listed) > self._listed
             if self.listing.query:  # what it found may since have been binned, forgotten or erased
                 await self.search(self.listing.query)
+            await self._notice_persona()
             if wanted != self.id:
                 return
             if conversation is None and wanted:  # it was deleted, here or elsewhere

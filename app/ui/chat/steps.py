@@ -28,6 +28,7 @@ _NAMES = {
     "search_history": "Search past chats",
     "search_notes": "Search your notes",
     "update_project": "Update a project",
+    "reflect_now": "Reflect",
     "work_out": "Step by step",
 }
 _STATUS = {"done": "", "failed": " (failed)", "refused": " (not allowed)"}
@@ -39,7 +40,11 @@ def title(name: str) -> str:
 
 
 def doing(name: str) -> str:
-    own = {"check": "Let me check…", "fallback": "The desktop dropped out. Carrying on here…"}
+    own = {
+        "check": "Let me check…",
+        "retry": "Trying that again…",
+        "fallback": "The desktop dropped out. Carrying on here…",
+    }
     return "Working…" if name in ("", "nudge") else own.get(name) or f"{title(name)}…"
 
 

@@ -27,7 +27,7 @@ def rows(memory: Memory, known: Known, chat: Chat) -> list[ft.Control]:
     return controls
 
 
-def _day(time: str) -> str:
+def day(time: str) -> str:
     then = datetime.fromisoformat(time)
     return f"{then.day} {then:%b %Y}"
 
@@ -70,7 +70,7 @@ def _card(memory: Memory, fact: Fact, chat: Chat) -> ft.Control:
     pinned, over = fact.pinned and fact.status == "active", fact.status in _HEADINGS
     about = [
         "Pinned" * pinned,
-        f"{_day(fact.since)} to {_day(fact.until)}" if fact.until else f"Since {_day(fact.since)}",
+        f"{day(fact.since)} to {day(fact.until)}" if fact.until else f"Since {day(fact.since)}",
         f"{fact.confidence:.0%} sure",
         "from a chat" if fact.source else "added by you",
     ]

@@ -5,7 +5,7 @@ import flet as ft
 from app.ui.chat.state import Chat
 from app.ui.devices.apart import Conflicts
 from app.ui.devices.state import Devices
-from app.ui.memory import facts, notes
+from app.ui.memory import facts, learned, notes
 from app.ui.memory.state import TABS, Indexing, Known, Memory
 from app.ui.parts import component, empty_page, muted, page_of, stack, tabs
 from app.ui.search_box import SearchBox
@@ -49,7 +49,10 @@ def MemoryScreen(memory: Memory, known: Known, chat: Chat, devices: Devices, lay
         on_click=on(adding, memory),
         height=48,
     )
-    rows = notes.rows(memory, known) if tab == "Notes" else facts.rows(memory, known, chat)
+    if tab == "Luna":
+        rows = learned.rows(memory, known.page, chat)
+    else:
+        rows = notes.rows(memory, known) if tab == "Notes" else facts.rows(memory, known, chat)
     searchable = tab in ("Facts", "Notes") and (rows or known.query)
     if known.has_more:
         rows.append(ft.TextButton("Show more", on_click=on(memory.more), height=48))
@@ -68,7 +71,13 @@ def MemoryScreen(memory: Memory, known: Known, chat: Chat, devices: Devices, lay
         else None,
         Working(memory.indexing),
     ]
-    return page_of("Memory", layout.body_width, rows, add, above=above)
+    return page_of(
+        "Memory",
+        layout.body_width,
+        rows,
+        learned.reflect_button(memory) if tab == "Luna" else add,
+        above=above,
+    )
 
 
 @component

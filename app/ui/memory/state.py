@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import flet as ft
 
+from app.ui.memory import herself
 from app.ui.session import Session
 from engine import Fact, Passage, Progress
 from engine.memory.fact_book import Status
@@ -18,6 +19,7 @@ TABS: dict[str, tuple[Status, ...]] = {
     "Suggested": ("candidate",),
     "Past": ("retired", "forgotten"),
     "Notes": (),
+    "Luna": (),
 }
 
 
@@ -32,6 +34,7 @@ class Known(ft.Observable):
     passages: tuple[Passage, ...] = ()
     has_more: bool = False
     has_devices: bool = False
+    page: herself.Page = field(default_factory=herself.Page)
 
 
 @dataclass(eq=False)
@@ -47,6 +50,7 @@ class Memory:
         self.known, self.indexing = Known(), Indexing()
         self._luna = session.luna
         self._shown = PAGE
+        self._page = herself.PAGES[0]
         self._seen: object = None
         self._refreshing = asyncio.Lock()
 
@@ -61,6 +65,10 @@ class Memory:
         self._shown = PAGE
         self._luna.index.wake()
         await self.refresh(tab, "")
+
+    async def turn_to(self, page: str) -> None:
+        self._page, self._shown = page, PAGE
+        await self.refresh()
 
     async def search(self, query: str) -> None:
         await self.refresh(None, query.strip())
@@ -88,6 +96,9 @@ class Memory:
 
     def _read(self, tab: str, query: str) -> dict[str, Any]:
         book, notes, most = self._luna.facts, self._luna.notes, self._shown
+        if tab == "Luna":
+            page = herself.read(self._luna, self._page, most + 1)
+            return {"page": replace(page, items=page.items[:most]), "has_more": len(page.items) > most}
         if query and tab == "Facts":
             facts = book.search(query, PAGE)
         else:

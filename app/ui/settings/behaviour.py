@@ -5,19 +5,21 @@ import math
 
 import flet as ft
 
-from app.ui.parts import card, chip, component, muted
+from app.ui.parts import Handler, card, chip, component, muted
 from app.ui.session import Session
-from engine.behaviour import SWITCHES
+from engine.switches import SWITCHES
 
 
 @component
-def SwitchCard(session: Session, name: str) -> ft.Control:
+def SwitchCard(session: Session, name: str, then: Handler | None = None) -> ft.Control:
     behaviour, switch = session.luna.behaviour, SWITCHES[name]
     chosen, set_chosen = ft.use_state(behaviour.get(name))
 
     async def choose(choice: str) -> None:
         await asyncio.to_thread(behaviour.set, name, choice)
         set_chosen(choice)
+        if then:
+            await then()
 
     chips = [
         chip(label, choice == chosen, session.on(choose, choice))

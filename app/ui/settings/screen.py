@@ -17,7 +17,7 @@ from app.ui.settings.data import data_card
 from app.ui.settings.tokens import Tokens
 from app.ui.settings.tools import ToolSettings
 from app.ui.theme import MODES, PANEL
-from engine.behaviour import SWITCHES
+from engine.switches import SWITCHES
 
 
 @component

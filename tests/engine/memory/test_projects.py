@@ -48,6 +48,7 @@ def test_projects_are_in_her_prompt_within_a_budget_until_done(talk_to):
         "Yes.",
         call(FAMILY, "update_project", name="loft", part="status", text="done"),
         "Done.",
+        "Yes.",
     )
     projects = talk.luna.projects
 
@@ -63,7 +64,8 @@ def test_projects_are_in_her_prompt_within_a_budget_until_done(talk_to):
     system, *_, last = told("Any thoughts on the kiln?")
     assert all(part in system.text for part in ("insulate it", "order wool", "it squeaks"))
     assert len(system.text) - bare < 1000 and "stoneware" not in system.text and "stoneware" in last.text
-    assert "insulate" not in told("That attic job got wrapped up.")[0].text
+    talk("That attic job got wrapped up.")
+    assert "insulate" not in told("Tell me about bats.")[0].text
 
 
 def test_bad_projects_are_refused_and_nothing_is_lost(luna):

@@ -28,6 +28,11 @@ public final class Bridge {
         Alarms.replace(host.getApplicationContext(), rings, waiting);
     }
 
+    public static void announce(Activity host, String text) {
+        host.getSystemService(NotificationManager.class).notify(Notices.MESSAGES, 0,
+                Notices.builder(host, Notices.MESSAGES).setContentText(text).setAutoCancel(true).build());
+    }
+
     public static boolean mayNotify(Activity host) {
         return host.getSystemService(NotificationManager.class).areNotificationsEnabled();
     }

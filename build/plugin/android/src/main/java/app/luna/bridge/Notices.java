@@ -13,6 +13,7 @@ import android.provider.Settings;
 final class Notices {
     static final String REMINDERS = "Reminders";
     static final String ALARMS = "Alarms and timers";
+    static final String MESSAGES = "Messages from Luna";
     static final String WORK = "Work in progress";
 
     private Notices() {}

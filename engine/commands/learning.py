@@ -1,0 +1,65 @@
+"""Greeting someone who has been away, keeping a recipe, and reflecting on demand."""
+
+import re
+from collections.abc import Callable
+
+from engine.behaviour import Behaviour
+from engine.commands.forgetting import NO, YES
+from engine.commands.route import Doer, Heard, Outcome, Route, saying
+from engine.memory.conversations import TAKES_UP
+from engine.memory.episodes import Episodes
+from engine.memory.recipes import Recipes
+from engine.tools.tool import Caller
+
+_HELLO = re.compile(
+    r"(?:(?:hi+|hey+|hello|hiya|howdy|yo|(?:good )?(?:morning|afternoon|evening)|i'm back)\b(?: there| again"
+    r"| \w+(?=\W*$))?\W*)+"
+    r"(?:how are (?:you|things)\W*)?"
+)
+_REFLECT = (
+    r"reflect(?: now| on (?:today|(?:our|your) (?:\w+ )?(?:chats?|conversations?|mistakes|replies"
+    r"|day)))?(?: now)?"
+    r"|(?:learn from|go over|review) your (?:\w+ )?mistakes(?: now)?"
+)
+
+
+class Learning:
+    def __init__(
+        self,
+        behaviour: Behaviour,
+        episodes: Episodes,
+        recipes: Recipes,
+        reflect: Callable[[Caller], str] | None,
+    ) -> None:
+        self._behaviour = behaviour
+        self._episodes = episodes
+        self._recipes = recipes
+        self._reflect = reflect
+
+    def read(self, heard: Heard) -> Route | None:
+        if (reflect := self._reflect) and re.fullmatch(_REFLECT, heard.words):
+            return Route("self", act=lambda doer: Outcome(doer.use("reflect_now", {}, lambda: reflect(doer))))
+        return self._recipe(heard) or self._hello(heard)
+
+    def _hello(self, heard: Heard) -> Route | None:
+        greets = len(heard.plain.text) < 60 and _HELLO.fullmatch(heard.plain.text)
+        if greets and self._behaviour.on("episodes") and (episode := self._episodes.to_greet_with()):
+            return saying("small_talk", episode.greeting(heard.now), {TAKES_UP: episode.id})
+        return None
+
+    def _recipe(self, heard: Heard) -> Route | None:
+        said = heard.words or heard.plain.text.strip(".! ")
+        if not (offered := heard.context.get("recipe")):
+            return None
+
+        def keep(_: Doer) -> Outcome:
+            self._recipes.switch(offered, True)
+            return Outcome("Kept. I'll follow those steps for a request like that one.")
+
+        def drop(_: Doer) -> Outcome:
+            self._recipes.erase(offered)
+            return Outcome("All right, I won't keep them.")
+
+        if re.fullmatch(rf"{NO}(?:,? thanks)?", said):
+            return Route("memory", act=drop)
+        return Route("memory", act=keep) if re.fullmatch(rf"{YES}|keep (?:it|them)", said) else None

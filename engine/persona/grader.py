@@ -1,0 +1,62 @@
+"""The rules that grade an answer: pure functions of it, and of what came before."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from difflib import SequenceMatcher
+
+from engine.language.words import sentences, words
+from engine.persona.capsule import Capsule
+from engine.review.specifics import without_code
+
+FAULTS = {
+    "out_of_character": "it was out of character",
+    "leaked": "it gave away working notes or instructions",
+    "repeating": "it repeated itself",
+    "rubric": "it missed the persona's standard",
+}
+_RECITED, _SAME, _LOOPS = 9, 8, 3  # words in a row, words in a reply, and times for one sentence
+_ASKS_FOR_IT = re.compile(
+    r"(?i)\b(?:again|repeat|\w+ times|once more|rewrite|instructions|prompt|same|song|chorus)\b"
+)
+
+
+def fault(
+    capsule: Capsule,
+    asked: str,
+    answer: str,
+    flags: Collection[str],
+    told: str,
+    earlier: Sequence[tuple[str, str]],
+) -> str:
+    """A key of FAULTS, or nothing. `told` is her instructions, and `earlier` the last few exchanges."""
+    said, theirs = answer.casefold().replace("’", "'"), asked.casefold().replace("’", "'")
+    banned = [phrase.casefold().replace("’", "'") for phrase in capsule.never]
+    if any(re.search(rf"(?<!\w){re.escape(each)}(?!\w)", said) and each not in theirs for each in banned):
+        return "out_of_character"
+    if "broke_character" in flags and not capsule.task:
+        return "out_of_character"
+    if "leaked" in flags and not capsule.task:
+        return "leaked"
+    if _ASKS_FOR_IT.search(asked[:2000]):
+        return ""
+    if (_runs(answer) & _runs(told)) - _runs(asked[:5000]):
+        return "leaked"
+    return "repeating" if not capsule.task and _repeats(asked, without_code(answer), earlier) else ""
+
+
+def _runs(text: str) -> set[tuple[str, ...]]:
+    found = words(text)
+    return {tuple(found[at : at + _RECITED]) for at in range(len(found) - _RECITED + 1)}
+
+
+def _repeats(asked: str, answer: str, earlier: Sequence[tuple[str, str]]) -> bool:
+    own = Counter(tuple(words(answer[start:end])) for start, end in sentences(answer))
+    if any(count >= _LOOPS and len(sentence) >= 4 for sentence, count in own.items()):
+        return True
+    said = words(answer)[:200]
+    return len(said) >= _SAME and any(
+        words(question[:500]) != words(asked[:500])
+        and SequenceMatcher(None, said, words(reply)[:200]).ratio() > 0.95
+        for question, reply in earlier
+    )

@@ -1,0 +1,1 @@
+"""Idle work: what she learns from her chats, and whether to write first."""
