@@ -179,7 +179,7 @@ def tabs(handlers: Mapping[str, Handler], chosen: str) -> ft.Control:
         look = ft.ButtonStyle(color=ink, shape=ft.RoundedRectangleBorder(), padding=0)
         button = ft.TextButton(one_line(label, 14, ink), on_click=handlers[label], style=look, height=48)
         edge = ft.BorderSide(3, ink) if label == chosen else ft.BorderSide(1, ft.Colors.OUTLINE_VARIANT)
-        return ft.Container(button, border=ft.Border.only(bottom=edge), height=50, expand=len(label) + 5)
+        return ft.Container(button, border=ft.Border.only(bottom=edge), height=50, expand=len(label) + 2)
 
     return ft.Row([tab(label) for label in handlers], spacing=0)
 

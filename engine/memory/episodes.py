@@ -36,6 +36,14 @@ class Episode(Item):
     def day(self, now: datetime) -> str:
         return day_words(datetime.fromisoformat(self.time).astimezone(now.tzinfo).date(), now.date())
 
+    def statement(self, about: str) -> str:
+        """One sentence, for a small model, which would recite the headings and answer the old questions."""
+        lines = (each.strip() for each in re.split(r"[“”]", _HEADINGS.sub("", self.text)))
+        own = (each for each in lines if re.search(r"(?i)\b(?:i|my|we|our|let['’]s)\b", each))
+        return next(
+            (each for each in own if not each.endswith("?") and substance(each) & substance(about)), ""
+        )
+
     def asking(self, now: datetime) -> str:
         day = self.day(now).replace("today", "earlier today")
         return f"{day[0].upper()}{day[1:]} you said, “{self.loose_end}” Any news?"

@@ -75,7 +75,8 @@ def _causes(reply: Message, answers: Sequence[str]) -> tuple[str, ...]:
 class Lessons(Learned[Lesson]):
     kind, longest = "lesson", 200
 
-    def bearing_on(self, text: str, persona: str) -> list[Lesson]:
+    def bearing_on(self, text: str, persona: str, *, closely: bool = False) -> list[Lesson]:
+        """With `closely`, only one, and only on the very subject of a turn behind it."""
         own = [each for each in self.all() if each.on and each.persona == persona]
         if not own or not (said := substance(text) - substance(_VAGUE)):
             return []
@@ -86,10 +87,10 @@ class Lessons(Learned[Lesson]):
         def nearness(lesson: Lesson) -> float:
             most = max((len(shared.get(id_, ())) for id_ in lesson.messages), default=0)
             cue = causes().get(lesson.cause, {}).get("bears")
-            cued = bool(cue and re.search(cue, text[:2000], re.IGNORECASE))
+            cued = bool(cue and not closely and re.search(cue, text[:2000], re.IGNORECASE))
             return most * (most > 1 or 2 * most >= len(said)) + cued / 2
 
-        return sorted(filter(nearness, own), key=nearness, reverse=True)[:MOST_GIVEN]
+        return sorted(filter(nearness, own), key=nearness, reverse=True)[: 1 if closely else MOST_GIVEN]
 
     def judged(self, limit: int, *conditions: Any) -> list[Judged]:
         """The model's latest replies to messages that said something, oldest first."""

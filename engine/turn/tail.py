@@ -140,8 +140,8 @@ class Tail:
         ]
 
     def _bearing(self, work: Work, abilities: Abilities) -> Iterator[Part]:
-        text, capsule = work.question.text, work.capsule
-        if capable(abilities) and not capsule.task:
+        text, capsule, able = work.question.text, work.capsule, capable(abilities)
+        if able and not capsule.task:
             if work.mood != "neutral":
                 yield _part("mood", mood=work.mood)
             for example in capsule.examples_for(text) if self._on("examples") and work.kind == "open" else ():
@@ -152,11 +152,14 @@ class Tail:
             and work.kind in ("open", "memory", "project")
         ):
             for episode in self._episodes.bearing_on(text, work.question.conversation):
-                yield _part("episode", episode, day=episode.day(self._clock()), episode=episode.text)
+                if able:
+                    yield _part("episode", episode, day=episode.day(self._clock()), episode=episode.text)
+                elif plain := episode.statement(text):
+                    yield Part("episode", prompts()["plain_episode"].format(episode=plain), episode)
         if self._on("recipes") and "lessons" in capsule.memory:
             for recipe in self._recipes.bearing_on(text) if work.shown_tools else ():
                 if all(step["name"] in work.shown_tools for step in recipe.steps):
                     yield _part("recipe", recipe, request=recipe.text, steps=recipe.words())
         if self._on("lessons") and "lessons" in capsule.memory:
-            for lesson in self._lessons.bearing_on(text, capsule.name):
+            for lesson in self._lessons.bearing_on(text, capsule.name, closely=not able):
                 yield _part("lesson", lesson, lesson=lesson.text)

@@ -1,5 +1,6 @@
 """Her traits as sliders, and the personas."""
 
+import asyncio
 from collections.abc import Iterator
 
 import flet as ft
@@ -11,6 +12,7 @@ from app.ui.paths import ask_for_path
 from engine.persona.capsule import MEMORIES, Capsule, Example, name_for, shipped
 from engine.persona.personality import Trait, manner_of
 
+_RESTS = 0.4  # seconds
 _MEMORIES = dict(
     zip(
         MEMORIES,
@@ -24,8 +26,14 @@ _MEMORIES = dict(
 def Slider(memory: Memory, name: str, trait: Trait) -> ft.Control:
     on, personality = memory.session.on, memory.session.luna.personality
 
-    async def moved(event: ft.Event[ft.Slider]) -> None:
-        await on(memory.change, personality.set, {name: round(event.control.value or 0, 2)})()
+    latest = ft.use_ref(trait.value)
+
+    async def moved(event: ft.Event[ft.CupertinoSlider]) -> None:
+        """A screen reader moves it with no end to the drag, so it is saved once it rests."""
+        value = latest.current = round(event.control.value or 0, 2)
+        await asyncio.sleep(_RESTS)
+        if value == latest.current:
+            await on(memory.change, personality.set, {name: value})()
 
     told = manner_of(name, trait.value)
     return row_card(
@@ -39,9 +47,8 @@ def Slider(memory: Memory, name: str, trait: Trait) -> ft.Control:
             f"{'Unlock' if trait.locked else 'Lock'} {name}",
             on(memory.change, personality.set, {}, {name: not trait.locked}),
         ),
-        below=ft.Semantics(
-            content=ft.Slider(trait.value, min=0, max=1, on_change_end=moved), label=name.capitalize()
-        ),
+        # With a screen reader in a browser, Material's slider covers the whole page.
+        below=ft.CupertinoSlider(trait.value, min=0, max=1, active_color=ft.Colors.PRIMARY, on_change=moved),
     )
 
 

@@ -34,6 +34,7 @@ def rows(memory: Memory, page: Page, chat: Chat) -> list[ft.Control]:
     pages = ft.Row(
         [chip(name, name == page.name, session.on(memory.turn_to, name)) for name in PAGES],
         wrap=True,
+        spacing=5,
         run_spacing=4,
     )
     body: list[ft.Control | None]

@@ -52,7 +52,9 @@ def test_a_week_with_the_starter_gives_lessons_episodes_and_a_greeting(talk, clo
     clock.advance(days=1)
     assert luna.greet() is None
     luna.index.wait()
-    assert {each["kind"] for each in talk("Who wrote the opera Rusalka?").told} == {"lesson", "episode"}
+    assert [each["kind"] for each in talk("Who wrote the opera Rusalka?").told] == ["lesson"]
+    assert "episode" in [each["kind"] for each in talk("Help me prepare for the job interview").told]
+    assert talk("How tall is a giraffe?").told == ()
 
 
 def test_twenty_turns_of_ok_produce_nothing(bare, clock):
