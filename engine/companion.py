@@ -16,7 +16,7 @@ from engine.inference.saved import delete_saved
 from engine.link.desktop import Desktop
 from engine.links import Links
 from engine.machine import Machine
-from engine.memory.conversations import plain_text
+from engine.memory.conversations import plain_text, taking_up
 from engine.mind import Mind
 from engine.paths import Paths
 from engine.reflection.reflection import Reflection
@@ -219,7 +219,9 @@ class Companion:
         with self._store.transaction():
             wanted = self.behaviour.on("episodes") and not self.personas.get().task
             if wanted and (episode := self.episodes.to_greet_with()):
-                return self.conversations.begin_unprompted(episode.greeting(self.clock()), episode.id)
+                return self.conversations.begin_unprompted(
+                    episode.greeting(self.clock()), taking_up(episode.id, episode.messages)
+                )
         return None
 
     @property

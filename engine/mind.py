@@ -107,6 +107,7 @@ class Mind:
 
         If another program is reading one, the indexer tries again.
         """
+        self.conversations.erase_quotes()
         erasures = self.store.erasures
         self.index.db.notice_deletion()
         self.facts.finder.feed.purge()

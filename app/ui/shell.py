@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +31,7 @@ from app.ui.reminders.state import Reminders
 from app.ui.session import RAIL_WIDTH, Layout, Session
 from app.ui.settings.screen import SettingsScreen
 from app.ui.welcome import Welcome
-from engine import Companion, StoreError
+from engine import Companion
 
 _DESTINATIONS = {
     "chat": (ft.Icons.CHAT_BUBBLE_OUTLINE, ft.Icons.CHAT_BUBBLE),
@@ -73,10 +72,8 @@ class Screens:
         await self.models.poll()
         await self.reminders.poll()
         await self.devices.poll()
-        greeting = None
-        with suppress(StoreError):  # on a full disk, she must still open
-            greeting = await asyncio.to_thread(self.luna.greet)
-        await self.chat.open(greeting.conversation if greeting else self._latest.id if self._latest else None)
+        if not await self.chat.greet():
+            await self.chat.open(self._latest.id if self._latest else None)
 
 
 @dataclass(eq=False)
@@ -120,6 +117,8 @@ async def open_page(page: ft.Page, services: Services, instance: Instance) -> No
         if event.state in (*_LEAVING, ft.AppLifecycleState.RESUME):
             step = services.leaving if event.state in _LEAVING else services.returning
             await stage.screens.session.on(asyncio.to_thread, step)()
+        if event.state == ft.AppLifecycleState.RESUME and services.system.phone:
+            await stage.screens.session.on(stage.screens.chat.greet)()
 
     async def on_back() -> None:
         await stage.screens.session.on(go_back, stage.screens)()

@@ -26,7 +26,7 @@ _OVER = (
     r"(?:no,? |actually,? )*(?:that|it)(?:'s| is| isn't) (?:no longer (?:true|the case)|(?:not )?(?:true"
     r"|the case) any ?more|out of date)"
 )
-YES = (
+_YES = (
     r"(?:yes|yeah|yep|yup|sure|ok|okay|correct|right|still true|it is|please do|go on|do|both"
     r"|keep both)\b[\w ,']{0,25}"
 )
@@ -107,7 +107,7 @@ class Forgetting:
             words,
         ):
             picked = []
-        elif (len(choices) == 1 and (yes := re.fullmatch(YES, words))) or re.fullmatch(NO, words):
+        elif (len(choices) == 1 and (yes := re.fullmatch(_YES, words))) or re.fullmatch(NO, words):
             picked = choices if len(choices) == 1 and bool(yes) != retiring else []
         elif re.fullmatch(r"(?:forget )?(?:both|all)(?: of them)?", words):
             picked = choices

@@ -4,18 +4,18 @@ import re
 from collections.abc import Callable
 
 from engine.behaviour import Behaviour
-from engine.commands.forgetting import NO, YES
+from engine.commands.forgetting import NO
 from engine.commands.route import Doer, Heard, Outcome, Route, saying
-from engine.memory.conversations import TAKES_UP
+from engine.memory.conversations import taking_up
 from engine.memory.episodes import Episodes
 from engine.memory.recipes import Recipes
 from engine.tools.tool import Caller
 
 _HELLO = re.compile(
-    r"(?:(?:hi+|hey+|hello|hiya|howdy|yo|(?:good )?(?:morning|afternoon|evening)|i'm back)\b(?: there| again"
-    r"| \w+(?=\W*$))?\W*)+"
-    r"(?:how are (?:you|things)\W*)?"
+    r"(?:(?:hi+|hey+|hello|hiya|howdy|yo|(?:good )?(?:morning|afternoon|evening)|i'm back)\b"
+    r"(?: there| again)?\W*(?:luna\W*)?)+(?:how are (?:you|things)\W*)?"
 )
+_KEEP = r"(?:(?:yes|yeah|yep|sure|ok|okay|please|do|go on|thanks|keep (?:it|them))\b\W*)+"
 _REFLECT = (
     r"reflect(?: now| on (?:today|(?:our|your) (?:\w+ )?(?:chats?|conversations?|mistakes|replies"
     r"|day)))?(?: now)?"
@@ -44,7 +44,7 @@ class Learning:
     def _hello(self, heard: Heard) -> Route | None:
         greets = len(heard.plain.text) < 60 and _HELLO.fullmatch(heard.plain.text)
         if greets and self._behaviour.on("episodes") and (episode := self._episodes.to_greet_with()):
-            return saying("small_talk", episode.greeting(heard.now), {TAKES_UP: episode.id})
+            return saying("small_talk", episode.greeting(heard.now), taking_up(episode.id, episode.messages))
         return None
 
     def _recipe(self, heard: Heard) -> Route | None:
@@ -62,4 +62,4 @@ class Learning:
 
         if re.fullmatch(rf"{NO}(?:,? thanks)?", said):
             return Route("memory", act=drop)
-        return Route("memory", act=keep) if re.fullmatch(rf"{YES}|keep (?:it|them)", said) else None
+        return Route("memory", act=keep) if re.fullmatch(_KEEP, said) else None

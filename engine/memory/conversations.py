@@ -1,6 +1,6 @@
 """Conversations and their trees of messages."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, TypeVar
 
@@ -15,7 +15,6 @@ from engine.store.tables import ConversationRow, MessageRow
 from engine.types import LUNA, Conversation, Emphasis, Message, Role, Round, ToolUse
 
 MAX_TITLE = 120
-TAKES_UP = "takes_up"
 _AUTO_TITLE = 48
 _LINK = ("conversation", "parent", "position", "role", "time")
 T = TypeVar("T")
@@ -31,6 +30,11 @@ def plain_text(text: str) -> str:
     """Text that SQLite, JSON and llama.cpp all take: no NULs, no lone surrogates, one kind of newline."""
     whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return whole.replace("\0", "").replace("\r\n", "\n").strip()
+
+
+def taking_up(about: str, quotes: Sequence[str]) -> dict[str, Any]:
+    """The context of a message in which she brings something up, in words taken from those messages."""
+    return {"takes_up": about, "quotes": list(quotes)}
 
 
 def as_message(row: Any) -> Message:
@@ -108,6 +112,18 @@ class Conversations:
                 self._store.erase("message", row.id, {name: getattr(row, name) for name in _LINK})
         self._on_erase({row.conversation for row in rows})
 
+    def erase_quotes(self) -> None:
+        """Her messages that bring up one which has been erased."""
+        query = (
+            "SELECT DISTINCT hers.id FROM message AS hers, json_each(hers.context, '$.quotes') AS quoted "
+            "WHERE "
+            "hers.context LIKE '%takes_up%' AND NOT EXISTS (SELECT 1 FROM message WHERE id = quoted.value "
+            "AND "
+            "text IS NOT NULL)"
+        )
+        if quoting := [id_ for (id_,) in self._store.sql(query)]:
+            self.erase_messages(quoting)
+
     def add(
         self,
         role: Role,
@@ -146,16 +162,14 @@ class Conversations:
                 conversation, parent = added.conversation, added.id
         return conversation
 
-    def begin_unprompted(self, text: str, about: str, model: str | None = None) -> Message:
-        """She speaks first. `about` is the id of what she takes up."""
-        details = {"finish": "complete", "kind": "small_talk", "model": model, "context": {TAKES_UP: about}}
+    def begin_unprompted(self, text: str, context: Mapping[str, Any], model: str | None = None) -> Message:
+        """She speaks first."""
+        details = {"finish": "complete", "kind": "small_talk", "model": model, "context": dict(context)}
         return self.add("assistant", text, conversation=None, parent=None, details=details)
 
     def taken_up(self, about: str, since: int) -> bool:
         """Whether she has brought it up after that position."""
-        later = (MessageRow.position > since) & (
-            fn.json_extract(MessageRow.context, f"$.{TAKES_UP}") == about
-        )
+        later = (MessageRow.position > since) & (fn.json_extract(MessageRow.context, "$.takes_up") == about)
         return self._newest(later) is not None
 
     def last_reply(self) -> Message | None:

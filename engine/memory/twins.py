@@ -9,7 +9,7 @@ from engine.memory.facts import Facts
 from engine.store.store import Store
 
 _TIDIED = "tidied"
-_AT_ONCE = 200
+_AT_ONCE = 500
 _LIVE = "until IS NULL AND forgotten IS NULL AND text IS NOT NULL"
 _WORDING = "lower(rtrim(text, '.'))"
 
@@ -17,7 +17,7 @@ _WORDING = "lower(rtrim(text, '.'))"
 def tidy(store: Store, facts: Facts) -> Iterator[Fact | None]:
     """Retire what repeats a fact in other words, or is outdated by one. Restoring it undoes that.
 
-    It yields each that it retires, and None after each fact, so that it can be left off at once.
+    It yields each that it retires, and None at each step, so that it can be left off at once.
     """
 
     def written(fact: Fact) -> tuple[int, str]:
@@ -44,6 +44,7 @@ def tidy(store: Store, facts: Facts) -> Iterator[Fact | None]:
                         yield retired
             yield None
         store.set_local(_TIDIED, seq)
+        yield None
 
 
 def mend(store: Store, facts: FactBook) -> None:

@@ -1,10 +1,10 @@
 """A few live lines on the time and the device. A reading that cannot be had is left out."""
 
 import re
-import time
 from bisect import bisect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from engine.behaviour import Behaviour
 from engine.clock import Clock
@@ -12,8 +12,8 @@ from engine.language.calendar import clock_words, date_words, moment_words
 from engine.language.words import shortened
 from engine.memory.reminders import Reminders
 
-FRESH = 120.0
-"""Seconds for which the device's readings stand, so that those read while the user typed are those sent."""
+FRESH = timedelta(seconds=90)
+"""For this long the readings stand, the time too, so that those read while the user typed are those sent."""
 _LONGEST = 80
 
 
@@ -83,7 +83,7 @@ class Situation:
         self._clock = clock
         self._reminders = reminders
         self._behaviour = behaviour
-        self._last: tuple[float, bool, Sensed] | None = None
+        self._last: tuple[datetime, bool, Sensed] | None = None
 
     def refresh(self) -> None:
         self._last = None
@@ -92,9 +92,9 @@ class Situation:
         """The time is last, because it is the first to change."""
         now, watching = self._clock(), self._behaviour.on("watching")
         symbolic, last = self._behaviour.get("wording") == "symbolic", self._last
-        if not last or last[1] != watching or time.monotonic() - last[0] > FRESH:
-            last = self._last = time.monotonic(), watching, self.sense(watching)
-        found = list(device_readings(last[2], symbolic=symbolic))
+        if not last or last[1] != watching or abs(now - last[0]) > FRESH:
+            last = self._last = now, watching, self.sense(watching)
+        now, found = last[0], list(device_readings(last[2], symbolic=symbolic))
         if coming := [each for each in self._reminders.open() if not each.waiting]:
             soonest = min(coming, key=lambda each: each.at)
             line = f"Next reminder: “{shortened(soonest.text, _LONGEST)}”, {moment_words(soonest.at, now)}"

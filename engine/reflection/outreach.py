@@ -9,7 +9,7 @@ from engine.behaviour import Behaviour
 from engine.clock import Clock
 from engine.errors import LinkError, ModelError
 from engine.guest import GuestMode
-from engine.memory.conversations import Conversations
+from engine.memory.conversations import Conversations, taking_up
 from engine.memory.episodes import AWAY, Episodes
 from engine.memory.projects import Projects
 from engine.memory.thoughts import Deliberation, Thoughts
@@ -95,7 +95,9 @@ class Outreach:
                 None
                 if held
                 else self._conversations.begin_unprompted(
-                    words if own else subject.question, subject.id, ask.model if own else None
+                    words if own else subject.question,
+                    taking_up(subject.id, subject.messages),
+                    ask.model if own else None,
                 )
             )
             self._thoughts.add(thought, subject.id, subject.messages, held, message.id if message else None)

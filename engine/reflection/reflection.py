@@ -51,20 +51,33 @@ class Reflected:
         return "\n".join(filter(None, lines)) or "I went over our chats, and found nothing new to learn."
 
 
-@dataclass
 class Reflection:
-    _store: Store
-    _clock: Clock
-    _lock: Path
-    _behaviour: Behaviour
-    _paired: Callable[[], bool]
-    _asking: Asking
-    _facts: Facts
-    _lessons: Lessons
-    _episodes: Episodes
-    _personality: Personality
-    outreach: Outreach
-    _looked: datetime | None = None
+    def __init__(
+        self,
+        store: Store,
+        clock: Clock,
+        lock: Path,
+        behaviour: Behaviour,
+        paired: Callable[[], bool],
+        asking: Asking,
+        facts: Facts,
+        lessons: Lessons,
+        episodes: Episodes,
+        personality: Personality,
+        outreach: Outreach,
+    ) -> None:
+        self.outreach = outreach
+        self._store = store
+        self._clock = clock
+        self._lock = lock
+        self._behaviour = behaviour
+        self._paired = paired
+        self._asking = asking
+        self._facts = facts
+        self._lessons = lessons
+        self._episodes = episodes
+        self._personality = personality
+        self._looked: datetime | None = None
 
     @property
     def here(self) -> bool:

@@ -93,6 +93,9 @@ def test_the_apks_app_by_touch_on_a_small_screen_with_large_text(phone, house, i
     app.press("Add")
     app.sees("4 files read")
     app.picture("notes")
+    app.press("Luna")
+    app.sees("Learning from bad replies")
+    app.picture("herself")
 
     app.go("Settings")
     app.picture("settings")

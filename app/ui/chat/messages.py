@@ -30,7 +30,7 @@ def Messages(chat: Chat, thread: Thread, width: float) -> ft.Control:
     for item in thread.items:
         if item.message.erased or (item.message.role == "user" and not item.message.text):
             rows += [ft.Container(muted("An erased turn", centred=True), padding=12, key=item.message.id)] * (
-                item.message.role == "user"
+                item.message.role == "user" or not item.message.parent
             )
         elif item.message.role == "user":
             rows.append(Said(chat, item, (width - 2 * side) * 0.15, key=item.message.id))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import flet as ft
@@ -22,6 +23,7 @@ from engine import (
     Options,
     Reply,
     Step,
+    StoreError,
     Turn,
 )
 from engine.persona.capsule import Capsule
@@ -116,6 +118,14 @@ class Chat:
             raise InputError("That conversation is in the bin. Restore it to see it.")
         await self.open(found.conversation, found.id)
         self.session.go("chat")
+
+    async def greet(self) -> bool:
+        """Open her greeting, if one is due and the user is not in the middle of a message."""
+        with suppress(StoreError):  # on a full disk, she must still open
+            if not self.draft.text(self.id) and (greeting := await asyncio.to_thread(self._luna.greet)):
+                await self.open(greeting.conversation)
+                return True
+        return False
 
     async def search(self, query: str) -> None:
         async with self._searching:

@@ -335,3 +335,16 @@ def test_reaching_out_is_off_at_first_and_keeps_quiet_hours_and_its_cap(talk_to,
     assert luna.reflection.ping().message.text == "Did you order the wool?"
     clock.advance(days=1)
     assert "nothing to take up" in luna.reflection.ping().held
+
+
+def test_erasing_a_chat_erases_the_greeting_that_quotes_it(bare, clock, tmp_path):
+    turn = said(bare, "I have a colonoscopy tomorrow.")
+    clock.advance(days=2)
+    assert bare.route("hey status").kind == "self" and bare.route("hey there, Luna!").act
+    greeting = bare.greet()
+    bare.conversations.add("user", "All clear", conversation=greeting.conversation, parent=greeting.id)
+    bare.reflection.run()
+    bare.conversations.erase(turn.conversation)
+    thread = bare.conversations.thread(bare.conversations.leaf(greeting.conversation))
+    assert [each.text for each in thread] == ["", "All clear"]
+    assert not [each.name for each in (tmp_path / "home").glob("*.db*") if b"colonoscop" in each.read_bytes()]
