@@ -5,6 +5,7 @@ import socket
 import threading
 import time
 from contextlib import suppress
+from itertools import cycle
 
 from app.server.server import Server
 from engine import Companion
@@ -89,8 +90,22 @@ class Cable:
             near.close()
             return
         self._open += [near, far]
+        if self._serving:
+            return self._read_through(near, far)
         threading.Thread(target=self._carry, args=(far, near), daemon=True).start()
         self._carry(near, far)
+
+    def _read_through(self, near, far):
+        """On one thread, because two may not share a TLS socket."""
+        with suppress(OSError), near, far:
+            for source, target in cycle([(near, far), (far, near)]):
+                source.settimeout(0.01)
+                target.settimeout(None)
+                with suppress(TimeoutError):
+                    if not (piece := source.recv(65536)):
+                        return
+                    self.carried += piece
+                    target.sendall(piece)
 
     def _carry(self, source, target):
         with suppress(OSError):

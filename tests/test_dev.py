@@ -3,9 +3,12 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tests.conftest import ROOT
 
 
+@pytest.mark.thorough
 def test_a_machine_with_no_compiler_is_told_what_to_install(tmp_path):
     shutil.copytree(ROOT / "build", tmp_path / "build")
     shutil.copy(ROOT / "pyproject.toml", tmp_path)

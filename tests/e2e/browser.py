@@ -29,7 +29,6 @@ class App:
             viewport={"width": size[0], "height": size[1]},
             color_scheme=scheme,
             has_touch=touch,
-            device_scale_factor=1 if "LUNA_TEST_SHOTS" in os.environ else 0.5,  # fewer pixels to paint
             locale="en-US",
             permissions=["clipboard-read", "clipboard-write"],
         )

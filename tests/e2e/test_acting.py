@@ -69,6 +69,7 @@ def test_one_missed_while_closed_rings_late_and_the_screen_keeps_the_rest(welcom
     assert reminders() == [("Water the ferns", "pending")]
 
 
+@pytest.mark.thorough
 def test_tools_are_set_up_in_settings_and_a_search_asks_first(welcomed, open_app, tmp_path):
     (folder := tmp_path / "notes").mkdir()
     app = open_app(PHONE)

@@ -80,6 +80,7 @@ def test_chat_see_how_sure_she_was_and_find_it_after_a_restart(installed, open_a
     app.sees("1/2")
 
 
+@pytest.mark.thorough
 def test_first_run_offers_the_starter_only_once_the_recommendation_fails(starter, open_app, monkeypatch):
     with hub.serving() as refusing:
         monkeypatch.setenv("HF_ENDPOINT", refusing.url)
@@ -104,6 +105,7 @@ def test_first_run_offers_the_starter_only_once_the_recommendation_fails(starter
         app.sees("on your mind")
 
 
+@pytest.mark.thorough
 def test_stop_edit_and_a_kill_lose_nothing(installed, open_app):
     with Companion() as luna:
         endless = {"max_tokens": 2000, "temperature": 0, "repeat_penalty": 1}

@@ -36,6 +36,7 @@ def edit_next_step(app, text):
 
 
 @pytest.mark.parametrize("sizes", [(DESKTOP, PHONE), *[(PHONE, DESKTOP)] * (len(LOOKS) > 1)])
+@pytest.mark.thorough
 def test_two_apps_pair_chat_edit_a_project_apart_and_converge(welcomed, open_app, tmp_path, sizes):
     with Companion() as luna:
         on_loopback(luna, "Tower")

@@ -51,6 +51,7 @@ def test_facts_are_told_corrected_confirmed_forgotten_and_erased(welcomed, open_
     app.picture("projects")
 
 
+@pytest.mark.thorough
 def test_notes_are_quoted_history_is_searched_and_a_guest_sees_neither(welcomed, open_app, look, tmp_path):
     write_pdf(vault(tmp_path / "vault") / "Locked.pdf", "Some words.", password="x")
     said = ["Where should we go?", "Lisbon is lovely.", "Book it.", "Have a good trip!"]

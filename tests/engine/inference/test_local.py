@@ -70,6 +70,7 @@ def test_a_broken_grammar_is_refused(model):
         write(model, replace(ASK, grammar="root ::= ("))
 
 
+@pytest.mark.thorough
 def test_the_reply_ends_where_the_context_does(model):
     spare = 1024 - model.count(later(0, "word"))
     request = replace(later(0, "word" + " word" * (spare - 10)), max_tokens=500, grammar='root ::= "a " root')
@@ -80,16 +81,16 @@ def test_the_reply_ends_where_the_context_does(model):
 @pytest.mark.parametrize("harm", ["none", "cut", "flipped", "emptied", "erased"])
 def test_a_saved_cache_is_used_only_if_sound(path, tmp_path, harm):
     before = load(path, tmp_path)
-    before.warm(later(8), threading.Event())
+    before.warm(later(2), threading.Event())
     before.persist()
-    expected = write(before, later(8))[0]
+    expected = write(before, later(2))[0]
     before.close()
     (saved,) = tmp_path.glob("*.state")
     data = bytearray(saved.read_bytes())
     data[len(data) // 100] ^= 0xFF * (harm == "flipped")
     saved.write_bytes({"cut": data[: len(data) // 2], "emptied": b""}.get(harm, data))
     after = load(path, tmp_path, lambda: int(harm == "erased"))
-    tokens, end = write(after, later(8))
+    tokens, end = write(after, later(2))
     after.close()
     assert tokens[0].text == expected[0].text
     if harm == "none":

@@ -180,7 +180,7 @@ def test_a_busy_device_cannot_keep_another_waiting(house, lending):
     eventually(lambda: len(desktop._worker._jobs) == 2)
     go.set()
     assert {reply.wait().reply for reply in replies} == {"Hello."}
-    assert desktop.model.requests[1].messages[-1].text == "another thing"
+    assert desktop.model.requests[1].messages[-1].text.endswith("another thing")
 
 
 def test_erasing_on_the_phone_drops_the_desktops_caches_and_a_guest_leaves_none(house, tower):

@@ -100,6 +100,7 @@ def test_a_damaged_file_is_named_and_not_chosen(luna, starter, tmp_path, damage,
     path.unlink()
 
 
+@pytest.mark.thorough
 def test_no_changed_byte_gets_past_as_anything_but_a_model_error(starter, tmp_path):
     path, chance, refused = tmp_path / "m.gguf", random.Random(0), 0
     with starter.open("rb") as file:
