@@ -256,7 +256,8 @@ class Companion:
             self.notes.folders.remove(folder)
         self.notes.folders.drop_copies()
         if not self.is_guest:
-            shutil.rmtree(self.paths.file_backups, ignore_errors=True)
+            for copies in (self.paths.file_backups, self.paths.lab):
+                shutil.rmtree(copies, ignore_errors=True)
         self._erased(conversations)
 
     def unload(self) -> None:

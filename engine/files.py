@@ -56,6 +56,11 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def write_text(path: Path, text: str) -> None:
+    with disk_errors(f"write {path}"), replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
 def typed_path(typed: str | Path) -> Path:
     """A path as people paste it: in quotes, with ~, or as a file: address."""
     text = str(typed).strip()

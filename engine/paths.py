@@ -66,6 +66,10 @@ class Paths:
         return self.home / "backups" / "files"
 
     @property
+    def lab(self) -> Path:
+        return self.home / "lab"
+
+    @property
     def reflecting(self) -> Path:
         return self.home / "reflect.lock"
 

@@ -19,18 +19,18 @@ from engine.models.header import read_header
 class ScriptedModel(LocalModel):
     def __init__(self, path, context=4096):
         super().__init__(read_header(path), Plan(context, 2, 0), default_clock())
-        self.vocabulary = self._prompter.vocabulary
+        self.vocabulary = self.prompter.vocabulary
         self.will_write()
-        real_logits = self._runtime.logits
-        self._runtime.logits = lambda row=-1: self._steered(real_logits(row))
-        self._end = lib.llama_vocab_eos(lib.llama_model_get_vocab(self._runtime.model))
+        real_logits = self.runtime.logits
+        self.runtime.logits = lambda row=-1: self._steered(real_logits(row))
+        self._end = lib.llama_vocab_eos(lib.llama_model_get_vocab(self.runtime.model))
 
     def will_write(self, *replies, letters=False, parameters=2 * 10**9, speed=2000):
         """With `letters`, it writes a character at a time, so that every tag is split.
 
         Text in «marks» is written at odds of 1 in 10. A request for several answers takes a reply for each.
         """
-        self._runtime.parameters, self._cache.speed = parameters, speed
+        self.runtime.parameters, self.cache.speed = parameters, speed
         self._replies, self._letters, self._scripts = deque(replies), letters, []
         self.requests = []
         return self
@@ -41,7 +41,7 @@ class ScriptedModel(LocalModel):
         return SimpleNamespace(**{name: getattr(self, name) for name in shared}, close=lambda: None)
 
     def prompt(self, request):
-        return self._prompter.prompt(request).tokens
+        return self.prompter.prompt(request).tokens
 
     def prompt_text(self, request):
         return b"".join(map(self.vocabulary.piece, self.prompt(request))).decode()

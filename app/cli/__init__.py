@@ -19,6 +19,8 @@ from app.cli import (
     doctor,
     facts,
     history,
+    lab,
+    lab_blind,
     learning,
     models,
     notes,
@@ -81,6 +83,9 @@ cli.add_typer(privacy.guest, name="guest")
 cli.add_typer(reminders.commands, name="reminders")
 cli.add_typer(tools.commands, name="tools")
 cli.add_typer(personas.commands, name="personas")
+for blinded in (lab_blind.blind, lab_blind.rate, lab_blind.freeze, lab_blind.unseal):
+    lab.commands.command()(blinded)
+cli.add_typer(lab.commands, name="lab")
 for name, group in learning.GROUPS.items():
     cli.add_typer(group, name=name)
 

@@ -18,14 +18,12 @@ from app.cli.ask import (
     checked_options,
     retry_last,
 )
-from app.cli.lines import items
+from app.cli.lines import items, typed_lines
 from app.cli.terminal import AsJson, console, emit, printable, say, warn
 from app.cli.tools import for_talking
 from engine import LunaError, Reply
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from engine import Companion, Options
 
 _HELP = "/new starts a new conversation, /retry answers again, /quit leaves. Ctrl-C stops a reply."
@@ -67,7 +65,7 @@ def chat(
             if not luna.is_guest:
                 luna.links.sync.keep_up()
             luna.prepare(talk.conversation, options)
-        for line in _typed() if typing else items("-"):
+        for line in typed_lines() if typing else items("-"):
             if line in ("/quit", "/exit"):
                 break
             talk.take(line)
@@ -78,16 +76,6 @@ def chat(
 def _ring(title: str, text: str) -> None:
     console().bell()
     say(f"\n{title}: {text}")
-
-
-def _typed() -> "Iterator[str]":
-    with suppress(ImportError):
-        import readline  # noqa: F401 - importing it gives input() line editing
-    with suppress(EOFError, KeyboardInterrupt):
-        while True:
-            if line := input("\nYou: ").strip():
-                yield line
-    say()
 
 
 class _Talk:

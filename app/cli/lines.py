@@ -3,11 +3,12 @@
 import io
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import cast
 
 import typer
 
-from app.cli.terminal import emit, warn
+from app.cli.terminal import emit, say, warn
 from engine import InputError
 from engine.text_files import OR_WINDOWS, declared
 
@@ -21,6 +22,17 @@ def items(argument: str) -> Iterator[str]:
         yield argument
     elif sys.stdin:
         yield from read_lines(cast(io.BufferedReader, sys.stdin.buffer))
+
+
+def typed_lines() -> Iterator[str]:
+    """What the user types at a prompt, until Ctrl-C or Ctrl-D."""
+    with suppress(ImportError):
+        import readline  # noqa: F401 - importing it gives input() line editing
+    with suppress(EOFError, KeyboardInterrupt):
+        while True:
+            if line := input("\nYou: ").strip():
+                yield line
+    say()
 
 
 def each_item(argument: str, handle: Callable[[str], None], as_json: bool) -> None:

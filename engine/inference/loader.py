@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NoReturn
+from typing import Generic, NoReturn, TypeVar
 
 from engine.clock import Clock
 from engine.errors import ModelError
@@ -18,10 +18,13 @@ from engine.models.library import Library, Model, chat_header
 from engine.models.profile import Profile
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Loader:
+    """For a chat: a model server, or a file with its saved prompt caches."""
+
     library: Library
     clock: Clock
     cache_folder: Path
@@ -30,6 +33,20 @@ class Loader:
     def __call__(self, model: Model, profile: Profile, stop: threading.Event) -> ChatModel:
         if model.server:
             return ServedModel(model.server, self.library.key(model.server), profile.context, stop)
+        return FileLoader(self.library, self._local)(model, profile, stop)
+
+    def _local(self, header: Header, plan: fit.Plan) -> ChatModel:
+        from engine.inference.local import LocalModel
+
+        return LocalModel(header, plan, self.clock, self.cache_folder, self.erasures)
+
+
+@dataclass(frozen=True)
+class FileLoader(Generic[T]):
+    library: Library
+    make: Callable[[Header, fit.Plan], T]
+
+    def __call__(self, model: Model, profile: Profile, stop: threading.Event) -> T:
         records = self.library.records
         header = chat_header(model.path)
         if reason := records.set_aside(header):
@@ -50,9 +67,8 @@ class Loader:
             except trial.CrashError as error:
                 self._set_aside(header, str(error))
 
-    def _load(self, header: Header, plan: fit.Plan, crashed: bool, stop: threading.Event) -> ChatModel:
+    def _load(self, header: Header, plan: fit.Plan, crashed: bool, stop: threading.Event) -> T:
         try:
-            from engine.inference.local import LocalModel
             from engine.inference.native import VERSION
         except (ImportError, OSError, RuntimeError) as error:
             raise ModelError(f"llama.cpp does not start here ({error}). Install Luna again.") from error
@@ -60,7 +76,7 @@ class Loader:
         if trial.available() and (crashed or self.library.records.get(header).get("passed") != tried):
             trial.run(header, plan, stop)
             self.library.records.set(header, passed=tried)
-        return LocalModel(header, plan, self.clock, self.cache_folder, self.erasures)
+        return self.make(header, plan)
 
     def _set_aside(self, header: Header, cause: str) -> NoReturn:
         reason = (

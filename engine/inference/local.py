@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from engine.clock import Clock
 from engine.errors import InputError, MessageTooLongError, ModelError
@@ -28,16 +29,17 @@ class LocalModel:
         clock: Clock,
         cache_folder: Path | None = None,
         erasures: Callable[[], int] = lambda: 0,
+        watcher: Any = None,
     ) -> None:
         """With no `cache_folder`, the prompt cache stays in memory."""
         self.plan = plan
-        self._runtime = Runtime(header.path, plan)
+        self.runtime = Runtime(header.path, plan, watcher)
         try:
-            self._prompter = Prompter(self._runtime.model, header.template or "", clock)
+            self.prompter = Prompter(self.runtime.model, header.template or "", clock)
         except ModelError:
-            self._runtime.close()
+            self.runtime.close()
             raise
-        self._cache = PromptCache(self._runtime)
+        self.cache = PromptCache(self.runtime)
         identity = f"1 {header.fingerprint} {VERSION} {plan.context} {plan.gpu_layers > 0}"
         self._saved = SavedCaches(cache_folder, identity, erasures) if cache_folder else None
         self._erasures = erasures
@@ -47,7 +49,7 @@ class LocalModel:
 
     @property
     def abilities(self) -> Abilities:
-        template = self._prompter.template
+        template = self.prompter.template
         calls = template.calls is not None
         return Abilities(
             self.plan.context,
@@ -55,23 +57,23 @@ class LocalModel:
             calls,
             True,
             SEQUENCES,
-            self._runtime.parameters,
-            self._cache.speed,
+            self.runtime.parameters,
+            self.cache.speed,
         )
 
     def count(self, request: Request) -> int:
-        return len(self._prompter.prompt(request).tokens)
+        return len(self.prompter.prompt(request).tokens)
 
     def warm(self, request: Request, stop: threading.Event) -> None:
-        prefix = self._prompter.prefix(request, request.stable)
-        ahead = self._prompter.prefix(request, request.stable, request.preface) if request.preface else prefix
+        prefix = self.prompter.prefix(request, request.stable)
+        ahead = self.prompter.prefix(request, request.stable, request.preface) if request.preface else prefix
         if len(ahead) < self.plan.context:
             self._read(request, ahead, shared_length(prefix, ahead), stop, keep_at_most=len(ahead))
 
     def generate(self, request: Request, stop: threading.Event) -> Iterator[ModelEvent]:
         if not 1 <= request.answers <= SEQUENCES:
             raise InputError(f"Ask for 1 to {SEQUENCES} answers at once, not {request.answers}.")
-        prompt = self._prompter.prompt(request)
+        prompt = self.prompter.prompt(request)
         length = len(prompt.tokens)
         room = (self.plan.context - length) // request.answers
         if room < _LEAST_ROOM:
@@ -81,29 +83,29 @@ class LocalModel:
         with ExitStack() as cleanup:
             answers = []
             for index in range(request.answers):
-                answers.append(Answer(index, self._runtime.model, self._prompter, request, prompt, room))
+                answers.append(Answer(index, self.runtime.model, self.prompter, request, prompt, room))
                 cleanup.callback(answers[-1].close)
-            stable = shared_length(self._prompter.prefix(request, request.stable), prompt.tokens[:-1])
+            stable = shared_length(self.prompter.prefix(request, request.stable), prompt.tokens[:-1])
             # Rounding depends on how tokens are batched, so a seeded request always reads its tail whole.
             keep = length - 1 if request.sampling.seed is None else stable
             read = self._read(request, prompt.tokens, stable, stop, keep_at_most=keep)
             for answer in answers[1:]:
-                self._runtime.fork(answer.index)
-                cleanup.callback(self._runtime.drop, answer.index)
+                self.runtime.fork(answer.index)
+                cleanup.callback(self.runtime.drop, answer.index)
             yield from self._decode(answers, length, read, stop)
 
     def persist(self) -> None:
-        if self._saved and self._key and self._unsaved and self._cache.tokens:
-            self._saved.save(self._key, self._cache, self._erasures_seen)
+        if self._saved and self._key and self._unsaved and self.cache.tokens:
+            self._saved.save(self._key, self.cache, self._erasures_seen)
         self._unsaved = False
 
     def forget(self) -> None:
-        self._cache.clear()
-        self._prompter.vocabulary.forget()
+        self.cache.clear()
+        self.prompter.vocabulary.forget()
         self._key, self._unsaved = None, False
 
     def close(self) -> None:
-        self._runtime.close()
+        self.runtime.close()
 
     def _decode(
         self, writing: list[Answer], length: int, read: int, stop: threading.Event
@@ -115,7 +117,7 @@ class LocalModel:
                 if stop.is_set():
                     answer.ended = "stopped"
                 else:
-                    yield from answer.step(self._runtime.logits(row))
+                    yield from answer.step(self.runtime.logits(row))
                 if answer.ended:
                     yield from answer.finish()
                     yield End(
@@ -130,14 +132,14 @@ class LocalModel:
 
     def _evaluate(self, answers: list[Answer]) -> None:
         try:
-            self._runtime.decode([(answer.token, answer.position, answer.index, True) for answer in answers])
+            self.runtime.decode([(answer.token, answer.position, answer.index, True) for answer in answers])
         except ModelError:
             self.forget()  # llama.cpp may have kept part of the batch
             raise
         for answer in answers:
             answer.position += 1
             if answer.index == 0:
-                self._cache.tokens.append(answer.token)
+                self.cache.tokens.append(answer.token)
 
     def _read(
         self, request: Request, tokens: list[int], stable: int, stop: threading.Event, *, keep_at_most: int
@@ -149,11 +151,11 @@ class LocalModel:
             self.persist()  # so that other work never costs a chat its cache
             self._key = request.cache_key
             if self._saved and self._key:
-                self._saved.restore(self._key, self._cache, tokens[:keep_at_most])
+                self._saved.restore(self._key, self.cache, tokens[:keep_at_most])
         opening = 1 if request.stable and request.messages[0].role == "system" else 0
-        marks = [min(len(self._prompter.prefix(request, opening)), stable), stable]
+        marks = [min(len(self.prompter.prefix(request, opening)), stable), stable]
         try:
-            read = self._cache.read(tokens, marks, stop, keep_at_most=keep_at_most, idle=request.idle)
+            read = self.cache.read(tokens, marks, stop, keep_at_most=keep_at_most, idle=request.idle)
         except ModelError:
             self.forget()
             raise

@@ -61,7 +61,8 @@ def open_model(path: Path, *, gpu_layers: int = 0, vocabulary_only: bool = False
 class Runtime:
     """A loaded model and its context. Sequence 0 holds the chat."""
 
-    def __init__(self, path: Path, plan: Plan) -> None:
+    def __init__(self, path: Path, plan: Plan, watcher: Any = None) -> None:
+        """`watcher` is a C callback that llama.cpp shows each tensor as it is computed."""
         self.plan = plan
         self.batch_size = _GPU_BATCH if plan.gpu_layers else _CPU_BATCH
         self.model = open_model(path, gpu_layers=plan.gpu_layers)
@@ -70,6 +71,8 @@ class Runtime:
         params.n_batch = params.n_ubatch = self.batch_size
         params.n_seq_max = SEQUENCES
         params.kv_unified = True
+        if watcher:
+            params.cb_eval = watcher
         if not plan.gpu_layers:
             # Its CPU kernel is slow below 64 tokens at a time, which is what most messages are.
             params.flash_attn_type = lib.LLAMA_FLASH_ATTN_TYPE_DISABLED
@@ -111,6 +114,16 @@ class Runtime:
     def logits(self, row: int = -1) -> NDArray[np.float32]:
         """A view of llama.cpp's buffer, good until the next decode."""
         return np.ctypeslib.as_array(lib.llama_get_logits_ith(self._context, row), (self._vocabulary_size,))
+
+    def steer(self, rows: NDArray[np.float32] | None) -> None:
+        """From now on, add row N to the output of block N. llama.cpp cannot steer block 0."""
+        if rows is None:
+            lib.llama_set_adapter_cvec(self._context, None, 0, 0, 0, 0)
+            return
+        data = np.ascontiguousarray(rows[1:], np.float32)
+        pointer = data.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
+        if lib.llama_set_adapter_cvec(self._context, pointer, data.size, data.shape[1], 1, len(data)):
+            raise failure("apply a control vector")
 
     def clear(self) -> None:
         lib.llama_memory_clear(self._memory, False)

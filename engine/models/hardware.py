@@ -122,20 +122,23 @@ def _gpus() -> tuple[Gpu, ...]:
         return ()
 
 
-def compute_devices() -> list[tuple[int, Gpu]]:
-    """Each device that this build of llama.cpp can use, the CPU included, with ggml's code for its kind."""
+def ggml(name: str, returns: Any) -> Any:
+    """One of ggml's own functions, which llama-cpp-python does not bind."""
     llama_cpp()
     from llama_cpp._ctypes_extensions import load_shared_library
     from llama_cpp.llama_cpp import _base_path
 
-    # llama-cpp-python does not bind ggml's device list.
-    libraries = [load_shared_library(name, _base_path) for name in ("ggml", "ggml-base")]
+    whole, base = (load_shared_library(library, _base_path) for library in ("ggml", "ggml-base"))
+    function = getattr(whole, f"ggml_{name}", None) or getattr(base, f"ggml_{name}")
+    function.restype = returns
+    return function
+
+
+def compute_devices() -> list[tuple[int, Gpu]]:
+    """Each device that this build of llama.cpp can use, the CPU included, with ggml's code for its kind."""
 
     def call(name: str, returns: Any, *arguments: Any) -> Any:
-        name = f"ggml_backend_dev_{name}"
-        function = getattr(libraries[0], name, None) or getattr(libraries[1], name)
-        function.restype = returns
-        return function(*arguments)
+        return ggml(f"backend_dev_{name}", returns)(*arguments)
 
     devices = []
     for index in range(call("count", ctypes.c_size_t)):

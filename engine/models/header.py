@@ -33,6 +33,7 @@ class Header:
     """Changes when the file does."""
     tables: dict[str, tuple[int, int]]
     """For each table that tokens are looked up in: where in the file it starts, and its type."""
+    parameters: int
 
     @property
     def architecture(self) -> str:
@@ -93,7 +94,7 @@ def _read(path: Path, size: int, modified: int, long_arrays: bool) -> Header:
             f"{path.name} is cut short: {size_text(needed - size)} of its {size_text(needed)} is missing. "
             + again
         )
-    return Header(path, size, values, digest, reader.tables)
+    return Header(path, size, values, digest, reader.tables, reader.parameters)
 
 
 def _what_it_is(start: bytes) -> str:
@@ -109,6 +110,7 @@ class _Reader:
         self._data = data
         self._long_arrays = long_arrays
         self.at = 4
+        self.parameters = 0
         self.tables: dict[str, tuple[int, int]] = {}
 
     def header(self) -> tuple[dict[str, Any], int]:
@@ -140,6 +142,7 @@ class _Reader:
         if not 1 <= rank <= 4:
             raise ValueError(f"tensor {name[:40]!r} has {rank} dimensions")
         *shape, kind, offset = self._take(f"{rank}QIQ")
+        self.parameters += math.prod(shape)
         if name.startswith("token_"):
             self.tables[name] = offset, kind
         # A type newer than the gguf package is left for llama.cpp to judge.

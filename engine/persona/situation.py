@@ -76,6 +76,14 @@ def device_readings(sensed: Sensed, *, symbolic: bool) -> Iterator[Reading]:
             yield Reading(f"{label}: “{shortened(value, _LONGEST)}”", cue)
 
 
+def time_reading(now: datetime, *, symbolic: bool) -> Reading:
+    part = ("night", "morning", "afternoon", "evening", "night")[bisect((5, 12, 18, 22), now.hour)]
+    return Reading(
+        f"Hour: {part}" if symbolic else f"Time now: {date_words(now.date())}, {clock_words(now)}",
+        r"is it (?:too )?(?:late|early)|time of day|what (?:season|year) is it",
+    )
+
+
 class Situation:
     def __init__(self, clock: Clock, reminders: Reminders, behaviour: Behaviour) -> None:
         self.sense: Callable[[bool], Sensed] = lambda _: Sensed()
@@ -99,9 +107,4 @@ class Situation:
             soonest = min(coming, key=lambda each: each.at)
             line = f"Next reminder: “{shortened(soonest.text, _LONGEST)}”, {moment_words(soonest.at, now)}"
             found.append(Reading(line, "coming up|my (?:schedule|plans)|do i have (?:time|anything)"))
-        part = ("night", "morning", "afternoon", "evening", "night")[bisect((5, 12, 18, 22), now.hour)]
-        line = f"Hour: {part}" if symbolic else f"Time now: {date_words(now.date())}, {clock_words(now)}"
-        return [
-            *found,
-            Reading(line, r"is it (?:too )?(?:late|early)|time of day|what (?:season|year) is it"),
-        ]
+        return [*found, time_reading(now, symbolic=symbolic)]

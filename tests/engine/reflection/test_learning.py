@@ -266,7 +266,7 @@ def test_a_paired_phone_leaves_it_to_the_desktop_and_gets_it_by_sync(house, inst
 
 def test_a_message_stops_idle_work_which_is_done_later(talk_to, clock):
     talk = talk_to(FAMILY, "Admit it. " * 20, "Hello.", "Admit what you do not know.")
-    luna, writing, steer = talk.luna, threading.Event(), talk.model._runtime.logits
+    luna, writing, steer = talk.luna, threading.Event(), talk.model.runtime.logits
     said(luna, "Who built Petra?", **GUESSED)
     clock.advance(days=1)
     luna.index.close()
@@ -277,13 +277,13 @@ def test_a_message_stops_idle_work_which_is_done_later(talk_to, clock):
             luna._workings.asking._idle.wait(30)
         return steer(row)
 
-    talk.model._runtime.logits, idle = held, threading.Thread(target=luna.reflection.when_due)
+    talk.model.runtime.logits, idle = held, threading.Thread(target=luna.reflection.when_due)
     try:
         idle.start()
         assert writing.wait(30) and talk("Tell me a story").reply == "Hello."
         idle.join()
     finally:
-        talk.model._runtime.logits = steer
+        talk.model.runtime.logits = steer
     assert luna.lessons.all() == []
     clock.advance(minutes=11)
     luna.settle()

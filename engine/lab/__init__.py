@@ -1,0 +1,1 @@
+"""Experiments on a local model. They never touch memory."""
