@@ -10,6 +10,7 @@ from app.device.plugins import Plugins
 from app.device.senses import sense_for
 from app.device.system import System, this_system
 from app.downloads import Downloads
+from app.lab_runner import LabRunner
 from app.server.sharing import Sharing
 from engine import Companion
 from engine.paths import Paths
@@ -22,7 +23,8 @@ class Services:
     downloads: Downloads
     plugins: Plugins | None
     sharing: Sharing | None
-    """A phone has neither of those two, and only a phone has the next."""
+    lab: LabRunner | None
+    """A phone has none of those three, and only a phone has the next."""
     attendant: Attendant | None
 
     def leaving(self) -> None:
@@ -49,15 +51,16 @@ def running(paths: Paths) -> Iterator[Services]:
         downloads = cleanup.enter_context(closing(Downloads(luna.settings)))
         cleanup.callback(system.speak, "")
         cleanup.callback(Bell(luna).close)
-        plugins = sharing = attendant = None
+        plugins = sharing = lab = attendant = None
         if system.phone:
             attendant = cleanup.enter_context(closing(Attendant(luna, system, lambda: downloads.running)))
         else:
             plugins = cleanup.enter_context(closing(Plugins(luna)))
             sharing = cleanup.enter_context(closing(Sharing(luna)))
+            lab = cleanup.enter_context(closing(LabRunner(luna)))
         sense_for(luna, system, plugins.running if plugins else tuple)
         luna.reflection.outreach.on_message = lambda message: system.announce(message.text)
         luna.links.sync.keep_up()
-        services = Services(luna, system, downloads, plugins, sharing, attendant)
+        services = Services(luna, system, downloads, plugins, sharing, lab, attendant)
         services.returning()
         yield services

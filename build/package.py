@@ -26,7 +26,7 @@ KEY_STORE = "FLET_ANDROID_SIGNING_KEY_STORE"
 _MAIN = "from app.ui.packaged import main\n\nmain()\n"
 _MARK = ".luna-stage"
 _NOT_PACKAGED = ("flet-desktop", "flet-web")  # a package has Flet's client built in
-_NOT_ON_A_PHONE = ("cli", "bench", "__main__.py", "NotoColorEmoji*", "wqy-microhei*")
+_NOT_ON_A_PHONE = ("cli", "bench", "lab", "__main__.py", "NotoColorEmoji*", "wqy-microhei*")
 
 
 def settings() -> dict[str, Any]:

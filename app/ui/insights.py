@@ -50,8 +50,10 @@ def _read(luna: Companion, days: int, flag: str | None, shown: int) -> Figures:
 
 
 @component
-def InsightsScreen(chat: Chat, layout: Layout) -> ft.Control:
+def InsightsScreen(chat: Chat, layout: Layout, has_lab: bool) -> ft.Control:
     session = chat.session
+    lab = ft.TextButton("Lab", ft.Icons.SCIENCE_OUTLINED, on_click=session.on(session.go, "lab"), height=48)
+    lab.visible = has_lab
     (days, flag, shown), choose = ft.use_state((7, "", _PAGE))
     read, set_read = ft.use_state(list[Figures]())
 
@@ -60,7 +62,7 @@ def InsightsScreen(chat: Chat, layout: Layout) -> ft.Control:
 
     ft.use_effect(session.on(load), [days, flag, shown])
     if not read:
-        return page_of("Insights", layout.body_width, [ft.ProgressBar()])
+        return page_of("Insights", layout.body_width, [ft.ProgressBar()], lab)
     (figures,) = read
     spans = ft.Row(
         [
@@ -76,7 +78,7 @@ def InsightsScreen(chat: Chat, layout: Layout) -> ft.Control:
         )
         empty = empty_state(ft.Icon(ft.Icons.INSIGHTS, size=44, color=MUTED), "Nothing to show yet", about)
         return page_of(
-            "Insights", layout.body_width, [spans, ft.Container(empty, height=layout.height * 0.6)]
+            "Insights", layout.body_width, [spans, ft.Container(empty, height=layout.height * 0.6)], lab
         )
     counts = figures.flags | (
         {"wrong": wrong} if (wrong := sum(each.wrong for each in figures.models)) else {}
@@ -117,6 +119,7 @@ def InsightsScreen(chat: Chat, layout: Layout) -> ft.Control:
             *(_turn(chat, turn, flag) for turn in figures.turns[:shown]),
             more if len(figures.turns) > shown else None,
         ],
+        lab,
     )
 
 

@@ -8,7 +8,7 @@ from app.ui.devices.pairing import pair
 if TYPE_CHECKING:
     from app.ui.shell import Screens
 
-UNDER = {"reminders": "projects", "models": "settings", "devices": "settings"}
+UNDER = {"reminders": "projects", "models": "settings", "devices": "settings", "lab": "insights"}
 
 
 def go_back(screens: "Screens") -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import flet as ft
 
@@ -33,6 +33,9 @@ from app.ui.settings.screen import SettingsScreen
 from app.ui.welcome import Welcome
 from engine import Companion
 
+if TYPE_CHECKING:
+    from app.ui.lab.state import Laboratory
+
 _DESTINATIONS = {
     "chat": (ft.Icons.CHAT_BUBBLE_OUTLINE, ft.Icons.CHAT_BUBBLE),
     "memory": (ft.Icons.BOOKMARK_BORDER, ft.Icons.BOOKMARK),
@@ -55,6 +58,8 @@ class Screens:
         self.models = Models(session, downloads, lambda: luna.prepare(self.chat.id))
         self.reminders, self.memory, self.projects = Reminders(session), Memory(session), Projects(session)
         self.devices = Devices(session, services.sharing, downloads)
+        self.lab_runner = services.lab
+        self._lab: Laboratory | None = None
         self.polls = [
             each.poll
             for each in (
@@ -67,6 +72,18 @@ class Screens:
                 self.chat.voice,
             )
         ]
+
+    def lab_screen(self, layout: Layout) -> ft.Control:
+        """The lab is imported when it is first opened. A phone's package has none of it."""
+        from app.ui.lab.screen import LabScreen
+        from app.ui.lab.state import Laboratory
+
+        if self._lab is None and self.lab_runner:
+            self._lab = Laboratory(self.session, self.lab_runner)
+        return LabScreen(self._lab, self._lab and self._lab.desk, self.models.shelf, layout, key="lab")
+
+    async def poll_lab(self) -> bool:
+        return bool(self._lab and await self._lab.poll())
 
     async def load(self) -> None:
         await self.models.poll()
@@ -139,7 +156,9 @@ async def open_page(page: ft.Page, services: Services, instance: Instance) -> No
         pause()
         screens = stage.screens
         watching.append(
-            asyncio.create_task(screens.session.watch([*screens.polls, follow_guest_mode, answer_knock]))
+            asyncio.create_task(
+                screens.session.watch([*screens.polls, screens.poll_lab, follow_guest_mode, answer_knock])
+            )
         )
 
     def resize() -> None:
@@ -190,7 +209,8 @@ def Shell(state: Screens, layout: Layout) -> ft.Control:
             state.projects, state.projects.board, devices, layout, key="projects"
         ),
         "reminders": lambda: RemindersScreen(reminders, reminders.agenda, devices, layout, key="reminders"),
-        "insights": lambda: InsightsScreen(chat, layout, key="insights"),
+        "insights": lambda: InsightsScreen(chat, layout, bool(state.lab_runner), key="insights"),
+        "lab": lambda: state.lab_screen(layout),
         "settings": lambda: SettingsScreen(
             session, layout, state.plugins, models.shelf, devices, devices.reach, key="settings"
         ),

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 
 HOME = "/home/agent"
 _LONGEST = 4000  # characters, of a file or of one command's output
-_MOST_STEPS = 200  # commands, those in scripts included
+_MOST_STEPS = 80  # commands, those in scripts included
 _JOINERS = {";", "&&", "||", "|", "&"}
 
 
