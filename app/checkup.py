@@ -22,6 +22,7 @@ from engine.models.hardware import llama_cpp
 from engine.models.library import Library
 from engine.paths import Paths
 from engine.settings import Settings
+from engine.store.backup import Backup, backups_in
 from engine.store.store import Store
 
 _LOW_DISK = 500_000_000
@@ -95,11 +96,17 @@ def _disk(paths: Paths) -> Iterator[Finding]:
 
 def _data(paths: Paths) -> Iterator[Finding]:
     with closing(Store(paths.database, default_clock())) as store:
-        fault = store.check()
+        fault, backup = store.check(), Backup(store, paths.backups, default_clock())
+        time, others = backup.time, set(backups_in(paths.backups)) - {backup.path}
     if fault:
-        yield Finding("Data", "problem", f"{paths.database} is damaged ({fault}). Restore a copy of it.")
+        yield Finding("Data", "problem", f"{paths.database} is damaged ({fault}). Run `luna recover`.")
     else:
-        yield Finding("Data", "ok", f"{paths.database}, {size_text(paths.database.stat().st_size)}")
+        copied = f"backed up on {time.date()}" if time else "not backed up yet"
+        yield Finding("Data", "ok", f"{paths.database}, {size_text(paths.database.stat().st_size)}, {copied}")
+    if others or paths.set_aside.exists():
+        yield Finding(
+            "Data", "warning", "An earlier memory is set aside, out of reach of erasing. See `luna recover`."
+        )
 
 
 def _desktop(paths: Paths) -> Iterator[Finding]:

@@ -13,7 +13,9 @@ from app.downloads import Downloads
 from app.lab_runner import LabRunner
 from app.server.sharing import Sharing
 from engine import Companion
+from engine.clock import default_clock
 from engine.paths import Paths
+from engine.store.recovery import set_aside_if_damaged
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Services:
 @contextmanager
 def running(paths: Paths) -> Iterator[Services]:
     system = this_system()
+    set_aside_if_damaged(paths, default_clock())
     with ExitStack() as cleanup:
         luna = cleanup.enter_context(Companion(paths.home, paths.models))
         luna.index.resting = lambda: bool((battery := system.battery()) and battery.low)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from engine.errors import (
     CancelledError,
+    DamagedError,
     DiskFullError,
     DownloadError,
     InputError,
@@ -81,6 +82,7 @@ __all__ = [
     "Checking",
     "Companion",
     "Conversation",
+    "DamagedError",
     "DiskFullError",
     "DownloadError",
     "Event",

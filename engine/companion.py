@@ -66,7 +66,7 @@ class Companion:
         self.conversations, self.history, self.insights = mind.conversations, mind.history, mind.insights
         self.reminders, self.actions, self.transfer = mind.reminders, mind.actions, mind.transfer
         self.facts, self.projects, self.notes = mind.facts, mind.projects, mind.notes
-        self.archive, self.index = mind.archive, mind.indexer
+        self.archive, self.index, self.backup = mind.archive, mind.indexer, mind.backup
         self.lessons, self.episodes, self.recipes = mind.lessons, mind.episodes, mind.recipes
         self.thoughts, her = mind.thoughts, mind.character
         self.personas, self.personality = her.personas, her.personality
@@ -256,6 +256,8 @@ class Companion:
             self.notes.folders.remove(folder)
         self.notes.folders.drop_copies()
         if not self.is_guest:
+            self._mind.backup.delete()
+            self.links.recovery.erase()
             for copies in (self.paths.file_backups, self.paths.lab):
                 shutil.rmtree(copies, ignore_errors=True)
         self._erased(conversations)
@@ -286,7 +288,7 @@ class Companion:
         try:
             options.applied_to(self._machine.places.check(options.model))  # refuse bad ones now
         except NoModelError:
-            previous = self.conversations.message(above) if (above := parent()) else None
+            previous = self._loop.reply_at(parent())
             if options.model or not self._loop.route(text, previous, capsule).act:  # a command needs no model
                 raise
 

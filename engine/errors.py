@@ -1,5 +1,7 @@
 """The errors that Luna raises on purpose. Each message names the cause and what to do, in a user's words."""
 
+from pathlib import Path
+
 
 class LunaError(Exception):
     """The root of the tree."""
@@ -23,6 +25,17 @@ class StoreError(LunaError):
 
 class NewerFormatError(StoreError):
     """A file was written by a later version of Luna. It is left untouched."""
+
+
+class DamagedError(StoreError):
+    """A database file is damaged. It is left as it is."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} is damaged, or is not a database. Open the app again, or run `luna recover`, "
+            "and Luna will set it aside and offer her backup."
+        )
+        self.path = path
 
 
 class DiskFullError(StoreError):

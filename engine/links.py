@@ -16,6 +16,7 @@ from engine.memory import twins
 from engine.mind import Mind
 from engine.models.install import Progress
 from engine.models.library import Model
+from engine.store.recovery import Recovery
 from engine.store.replica import Replica
 
 
@@ -33,6 +34,7 @@ class Links:
         self.devices, self.tokens = Devices(keys, self.me, clock), Tokens(keys, clock)
         self.replica = Replica(mind.store, self._arrived)
         self.snapshots = Snapshots(self.replica, paths.home)
+        self.recovery = Recovery(self.replica, mind.backup, paths, clock)
         self.exchange = Exchange(self.replica, self.snapshots, keys, paths.keys.with_name("exchange.lock"))
         self.sync = Syncing(self.replica, self.desktop, self.exchange, folders, busy, mind.indexer.nudge)
         self.shared_notes = SharedNotes(folders, mind.index)

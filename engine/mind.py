@@ -3,9 +3,12 @@
 A guest's is held in memory, and starts empty.
 """
 
+import logging
+import time
 from collections.abc import Callable, Iterable
 
 from engine.clock import Clock
+from engine.errors import StoreError
 from engine.machine import Machine
 from engine.memory.actions import Actions
 from engine.memory.archive import Archive
@@ -32,9 +35,13 @@ from engine.search.database import Database
 from engine.search.hybrid import Search
 from engine.search.index import Index
 from engine.search.indexer import Indexer
+from engine.store.backup import Backup
 from engine.store.store import Store
+from engine.store.upkeep import Upkeep
 
+log = logging.getLogger(__name__)
 _PURGED = "purged"
+_UPKEEP_ON_CLOSING = 0.3  # seconds
 
 
 class Mind:
@@ -96,7 +103,9 @@ class Mind:
             "message": self.archive.feed.steps,
         }
         self.indexer.scrub = store.scrub
-        self.indexer.chores += [self.gleaning.when_due]
+        self.backup = Backup(store, paths.backups, clock)
+        self.upkeep = None if guest else Upkeep(store, self.backup, machine.behaviour, clock)
+        self.indexer.chores += [self.gleaning.when_due, lambda: self._keep_up(self.indexer.give_way)]
 
     @property
     def scrub_was_cut_short(self) -> bool:
@@ -116,9 +125,20 @@ class Mind:
         self.character.ambient.clear()
         self.index.db.scrub_if_due()
         self.store.scrub()
+        self.backup.scrub()
         self.store.set_local(_PURGED, erasures)
         self.indexer.wake()
 
     def close(self) -> None:
         self.indexer.close()
         self.index.db.close()
+        # For whoever uses only the command line, this is the one idle moment.
+        deadline = time.monotonic() + _UPKEEP_ON_CLOSING
+        self._keep_up(lambda: time.monotonic() < deadline)
+
+    def _keep_up(self, carry_on: Callable[[], bool]) -> None:
+        try:
+            if self.upkeep:
+                self.upkeep.when_due(carry_on)
+        except StoreError as error:
+            log.info("The daily upkeep was left undone: %s", error)

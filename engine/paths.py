@@ -62,8 +62,16 @@ class Paths:
         return self.home / "cache" / "router"
 
     @property
+    def backups(self) -> Path:
+        return self.home / "backups"
+
+    @property
     def file_backups(self) -> Path:
-        return self.home / "backups" / "files"
+        return self.backups / "files"
+
+    @property
+    def set_aside(self) -> Path:
+        return self.home / "set-aside"
 
     @property
     def lab(self) -> Path:

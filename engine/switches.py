@@ -65,6 +65,26 @@ SWITCHES = {
             "verify": ("Check", "She checks it with a tool, and says so if she cannot."),
         },
     ),
+    "backup": _toggle(
+        "storage",
+        "A daily backup on this device",
+        "If her memory’s file is ever damaged, she offers this copy. What you erase leaves it at once.",
+        "There is no copy, which halves the space that her memory takes.",
+    ),
+    "traces": Switch(
+        "Keeping each word’s odds",
+        {
+            "always": ("Always", "Any reply can show how sure she was of each word."),
+            **{
+                str(days): (
+                    label,
+                    f"After {days} days, a reply keeps only its average here. Other devices keep theirs.",
+                )
+                for days, label in ((7, "A week"), (30, "A month"), (365, "A year"))
+            },
+        },
+        "storage",
+    ),
     "compact_after": Switch(
         "Summing up a long conversation",
         {

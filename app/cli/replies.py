@@ -101,7 +101,7 @@ def summary(turn: Turn, here: str) -> str:
     parts = [
         f"{percent(turn.confidence)} sure" if turn.confidence is not None else "",
         "written by code" if turn.model is None and turn.timing.total_s is not None else "",
-        "no probabilities given" if turn.model and turn.reply and not turn.tokens else "",
+        "no probabilities given" if turn.model and turn.reply and turn.confidence is None else "",
         where(turn, here),
         f"{turn.timing.tokens_per_s:.0f} tokens/s" if turn.timing.tokens_per_s else "",
         _ENDINGS.get(turn.finish, ""),

@@ -36,6 +36,8 @@ def for_talking(guest: bool) -> "Iterator[Companion]":
             with luna.guest() as visitor:
                 yield visitor
             return
+        if luna.links.recovery.offer():
+            warn("An earlier memory can be brought back. See `luna recover`.")
         with closing(Plugins(luna)) as plugins:
             sense_for(luna, this_system(), plugins.running)
             try:

@@ -214,3 +214,17 @@ def row_card(
         border_radius=16,
         padding=ft.Padding(16, 10, 4 if end else 16, 10),
     )
+
+
+def banner(icon: ft.IconData, title: str, about: str, actions: Sequence[ft.Control]) -> ft.Control:
+    """A question that stays over every screen until it is answered."""
+    asking = row_card(
+        ft.Icon(icon, color=ft.Colors.PRIMARY),
+        [ft.Text(title, size=15), muted(about)],
+        None,
+        actions,
+        colour=ft.Colors.PRIMARY_CONTAINER,
+    )
+    return ft.Container(
+        ft.Semantics(content=asking, live_region=True, container=True), margin=ft.Margin(12, 8, 12, 0)
+    )

@@ -26,6 +26,7 @@ from app.ui.parts import component, empty_state, logo, stack
 from app.ui.phone import UNDER, follow_link, go_back
 from app.ui.projects.screen import ProjectsScreen
 from app.ui.projects.state import Projects
+from app.ui.recovery import Mending, RecoveryOffer
 from app.ui.reminders.screen import RemindersScreen, Ringing
 from app.ui.reminders.state import Reminders
 from app.ui.session import RAIL_WIDTH, Layout, Session
@@ -58,6 +59,9 @@ class Screens:
         self.models = Models(session, downloads, lambda: luna.prepare(self.chat.id))
         self.reminders, self.memory, self.projects = Reminders(session), Memory(session), Projects(session)
         self.devices = Devices(session, services.sharing, downloads)
+        self.mending = Mending.read(self.devices)
+        if self.mending.words:
+            session.layout.screen = "chat"
         self.lab_runner = services.lab
         self._lab: Laboratory | None = None
         self.polls = [
@@ -226,7 +230,14 @@ def Shell(state: Screens, layout: Layout) -> ft.Control:
         return ft.SafeArea(only_chat, expand=True, key="guest")
     if layout.screen == "welcome":
         return ft.SafeArea(Welcome(models, models.shelf, devices, devices.reach), expand=True, key="welcome")
-    ringing = stack([Erasure(devices, devices.apart), Ringing(reminders, reminders.agenda, layout)], 0)
+    ringing = stack(
+        [
+            RecoveryOffer(devices, state.mending),
+            Erasure(devices, devices.apart),
+            Ringing(reminders, reminders.agenda, layout),
+        ],
+        0,
+    )
     screen = ft.Container(screens[layout.screen](), expand=True)
     names = list(_DESTINATIONS)
     shared: dict[str, Any] = {

@@ -13,7 +13,7 @@ import apsw
 from engine.errors import StoreError
 from engine.files import disk_errors
 from engine.language.words import TOKENIZER
-from engine.store.connection import BUSY_SECONDS, explained, use_wal
+from engine.store.connection import BUSY_SECONDS, delete_database, explained, use_wal
 
 log = logging.getLogger(__name__)
 Shelf = Literal["fact", "episode", "note", "message"]
@@ -101,9 +101,8 @@ class Database:
     def delete(self) -> None:
         with self._lock:
             self.close()
-            with disk_errors("replace the search index"):
-                for ending in ("-wal", "-shm", "") if self._path else ():
-                    Path(f"{self._path}{ending}").unlink(missing_ok=True)
+            if self._path:
+                delete_database(self._path)
 
     def scrub_if_due(self) -> None:
         """Push what was removed out of the keyword tables and the log.

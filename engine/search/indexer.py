@@ -102,13 +102,13 @@ class Indexer:
     def _serve(self) -> None:
         while not self._closing.is_set():
             self._woken.clear()
-            self._give_way()
+            self.give_way()
             rest, start = _REST, time.monotonic()
             try:
                 if not self._background_round():
                     rest = max(rest, min((time.monotonic() - start) * _REST_PER_WORK, 300))
                 for chore in () if self.resting() else self.chores:
-                    if self._give_way() and not self._woken.is_set():
+                    if self.give_way() and not self._woken.is_set():
                         chore()
             except IndexLostError:
                 rest = 0.5
@@ -126,7 +126,7 @@ class Indexer:
         worked = False
         try:
             for self.progress in self._round(SHELVES, self.resting):  # noqa: B020
-                if not self._give_way() or (worked and self._woken.is_set()):
+                if not self.give_way() or (worked and self._woken.is_set()):
                     return True
                 worked = True
         finally:
@@ -137,7 +137,7 @@ class Indexer:
             self._index.load("note")
         return worked
 
-    def _give_way(self) -> bool:
+    def give_way(self) -> bool:
         """Wait until the processor is free. False if Luna is closing."""
         while (self._busy() or self._waited_for) and not self._closing.wait(0.1):
             continue

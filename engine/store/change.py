@@ -71,7 +71,7 @@ class Change:
             data = msgpack.unpackb(body)
             return cls(
                 body=body,
-                id=hashlib.sha256(body).digest(),
+                id=_stubbed(data) or hashlib.sha256(body).digest(),
                 kind=_checked(data["kind"], str),
                 row=_checked(data["row"], str),
                 stamp=_checked(data["stamp"], int),
@@ -82,6 +82,20 @@ class Change:
             )
         except (ValueError, TypeError, KeyError) as error:
             raise StoreError(f"A change is malformed ({type(error).__name__}).") from error
+
+    def stub(self) -> bytes:
+        """For a trace: the body of a change that has its id, but not its tokens."""
+        data = msgpack.unpackb(self.body)
+        data["fields"].pop("tokens", None)
+        return bytes(msgpack.packb(data | {"stub": self.id, "nonce": b""}))
+
+
+def _stubbed(data: dict[str, Any]) -> bytes | None:
+    if "stub" not in data:
+        return None
+    if data["kind"] != "trace" or data["erases"] or len(_checked(data["stub"], bytes)) != 32:
+        raise ValueError("only a trace can be a stub")
+    return bytes(data["stub"])
 
 
 def _checked(value: Any, kind: type) -> Any:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,31 @@ import apsw
 import peewee
 from playhouse.apsw_ext import APSWDatabase
 
-from engine.errors import DiskFullError, NewerFormatError, NotFoundError, StoreError
+from engine.errors import DamagedError, DiskFullError, NewerFormatError, NotFoundError, StoreError
 from engine.files import disk_errors
 from engine.store.migrations import APPLICATION_ID, MIGRATIONS
 
 BUSY_SECONDS = 15
+ENDINGS = ("-wal", "-shm", "")
+"""Of a database's files, in the order in which they are safe to remove."""
+
+
+def damage_marker(path: Path) -> Path:
+    return path.with_name(f"{path.name}.suspect")
+
+
+def damaged(path: Path) -> DamagedError:
+    """It leaves a marker, since damage deep in a file would not show at the next start."""
+    with suppress(OSError):
+        if path.exists():
+            damage_marker(path).touch()
+    return DamagedError(path)
+
+
+def delete_database(path: Path) -> None:
+    with disk_errors(f"delete {path}"):
+        for file in (*(Path(f"{path}{ending}") for ending in ENDINGS), damage_marker(path)):
+            file.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -44,10 +64,7 @@ def explained(error: BaseException, path: Path) -> StoreError:
             case apsw.BusyError():
                 return StoreError(f"Another program has kept {path} locked. Close it and try again.")
             case apsw.CorruptError() | apsw.NotADBError():
-                return StoreError(
-                    f"{path} is damaged, or is not a database. Luna has left it as it is. "
-                    "Restore a copy, or move it away to start afresh."
-                )
+                return damaged(path)
             case apsw.CantOpenError() | apsw.ReadOnlyError() | apsw.PermissionsError():
                 return StoreError(f"Luna cannot write to {path}. Check the folder's permissions and space.")
         cause = cause.__cause__ or cause.__context__

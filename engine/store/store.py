@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,9 @@ import apsw
 from peewee import PeeweeException
 
 from engine.clock import Clock, microseconds
-from engine.errors import InputError, NotFoundError
+from engine.errors import DamagedError, InputError, NotFoundError, StoreError
 from engine.store.change import Change, contested, fold, standing
-from engine.store.connection import BUSY_SECONDS, connect, explained, schema_version, sqlite_errors
+from engine.store.connection import BUSY_SECONDS, connect, damaged, explained, schema_version, sqlite_errors
 from engine.store.migrations import APPLICATION_ID, MIGRATIONS
 from engine.store.tables import KINDS, ConflictRow, DerivationRow, ErasedRow, LocalRow, Table, columns
 
@@ -149,6 +149,17 @@ class Store:
             yield from (Change.parse(body) for _, body in page)
             after = page[-1][0]
 
+    def checked(self, after: int, limit: int) -> list[tuple[int, Change]]:
+        """The next changes, with their places. Each is held to its id, which SQLite cannot do."""
+        rows = self.sql("SELECT seq, id, body FROM change WHERE seq > ? ORDER BY seq LIMIT ?", after, limit)
+        with suppress(StoreError, TypeError):
+            changes = [(seq, Change.parse(body)) for seq, _, body in rows]
+            if all(
+                change.id == row[1] and seq > after for (seq, change), row in zip(changes, rows, strict=True)
+            ):
+                return changes
+        raise damaged(self.path)
+
     def rebuild(self) -> None:
         """Make the tables again from the changes alone."""
         with self.transaction():
@@ -181,9 +192,16 @@ class Store:
         return int(self._scalar("PRAGMA data_version")) + self._commits
 
     def check(self) -> str | None:
-        """SQLite's first complaint about the file, if it has one."""
-        verdict = self._scalar("PRAGMA quick_check(1)")
-        return None if verdict == "ok" else str(verdict)
+        """The first thing that is wrong with the file, if anything is. It reads all of it."""
+        if (verdict := self._scalar("PRAGMA integrity_check(1)")) != "ok":
+            return str(verdict)
+        after = 0
+        try:
+            while changes := self.checked(after, 500):
+                after = changes[-1][0]
+        except DamagedError:
+            return "a saved change has been altered"
+        return None
 
     def scrub(self) -> bool:
         """Push erased text out of the write-ahead log. False if a reader holds it: try again later."""

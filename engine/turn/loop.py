@@ -69,16 +69,16 @@ class TurnLoop:
         self._make_room = make_room
 
     def route(self, text: str, previous: Message | None, capsule: Capsule) -> Route:
-        """`previous` is the message that it follows."""
-        if capsule.task:
-            return Route("skill", factual=False)
-        return self._router.route(
-            text, self._clock(), previous if previous and previous.role == "assistant" else None
+        """`previous` is her reply just before."""
+        return (
+            Route("skill", factual=False)
+            if capsule.task
+            else self._router.route(text, self._clock(), previous)
         )
 
     def run(self, work: Work, before: Callable[[Route], None] = lambda _: None) -> Turn:
         """`before` sees the route before anything is done."""
-        work.previous = self._previous(work.question.parent)
+        work.previous = self.reply_at(work.question.parent)
         route = self.route(work.question.text, work.previous, work.capsule)
         work.kind, work.factual = route.kind, route.factual
         if self._behaviour.on("mood") and not work.capsule.task:
@@ -98,7 +98,7 @@ class TurnLoop:
 
     def carry_on(self, work: Work, earlier: Turn, start: Start) -> Turn:
         """Write on from part of an earlier answer. Its tools are not run again."""
-        work.kind, work.previous = cast(Kind, earlier.kind), self._previous(work.question.parent)
+        work.kind, work.previous = cast(Kind, earlier.kind), self.reply_at(work.question.parent)
         work.rounds, work.tools, work.model = list(earlier.rounds[:-1]), list(earlier.tools), earlier.model
         work.factual, work.mood = (
             self.route(work.question.text, work.previous, work.capsule).factual,
@@ -110,7 +110,8 @@ class TurnLoop:
         self._second_look.take(work, again=False)
         return self._record(work, None)
 
-    def _previous(self, parent: str | None) -> Message | None:
+    def reply_at(self, parent: str | None) -> Message | None:
+        """That message, if it is hers."""
         message = self._conversations.message(parent) if parent else None
         return message if message and message.role == "assistant" else None
 

@@ -202,7 +202,11 @@ def _summary(turn: Turn) -> ft.Control:
     about = stack(
         [
             ft.Text(f"{percent(turn.confidence)} on average", size=16),
-            muted("The model's own odds for each word. Sure is not the same as right."),
+            muted(
+                "The model's own odds for each word. Sure is not the same as right."
+                if turn.tokens
+                else "The odds of each word have been dropped, to save space."
+            ),
         ],
         2,
     )

@@ -3,7 +3,7 @@
 import flet as ft
 
 from app.ui.devices.state import Apart, Devices
-from app.ui.parts import card, component, muted, row_card, stack
+from app.ui.parts import banner, card, component, muted, stack
 from engine.language.numbers import counted, listed
 from engine.language.words import shortened
 from engine.memory.conflicts import Conflict
@@ -61,21 +61,14 @@ def Erasure(devices: Devices, apart: Apart) -> ft.Control:
             "Erase here too?", [about], "Erase", lambda: devices.change(lambda: sync.decide(keep=False))
         )
 
-    banner = row_card(
-        ft.Icon(ft.Icons.DELETE_SWEEP_OUTLINED, color=ft.Colors.PRIMARY),
-        [
-            ft.Text(f"Another device has erased {things}.", size=15),
-            muted("Keeping them brings them back there. Sync waits for you."),
-        ],
-        None,
+    return banner(
+        ft.Icons.DELETE_SWEEP_OUTLINED,
+        f"Another device has erased {things}.",
+        "Keeping them brings them back there. Sync waits for you.",
         [
             ft.TextButton("Erase here too", on_click=session.on(erase), height=48),
             ft.FilledButton(
                 "Keep them", on_click=session.on(devices.change, lambda: sync.decide(keep=True)), height=48
             ),
         ],
-        colour=ft.Colors.PRIMARY_CONTAINER,
-    )
-    return ft.Container(
-        ft.Semantics(content=banner, live_region=True, container=True), margin=ft.Margin(12, 8, 12, 0)
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import flet as ft
 
-from app.ui.parts import buttons, card, muted
+from app.ui.parts import buttons, card, component, muted
 from app.ui.paths import ask_for_path, secret_box
 from app.ui.session import Session
 from engine import InputError
@@ -29,6 +29,29 @@ def backup_card(session: Session) -> ft.Control:
             ),
         ),
     )
+
+
+@component
+def SetAside(session: Session) -> ft.Control:
+    recovery = session.luna.links.recovery
+    kept, set_kept = ft.use_state(recovery.kept())
+
+    async def erase() -> None:
+        await asyncio.to_thread(recovery.erase)
+        set_kept([])
+
+    def ask() -> None:
+        session.dialog("Erase what is set aside?", [ft.Text("This cannot be undone.")], "Erase", erase)
+
+    about = (
+        f"{counted(len(kept), 'file')} of an earlier memory. Erasing a chat or a fact does not reach there."
+    )
+    shown = card(
+        ft.Text("Set aside", size=15),
+        muted(about, 14),
+        buttons(ft.TextButton("Erase", on_click=session.on(ask))),
+    )
+    return shown if kept else ft.Container(height=0)
 
 
 def _back_up(session: Session) -> None:

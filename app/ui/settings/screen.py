@@ -11,7 +11,7 @@ from app.ui.models.state import Shelf
 from app.ui.parts import card, component, heading, muted, page_of
 from app.ui.session import Layout, Session
 from app.ui.settings.about import About, AtLogin
-from app.ui.settings.backup import backup_card
+from app.ui.settings.backup import SetAside, backup_card
 from app.ui.settings.behaviour import SwitchCard
 from app.ui.settings.data import data_card
 from app.ui.settings.tokens import Tokens
@@ -73,6 +73,9 @@ def SettingsScreen(
             *([] if session.system.phone else [heading("In the background"), AtLogin(session)]),
             heading("Backup"),
             backup_card(session),
+            heading("Storage"),
+            *_switches(session, "storage"),
+            SetAside(session),
             heading("Your data"),
             data_card(session),
             heading("About"),
