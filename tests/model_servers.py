@@ -2,18 +2,14 @@
 
 import json
 import os
-import re
-import subprocess
-import tempfile
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import httpx
 import pytest
 
-from tests.devices import eventually
+from app.bench.llama_server import running
 
 
 @contextmanager
@@ -22,34 +18,8 @@ def running_llama_server(model, *options):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(
             "Install llama-server, or micromamba to fetch it."
         )
-    command = [
-        program,
-        "--model",
-        model,
-        "--host",
-        "127.0.0.1",
-        "--port",
-        "0",
-        "--offline",
-        "-c",
-        "1024",
-        "-np",
-        "1",
-        "-t",
-        "2",
-    ]
-    with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("wb") as out:
-        process = subprocess.Popen([*command, *options], stdout=out, stderr=out)
-
-        def address():
-            assert process.poll() is None, log.read_text()
-            return re.search(r"listening on (http://127\.0\.0\.1:\d+)", log.read_text())
-
-        try:
-            yield eventually(address, 120)[1]
-        finally:
-            process.kill()
-            process.wait()
+    with running(program, model, "-c", 1024, "-t", 2, *options) as (url, _):
+        yield url
 
 
 @contextmanager

@@ -8,13 +8,15 @@ import os
 import zlib
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 
 import msgpack
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from app.server import gate
 from engine import Companion, LunaError, Token
 from engine.inference import formats
 from engine.inference.seam import Called, Said, Thought, ToolSpec
@@ -40,13 +42,14 @@ JSON = st.recursive(
 )
 
 
-def fuzz(examples):
+def fuzz(examples, **more):
     return settings(
         max_examples=examples * (TIMES or 1),
         derandomize=not TIMES,
         deadline=None,
         database=None,
         suppress_health_check=list(HealthCheck),
+        **more,
     )
 
 
@@ -316,6 +319,7 @@ def test_the_api_answers_whatever_its_schema_suggests_as_its_schema_says(house, 
     from schemathesis.checks import not_a_server_error
     from schemathesis.specs.openapi.checks import content_type_conformance, response_schema_conformance
 
+    monkeypatch.setitem(gate.LIMITS, "full", replace(gate.LIMITS["full"], burst=10**6))
     tower = house.desktop()
     tower.models.tune(tower.models.use(twin("qwen2.5")), {"max_tokens": 4})
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
@@ -324,6 +328,7 @@ def test_the_api_answers_whatever_its_schema_suggests_as_its_schema_says(house, 
         {"Authorization": f"Bearer {tower.links.tokens.create('fuzz', 'full')[1]}"},
     )
     schema, seen = schemathesis.openapi.from_url(f"{url}/openapi.json", headers=headers), Counter()
+    schema.config.generation.update(with_security_parameters=False)
     known = [
         tower.facts.add("My cat is called Tom").id,
         tower.projects.add("Shed").id,
@@ -331,7 +336,7 @@ def test_the_api_answers_whatever_its_schema_suggests_as_its_schema_says(house, 
     ]
     for operation in (each.ok() for each in schema.get_all_operations()):
 
-        @fuzz(12)
+        @fuzz(12, phases=[Phase.generate])  # shrinking through a model takes minutes
         @given(
             st.one_of([operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]),
             st.sampled_from([None, *known]),
@@ -339,9 +344,12 @@ def test_the_api_answers_whatever_its_schema_suggests_as_its_schema_says(house, 
         def call(case, id_):
             if id_ and case.method != "DELETE" and "id" in (case.path_parameters or ()):
                 case.path_parameters["id"] = id_
-            if isinstance(case.body, dict) and "model" in case.body:
-                case.body["model"] = "luna"  # so that no example can name a server
-            response = case.call(base_url=url, headers=headers)
+            for name, value in list(case.body.items()) if isinstance(case.body, dict) else ():
+                if name == "model":
+                    case.body[name] = "luna"  # so that no example can name a server
+                elif name.startswith("max_") and isinstance(value, int | float) and 4 < value <= 65_536:
+                    case.body[name] = 4  # random weights never finish a reply
+            response = case.call(base_url=url, headers=headers, timeout=60)
             seen[response.status_code] += 1
             case.validate_response(
                 response, checks=[not_a_server_error, content_type_conformance, response_schema_conformance]

@@ -4,11 +4,17 @@ import json
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from engine.errors import LunaError
 
+Messages = list[dict[str, str]]
+SAMPLERS = (
+    "temperature", "top_k", "top_p", "min_p", "repeat_penalty", "presence_penalty", "frequency_penalty",
+    "max_tokens",
+)  # fmt: skip
 _CHILD = "import sys; sys.path.insert(0, sys.argv[1]); from app.bench.contenders import serve; serve()"
 
 
@@ -60,27 +66,52 @@ def serve() -> None:
             print(json.dumps({"error": str(error) or type(error).__name__}), flush=True)
 
 
-def peak_memory() -> int:
+def peak_memory(pid: int | None = None) -> int | None:
+    """macOS tells a process only its own."""
     if sys.platform == "win32":
         import psutil
 
-        return int(psutil.Process().memory_info().peak_wset)
+        return int(psutil.Process(pid).memory_info().peak_wset)
     if sys.platform == "linux":  # its ru_maxrss is inherited from the parent
-        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+        return int(Path(f"/proc/{pid or 'self'}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
     import resource
 
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return None if pid else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+class _Watched:
+    """A model that keeps its requests, and hides its size so that even a tiny one is told everything."""
+
+    def __init__(self, model: Any, requests: list[Any]) -> None:
+        self._model, self._requests = model, requests
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._model, name)
+        return replace(found, parameters=None) if name == "abilities" else found
+
+    def generate(self, request: Any, stop: Any) -> Any:
+        self._requests.append(request)
+        return self._model.generate(request, stop)
 
 
 class Luna:
-    """The whole product path: the message is saved, the prompt fitted, and the turn recorded."""
+    """The whole product path: the message is saved and routed, memory is searched, and the turn is recorded."""
 
     def __init__(self, home: str, models: str, model: str, profile: dict[str, Any]) -> None:
+        from app.device.senses import sense_for
+        from app.device.system import this_system
         from engine import Companion
+        from engine.inference.loader import Loader
 
-        self._luna = Companion(home, models)
-        self._luna.models.tune(self._luna.models.use(model), profile)
-        latest = self._luna.conversations.latest()
+        def load(*wanted: Any) -> Any:
+            loader = Loader(luna.models, luna.clock, luna.paths.prompt_cache, lambda: 0)
+            return _Watched(loader(*wanted), self._requests)
+
+        self._requests: list[Any] = []
+        self._luna = luna = Companion(home, models, load=load)
+        sense_for(luna, this_system())
+        luna.models.tune(luna.models.use(model), profile)
+        latest = luna.conversations.latest()
         self._conversation = latest.id if latest else None
 
     def prepare(self) -> None:
@@ -88,13 +119,16 @@ class Luna:
         self._settle()
 
     def say(self, text: str, seed: int | None = None, pause: bool = True) -> dict[str, Any]:
+        """The turn, with the `messages` that the model was given."""
         from engine import Options
 
+        self._requests.clear()
         turn = self._luna.send(text, self._conversation, Options(seed=seed, second_look=False)).wait()
         self._conversation = turn.conversation
+        given = [{"role": each.role, "content": each.text} for each in self._requests[0].messages]
         if pause:
             self._settle()
-        return turn.to_dict()
+        return turn.to_dict() | {"messages": given}
 
     def again(self, turn: str, seed: int) -> dict[str, Any]:
         from engine import Options
@@ -118,9 +152,6 @@ class Plain:
     def __init__(self, model: str, profile: dict[str, Any], logprobs: bool = False) -> None:
         from llama_cpp import Llama
 
-        from engine.persona.capsule import shipped
-        from engine.types import LUNA
-
         self._llama: Any = Llama(
             model,
             n_ctx=profile["context"],
@@ -130,43 +161,38 @@ class Plain:
             logits_all=logprobs,
             verbose=False,
         )
-        samplers = "temperature top_k top_p min_p repeat_penalty presence_penalty frequency_penalty"
-        self._options = {name: profile[name] for name in (*samplers.split(), "max_tokens")}
+        self._options = {name: profile[name] for name in SAMPLERS}
         self._logprobs = 5 if logprobs else None
-        system = shipped()[LUNA].system(self._llama._model.n_params())
-        self._messages = [{"role": "system", "content": system}]
+        self._has_system = True
         try:
-            self._prompt("Hello")
-        except ValueError:  # the template has no system role
-            self._messages = [{"role": "user", "content": system}, {"role": "assistant", "content": "OK."}]
-        self._opening = len(self._messages)
+            self._prompt([{"role": role, "content": "Hello"} for role in ("system", "user")])
+        except ValueError:
+            self._has_system = False
 
-    def complete(self, text: str, seed: int) -> float:
+    def complete(self, messages: Messages, seed: int) -> float:
         """Tokens a second. The prompt is read first, outside the timing."""
-        prompt = self._llama.tokenize(self._prompt(text).encode(), special=True)
+        prompt = self._llama.tokenize(self._prompt(messages).encode(), special=True)
         # Stopping one token short leaves nothing to rewind, which a hybrid model could not do.
         next(self._llama.generate(prompt[:-1]))
         start = time.perf_counter()
         made = self._llama.create_completion(prompt, seed=seed, logprobs=self._logprobs, **self._options)
         return float(made["usage"]["completion_tokens"] / (time.perf_counter() - start))
 
-    def say(self, text: str, kept_share: float) -> float:
-        """Seconds to the first token. It cannot trim a chat, so this does it in steps, as Luna does."""
-        self._messages.append({"role": "user", "content": text})
-        room = self._llama.n_ctx() - 2 * self._options["max_tokens"] - len(text)
-        if self._llama.n_tokens > room:
-            dropped = 2 * round(len(self._messages) / 2 * (1 - kept_share))
-            del self._messages[self._opening : self._opening + dropped]
+    def say(self, messages: Messages) -> tuple[float, str, int]:
+        """Seconds to the first token, the reply, and the tokens that the chat then takes."""
         start, times, reply = time.perf_counter(), [], ""
-        for chunk in self._llama.create_chat_completion(self._messages, stream=True, **self._options):
+        for chunk in self._llama.create_chat_completion(self._taken(messages), stream=True, **self._options):
             times.append(time.perf_counter() - start)
             reply += chunk["choices"][0]["delta"].get("content") or ""
-        self._messages.append({"role": "assistant", "content": reply})
-        return times[0]
+        return times[0], reply, self._llama.n_tokens
 
-    def _prompt(self, text: str) -> str:
+    def _taken(self, messages: Messages) -> Any:
+        if self._has_system:
+            return messages
+        return [messages[0] | {"role": "user"}, {"role": "assistant", "content": "OK."}, *messages[1:]]
+
+    def _prompt(self, messages: Messages) -> str:
         from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
         formatter = Jinja2ChatFormatter(self._llama.metadata["tokenizer.chat_template"], "", "")
-        messages: Any = [*self._messages, {"role": "user", "content": text}]
-        return formatter(messages=messages).prompt
+        return formatter(messages=self._taken(messages)).prompt

@@ -1,5 +1,6 @@
 """`luna bench`."""
 
+import shutil
 from dataclasses import asdict
 from typing import Annotated
 
@@ -20,17 +21,23 @@ def bench(
     ] = None,
     rounds: Annotated[int, typer.Option(min=1, max=100, help="Timed replies from each contender.")] = 15,
     turns: Annotated[int, typer.Option(min=2, max=1000, help="The length of the chats.")] = 50,
+    server: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="llama-server, to measure too. By default, one on PATH."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure Luna on this machine, beside plain llama-cpp-python. Your conversations are not touched."""
+    """Measure Luna on this machine, beside llama-cpp-python and llama-server. Her memory is not touched."""
     if unknown := set(only or ()) - set(PARTS):
         raise typer.BadParameter(f"There is no part {unknown.pop()!r}. Choose from: {', '.join(PARTS)}.")
+    if not (program := shutil.which(server or "llama-server")) and server:
+        raise typer.BadParameter(f"There is no program at {server}.")
     from app.bench.measures import Bench
 
     library = open_library()
     if (chosen := library.for_chat(model)).server:
         raise typer.BadParameter("It measures a model on this device, not a server. Name one with --model.")
-    with Bench(library, chosen, warn) as run:
+    with Bench(library, chosen, program, warn) as run:
         warn(run.setting)
         parts = {
             "speed": lambda: run.speed(rounds),

@@ -88,3 +88,17 @@ def fill(luna, folder, texts):
         numbers = [n for (n,) in index.db.sql("SELECT n FROM item WHERE shelf = ? AND NOT embedded", shelf)]
         index.set_vectors(shelf, numbers, vectors(len(numbers)))
     print("Indexed:", ", ".join(f"{index.size(shelf):,} {shelf}s" for shelf in SHELVES))
+
+
+def live_in(luna):
+    """As if her daily work had kept up with all of that."""
+    store, now = luna._store, iso(luna.clock())
+    marks = {"position": microseconds(luna.clock()), "time": now}
+    for name, mark in (("gleaned", marks), ("reflected", marks), ("tidied", store.head)):
+        store.set_local(name, mark)
+    luna.settings.set("welcomed", True)
+    list(luna.episodes.catch_up())
+    luna.index.wait()
+    start = time.monotonic()
+    luna.backup.update()
+    print(f"The first backup: {time.monotonic() - start:.0f} s")

@@ -1,36 +1,40 @@
-"""Recall in a large store: python -m tests.benchmarks.scale DATA
+"""Ten times the usual size: python -m tests.benchmarks.scale DATA FOLDER [opening screens turns idle vectors]
 
-100,000 messages, 10,000 facts and 50,000 passages in 5,000 files, made by shuffling the sentences and
-words of DATA's passages.jsonl. The vectors are random, but for one real copy of each passage, so that
-questions attach.
-LUNA_MODELS must hold the starter set.
+FOLDER is filled the first time, which takes some minutes, and is kept. DATA holds passages.jsonl and
+commands.jsonl. LUNA_MODELS must hold the starter set.
 """
 
 import argparse
-import json
+import os
 import random
+import subprocess
+import sys
 import time
 from pathlib import Path
 from statistics import median, quantiles
+from types import SimpleNamespace
 
-import numpy as np
+import psutil
 
-from engine import InputError
-from engine.language.words import sentences
-from engine.search.database import SHELVES
+from app.bench.twin import write_twin
+from app.services import running
+from app.ui import insights, shell
+from app.ui.memory.state import TABS
+from engine import Companion, InputError, Options
+from engine.paths import Paths
 from engine.search.vectors import BACK_ENDS, packed
-from engine.turn.recall import Recall
-from tests.benchmarks.memory import fresh
+from tests.benchmarks.filling import FACTS, FILES, fill, live_in, vectors
 from tests.benchmarks.routing import lines
 
-MESSAGES, FACTS, FILES, IN_A_FILE, WIDTH = 100_000, 10_000, 5_000, 10, 384
-FRAMES = (
-    "I like {} {}",
-    "My {} is called {}",
-    "My {} class is on Tuesdays at {}",
-    "I collect {} {}",
-    "The {} is in the {}",
-)
+TURNS, IDLE = 500, 60
+OPENING = """
+import time; start = time.perf_counter()
+from engine import Companion
+imported = time.perf_counter()
+luna = Companion(); chats = luna.conversations; chats.recent(limit=31); luna.episodes.to_greet_with()
+shown = [chats.versions(each) for each in chats.thread(chats.leaf(chats.latest().id), 30)]
+print((imported - start) * 1000, (time.perf_counter() - imported) * 1000)
+"""
 
 
 def timed(work, items):
@@ -47,43 +51,120 @@ def report(title, times):
     print(f"{title}: median {median(times):.1f} ms{spread}", flush=True)
 
 
-def vectors(count):
-    rows = np.random.default_rng(count).standard_normal((count, WIDTH), np.float32)
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+def python(*arguments):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, check=True, text=True).stdout
 
 
-def fill(luna, folder, texts):
-    rng, index = random.Random(0), luna._mind.index
-    said = [text[start:end] for text in texts for start, end in sentences(text)]
-    words = [word for text in texts for word in text.split() if word.isalpha()]
-    (real := folder / "real").mkdir()
-    for number, text in enumerate(texts):
-        (real / f"{number}.md").write_text(text, encoding="utf-8")
-    luna.notes.add(real)
-    for number in range(FILES):
-        (place := folder / "notes" / str(number % 50)).mkdir(parents=True, exist_ok=True)
-        parts = (f"# Part {part}\n{' '.join(rng.sample(words, 110))}." for part in range(IN_A_FILE))
-        (place / f"{number}.md").write_text("\n\n".join(parts), encoding="utf-8")
-    luna.notes.folders.add(folder / "notes")
-    with (folder / "chats.jsonl").open("w", encoding="utf-8") as file:
-        for number in range(MESSAGES):
-            role = ("user", "assistant")[number % 2]
+def opening(folder, asked):
+    imports, opens = zip(*(map(float, python("-c", OPENING).split()) for _ in range(5)), strict=True)
+    report("Importing the engine", imports)
+    report("Opening the store, and reading the last chat", opens)
+    report("luna --help", timed(lambda _: python("-m", "app", "--help"), range(9)))
+    report("Python alone", timed(lambda _: python("-c", ""), range(9)))
+
+
+def screens(folder, asked):
+    """Each screen's own reading, and the most rows that one of its queries returns."""
+    with running(Paths.find()) as services:
+        luna, most = services.luna, [0]
+        state = shell.Screens(SimpleNamespace(width=1280, height=800), luna, services)
+        for owner, name in ((luna._store, "read"), (luna._store, "sql"), (luna._mind.index.db, "sql")):
+
+            def counted(*arguments, real=getattr(owner, name)):  # noqa: B008
+                most[0] = max(most[0], len(rows := real(*arguments)))
+                return rows
+
+            setattr(owner, name, counted)
+        reads = {
+            "Chat": lambda: (
+                luna.conversations.recent(limit=31),
+                state.chat._read(luna.conversations.latest().id, None),
+            ),
+            **{f"Memory, {tab}": lambda tab=tab: state.memory._read(tab, "") for tab in TABS},
+            "Projects and reminders": lambda: (
+                luna.projects.all(),
+                luna.reminders.open(),
+                luna.reminders.past(20),
+            ),
+            **{
+                f"Insights, {days} days": lambda days=days: insights._read(luna, days, None, 15)
+                for days in (7, 90)
+            },
+            "Devices": state.devices._read,
+        }
+        for title, read in reads.items():
+            most[0], times = 0, []
+            times += timed(lambda _, read=read: read(), range(3))
+            report(f"{title}, at most {most[0]} rows", times)
+        luna.archive.search("to load the vectors")
+        report("Searching history", timed(luna.archive.search, asked[:21]))
+        report(f"Rescanning {FILES:,} unchanged files", timed(luna.index.wait, [["note"]] * 5))
+        report(
+            "Erasing a chat",
+            timed(luna.conversations.erase, [each.id for each in luna.conversations.recent(limit=3)]),
+        )
+        for file in (luna.paths.database, luna.paths.index):
+            print(f"{file.name}: {file.stat().st_size / 1e6:.0f} MB")
+
+
+def beyond_models():
+    return sum(each.rss for each in psutil.Process().memory_maps() if not each.path.endswith(".gguf")) / 1e6
+
+
+def turns(folder, asked):
+    """With all that the app runs. The model is a small twin, which is treated as a capable one."""
+    with running(Paths.find()) as services:
+        luna, began, conversation, own, sizes = services.luna, [], None, [], []
+        if not (twin := folder / "twin.gguf").exists():
+            write_twin(twin, luna.models.find("starter").path, width=64, layers=4)
+        options = Options(twin, max_tokens=16, second_look=False)
+        luna.prepare(None, options)
+        luna.settle()
+        luna.index.wait()
+        model = luna._slot._loaded
+        model.runtime.parameters, read = 2 * 10**9, model.cache.read
+        model.cache.read = lambda *arguments, **more: (
+            began.append(time.perf_counter()) or read(*arguments, **more)
+        )
+        for number, text in enumerate(asked[:TURNS], 1):
+            began.clear()
+            sent = time.perf_counter()
+            turn = luna.send(text, conversation, options).wait()
+            own += [(began[0] - sent) * 1000] if turn.model else []
+            conversation = turn.conversation if number % 50 else None
+            if not conversation:
+                luna.prepare(None, options)
+            luna.settle()
+            luna.index.wait(["fact", "message"])
+            sizes += [beyond_models()] * (number % 100 == 0 or number == 20)
+        report(f"From the send until the model starts to read, in {len(own)} turns", own)
+        print("MB beyond the models' files, after 20 turns and each 100:", *(f"{each:.0f}" for each in sizes))
+
+
+def idle(folder, asked):
+    from playwright.sync_api import sync_playwright
+
+    from tests.e2e.browser import DESKTOP, App
+
+    with sync_playwright() as playwright:
+        app = App(
+            playwright.chromium.launch(executable_path=os.environ.get("LUNA_TEST_BROWSER")), DESKTOP
+        ).start()
+        try:
+            app.button("Send").wait_for()
+            process = psutil.Process(app.process.pid)
+            while process.cpu_percent(5) > 10:  # it reads the chat, and looks over the notes
+                continue
+            share = process.cpu_percent(IDLE)
             print(
-                json.dumps({"conversation": number // 50 + 1, "role": role, "text": rng.choice(said)}),
-                file=file,
+                f"The idle app, over {IDLE} s: {share:.2f}% of a core, {process.memory_info().rss / 1e6:.0f} "
+                "MB in all"
             )
-    report(f"Importing {MESSAGES:,} messages", timed(luna.transfer.import_file, [folder / "chats.jsonl"]))
-    with luna._store.transaction():
-        for _ in range(FACTS):
-            luna.facts.create({}, rng.choice(FRAMES).format(*rng.sample(words, 2)), confidence=1.0)
-    for shelf in SHELVES:
-        report(f"Keyword index, {shelf}s", timed(lambda source: list(source()), [luna.index.sources[shelf]]))
-        numbers = [n for (n,) in index.db.sql("SELECT n FROM item WHERE shelf = ? AND NOT embedded", shelf)]
-        index.set_vectors(shelf, numbers, vectors(len(numbers)))
-    print("Indexed:", ", ".join(f"{index.size(shelf):,} {shelf}s" for shelf in SHELVES))
+        finally:
+            app.close()
 
 
-def back_ends():
+def back_ends(folder, asked):
     rows = vectors(FACTS)
     for name, kind in BACK_ENDS.items():
         try:
@@ -101,39 +182,28 @@ def back_ends():
         )
 
 
+PARTS = {"opening": opening, "turns": turns, "screens": screens, "idle": idle, "vectors": back_ends}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data, rng = parser.parse_args().data, random.Random(1)
-    rows = lines(data / "passages.jsonl")
-    asked = {
-        "questions on the notes": rng.sample(
-            [each["question"] for row in rows for each in row["questions"]], 150
-        ),
-        "everyday commands": rng.sample([row["text"] for row in lines(data / "commands.jsonl")], 150),
-    }
-    back_ends()
-    with fresh() as (luna, folder):
-        fill(luna, folder, [row["text"] for row in rows])
-        recall = Recall(luna.facts, luna.projects, luna.notes, luna.conversations)
-
-        def turn(text):
-            """All that memory does before the model starts, routing included."""
-            luna.route(text)
-            return (
-                recall.standing(),
-                luna.facts.hidden(),
-                luna.facts.finder.bearing_on(text),
-                luna.notes.bearing_on(text),
-            )
-
-        luna.route("how are things with you?")  # which makes the router's vectors
-        report("The first recall, which loads the vectors", timed(turn, ["who built the bridge?"]))
-        for title, texts in asked.items():
-            report(f"Recall, {title}", timed(turn, texts))
-        report("Searching history", timed(luna.archive.search, asked["questions on the notes"][:21]))
-        report(f"Rescanning {FILES:,} unchanged files", timed(luna.index.wait, [["note"]] * 5))
-        print(f"index.db: {luna.paths.index.stat().st_size / 1e6:.0f} MB")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    given, rng = parser.parse_args(), random.Random(1)
+    rows, folder = lines(given.data / "passages.jsonl"), given.folder.absolute()
+    questions = rng.sample([each["question"] for row in rows for each in row["questions"]], TURNS // 2)
+    # Only what needs no approval is done, so no search leaves the machine.
+    asked = questions + rng.sample([row["text"] for row in lines(given.data / "commands.jsonl")], TURNS // 2)
+    rng.shuffle(asked)
+    os.environ["LUNA_HOME"] = str(folder / "home")
+    with Companion() as luna:
+        if not luna.conversations.latest():
+            fill(luna, folder, [row["text"] for row in rows])
+        if not luna.settings.get("welcomed", False):
+            live_in(luna)
+    for part in given.parts:
+        PARTS[part](folder, asked)
 
 
 if __name__ == "__main__":
