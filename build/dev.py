@@ -20,6 +20,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -371,10 +372,15 @@ def main(arguments: list[str]) -> int:
     if not arguments or arguments[0] not in commands:
         print(__doc__, file=sys.stderr)
         return 0 if arguments[:1] in (["-h"], ["--help"]) else 2
+    return plainly(lambda: commands[arguments[0]](arguments[1:]))
+
+
+def plainly(work: Callable[[], int]) -> int:
+    """Its exit code. A failure is told in a line, with no traceback."""
     try:
         if sys.version_info < (3, 11):  # noqa: UP036 - this file is what an old Python meets first
             raise SetupError(f"Luna needs Python 3.11 or later. This is {platform.python_version()}.")
-        return commands[arguments[0]](arguments[1:])
+        return work()
     except (SetupError, OSError) as error:
         say(str(error))
     except KeyboardInterrupt:

@@ -27,23 +27,6 @@ from engine.errors import (
     SnapshotError,
     StoreError,
 )
-from engine.tools.approvals import Approval
-from engine.turn.reply import Event, Reply
-from engine.types import (
-    Action,
-    Alternative,
-    Checking,
-    Conversation,
-    Finished,
-    Loading,
-    Message,
-    Step,
-    Text,
-    Thinking,
-    Token,
-    Turn,
-    Unmeasured,
-)
 from engine.version import __version__
 
 if TYPE_CHECKING:
@@ -54,12 +37,32 @@ if TYPE_CHECKING:
     from engine.memory.reminders import Reminder
     from engine.notes.notes import Passage
     from engine.search.indexer import Progress
+    from engine.tools.approvals import Approval
+    from engine.turn.reply import Event, Reply
     from engine.turn.work import Options
+    from engine.types import (
+        Action,
+        Alternative,
+        Checking,
+        Conversation,
+        Finished,
+        Loading,
+        Message,
+        Step,
+        Text,
+        Thinking,
+        Token,
+        Turn,
+        Unmeasured,
+    )
 else:
 
     def __getattr__(name: str) -> object:
-        # These bring in SQLite and numpy, which `luna --help` should not wait for.
+        # `luna --help` should not wait for any of these.
         homes = {
+            "Approval": "tools.approvals",
+            "Event": "turn.reply",
+            "Reply": "turn.reply",
             "Companion": "companion",
             "Options": "turn.work",
             "Reminder": "memory.reminders",
@@ -69,8 +72,8 @@ else:
             "Passage": "notes.notes",
             "Progress": "search.indexer",
         }
-        if name in homes:
-            return getattr(import_module(f"engine.{homes[name]}"), name)
+        if name in __all__:
+            return getattr(import_module(f"engine.{homes.get(name, 'types')}"), name)
         raise AttributeError(f"module 'engine' has no attribute {name!r}")
 
 

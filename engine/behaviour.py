@@ -1,16 +1,12 @@
 """How the switches are set on this device."""
 
-from typing import TYPE_CHECKING
-
 from engine.errors import InputError
+from engine.settings import Settings
 from engine.switches import SWITCHES, Switch
-
-if TYPE_CHECKING:  # `luna --help` reads the switches, and should not wait for file locks to import
-    from engine.settings import Settings
 
 
 class Behaviour:
-    def __init__(self, settings: "Settings") -> None:
+    def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
     def get(self, name: str) -> str:

@@ -193,6 +193,7 @@ class Companion:
 
         def warm(stop: threading.Event) -> None:
             self._machine.bank.vectors()
+            self._workings.router.warm(self.clock(), stop)
             if not stop.is_set():
                 leaf = self._leaf(conversation)
                 self._workings.speaker.warm(

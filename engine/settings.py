@@ -1,8 +1,9 @@
 """This device's settings. They never sync."""
 
 import json
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,18 @@ from engine.errors import NewerFormatError, StoreError
 from engine.files import disk_errors, patiently, replacing
 
 FORMAT = 1
+_SETTLED = 2.5  # seconds: more than any file system's clock takes to tick
 
 
 class Settings:
-    """One JSON object, read afresh each time because the app and the command line share it.
+    """One JSON object, checked afresh each time because the app and the command line share it.
 
     Keys that this version does not know are kept.
     """
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._held: tuple[tuple[int, ...], bytes] = (), b""
 
     def get(self, key: str, default: Any) -> Any:
         """The value, or `default` if it is missing or of another type."""
@@ -51,8 +54,9 @@ class Settings:
                 scratch.write_text(json.dumps({**values, "format": FORMAT}, indent=2), encoding="utf-8")
 
     def _read(self) -> dict[str, Any]:
-        with disk_errors(f"read {self._path}"):
-            data = patiently(self._path.read_bytes) if self._path.exists() else b""
+        data = b""
+        with disk_errors(f"read {self._path}"), suppress(FileNotFoundError, NotADirectoryError):
+            data = patiently(self._bytes)
         try:
             values = json.loads(data) if data.strip() else {}  # from bytes, so BOMs and UTF-16 work
             if not isinstance(values, dict) or not isinstance(values.get("format", FORMAT), int):
@@ -64,3 +68,12 @@ class Settings:
         if values.get("format", FORMAT) > FORMAT:
             raise NewerFormatError(f"{self._path} was written by a newer Luna. Update Luna to open it.")
         return values
+
+    def _bytes(self) -> bytes:
+        """A turn asks dozens of times. A file that has only just changed could again, with the same stamp."""
+        status, (known, data) = self._path.stat(), self._held
+        stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        if stamp != known:
+            data = self._path.read_bytes()
+            self._held = stamp if time.time() - status.st_mtime > _SETTLED else (), data
+        return data

@@ -1,4 +1,4 @@
-"""The `luna` command. Each command imports what is slow for itself, so that help is instant."""
+"""The `luna` command."""
 
 import io
 import logging
@@ -10,37 +10,9 @@ from typing import Annotated
 
 import typer
 
-from app.cli import (
-    ask,
-    background,
-    bench,
-    chat,
-    devices,
-    doctor,
-    facts,
-    history,
-    lab,
-    lab_blind,
-    learning,
-    models,
-    notes,
-    personas,
-    privacy,
-    projects,
-    recover,
-    reminders,
-    review,
-    route,
-    serve,
-    settings,
-    syncing,
-    tools,
-    ui,
-)
+from app.cli.commands import Commands
 from app.cli.terminal import command_group, warn
-from app.logs import log_to
 from engine import LunaError, __version__
-from engine.paths import Paths
 
 log = logging.getLogger(__name__)
 _INTERRUPTED = 130
@@ -50,49 +22,9 @@ cli = command_group(
     "Luna: a private companion who shows you when she is guessing. With no command, opens the app.\n\n"
     "LUNA_HOME moves the data folder, and LUNA_MODELS the model folder."
 )
-for command in (
-    ui.ui,
-    chat.chat,
-    ask.ask,
-    route.route,
-    review.review,
-    settings.settings,
-    learning.reflect,
-    learning.ping,
-    personas.personality,
-    bench.bench,
-    doctor.doctor,
-    recover.recover,
-    privacy.erase,
-    serve.serve,
-    background.background,
-    background.startup,
-    syncing.pair,
-    syncing.sync,
-    syncing.export,
-):
-    cli.command()(command)
-cli.command("import")(syncing.import_)
-cli.add_typer(devices.commands, name="devices")
-cli.add_typer(devices.tokens, name="tokens")
-cli.add_typer(syncing.conflicts, name="conflicts")
-cli.add_typer(models.commands, name="models")
-cli.add_typer(history.commands, name="history")
-cli.add_typer(facts.commands, name="facts")
-cli.add_typer(projects.commands, name="projects")
-cli.add_typer(notes.commands, name="notes")
-cli.add_typer(privacy.guest, name="guest")
-cli.add_typer(reminders.commands, name="reminders")
-cli.add_typer(tools.commands, name="tools")
-cli.add_typer(personas.commands, name="personas")
-for blinded in (lab_blind.blind, lab_blind.rate, lab_blind.freeze, lab_blind.unseal):
-    lab.commands.command()(blinded)
-cli.add_typer(lab.commands, name="lab")
-for name, group in learning.GROUPS.items():
-    cli.add_typer(group, name=name)
 
 
-@cli.callback(invoke_without_command=True, no_args_is_help=False)
+@cli.callback(cls=Commands, invoke_without_command=True, no_args_is_help=False)
 def luna(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print Luna's version.")] = False,
@@ -100,6 +32,10 @@ def luna(
     if version:
         print(f"luna {__version__}")
         raise typer.Exit
+    from app.cli import privacy, ui
+    from app.logs import log_to
+    from engine.paths import Paths
+
     log_to(Paths.find().log)
     if context.invoked_subcommand not in _FOR_GUESTS:
         privacy.refuse_guest()
@@ -128,6 +64,8 @@ def main() -> int:
         warn(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would complain of it again as it exits
     except Exception as error:
+        from engine.paths import Paths
+
         log.exception("A command failed")
         warn(f"Luna met a fault of her own ({type(error).__name__}). The details are in {Paths.find().log}.")
     return 1

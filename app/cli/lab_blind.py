@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.lab import Concepts, Layer, Model, Persona, Strength, Which, open_lab, show_result
+from app.cli.lab_parts import Concepts, Layer, Model, Persona, Strength, Which, open_lab, show_result
 from app.cli.lines import items, typed_lines
 from app.cli.terminal import AsJson, emit, has_terminal, printable, report, say, warn
 from engine import InputError

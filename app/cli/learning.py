@@ -95,9 +95,7 @@ def group(name: str, about: str, *, editable: bool = True) -> typer.Typer:
     return commands
 
 
-GROUPS = {
-    "lessons": group("lessons", "What she has learned from her bad replies."),
-    "episodes": group("episodes", "Her notes on past chats."),
-    "recipes": group("recipes", "Steps with tools that worked."),
-    "thoughts": group("thoughts", "Each time that she considered writing first.", editable=False),
-}
+lessons = group("lessons", "What she has learned from her bad replies.")
+episodes = group("episodes", "Her notes on past chats.")
+recipes = group("recipes", "Steps with tools that worked.")
+thoughts = group("thoughts", "Each time that she considered writing first.", editable=False)

@@ -10,7 +10,7 @@ from engine.language.calendar import moment_words
 
 log = logging.getLogger(__name__)
 # The wall clock is read each time, so a change of zone or a sleep of the device cannot make it late.
-_TICK = 0.5
+_TICK = 1.0
 _LOOK_AGAIN = 60
 
 
@@ -31,7 +31,7 @@ class Bell:
         self._thread.join()
 
     def _watch(self) -> None:
-        luna, revision, soonest = self._luna, None, 0.0
+        luna, revision, soonest, now = self._luna, None, 0.0, 0.0
         while True:
             try:
                 now = luna.clock().timestamp()
@@ -43,7 +43,8 @@ class Bell:
                         self._ring(reminder)
             except LunaError as error:
                 log.warning("Reminders could not be checked: %s", error)
-            if self._stop.wait(_TICK):
+                soonest = now + _TICK
+            if self._stop.wait(min(max(soonest - now, 0.1), _TICK)):
                 return
 
     def _ring(self, reminder: Reminder) -> None:

@@ -13,6 +13,7 @@ from functools import lru_cache
 import uvicorn
 from filelock import Timeout
 
+from app.quiet_server import QuietServer
 from app.server.listening import LOOPBACK, Listening, last_listening, lock_of
 from app.server.site import site
 from engine import Companion, LunaError
@@ -78,7 +79,7 @@ class Server:
                 )
                 for tls in (True, False)
             ]
-            self._servers = list(map(uvicorn.Server, configs))
+            self._servers = list(map(QuietServer, configs))
             self._thread = threading.Thread(
                 target=self._run, args=([secure, local],), name="luna-server", daemon=True
             )
@@ -104,7 +105,8 @@ class Server:
             ):
                 await asyncio.sleep(0.01)
             for server in self._servers:
-                server.should_exit = server.force_exit = True
+                server.force_exit = True
+                server.end()
                 for connection in list(server.server_state.connections):
                     connection.transport.abort()  # an idle TLS client would never answer a polite close
             await asyncio.gather(*serving)

@@ -105,6 +105,7 @@ def _serve(main: Main, port: int, on_address: Note, *, open_browser: bool) -> No
     from flet_web.fastapi import FastAPI
     from flet_web.fastapi import app as flet_app
 
+    from app.quiet_server import QuietServer
     from app.ui.guard import Guard
 
     try:
@@ -135,4 +136,4 @@ def _serve(main: Main, port: int, on_address: Note, *, open_browser: bool) -> No
             on_address(url)
             if open_browser:
                 threading.Thread(target=_browse, args=(url,), daemon=True).start()
-            uvicorn.Server(config).run([listener])
+            QuietServer(config).run([listener])

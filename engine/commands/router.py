@@ -4,6 +4,7 @@ It generates nothing, changes nothing, and may abstain.
 """
 
 import re
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -74,6 +75,7 @@ class Router:
         self, tools: Toolbox, actions: Actions, conversations: Conversations, bank: Bank, learning: Learning
     ) -> None:
         self._bank = bank
+        self._cold = ["Remind me to go tomorrow at 9", "Why is my tea so bitter?", "I had a long day."]
         self._tools = tools
         self._actions = actions
         self._setting, self._keeping = Setting(tools.reminders), Keeping(tools.reminders)
@@ -117,6 +119,11 @@ class Router:
             return Route() if route.partly else saying(route.kind, _NOT_FOR_GUESTS)
         about_her = route.kind == "open" and is_about_her(text)
         return replace(route, factual=not (about_her or is_creative(text)))
+
+    def warm(self, now: datetime, stop: threading.Event) -> None:
+        """Compile its hundreds of patterns, so that the first message need not. Routing changes nothing."""
+        while self._cold and not stop.is_set():
+            self.route(self._cold.pop(), now)
 
     def _route(self, text: str, now: datetime, previous: Message | None) -> Route:
         told = text.lower().startswith(("remind me to ", "remember that ", "remember my "))

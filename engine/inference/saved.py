@@ -14,10 +14,12 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from engine.files import replacing
-from engine.inference.cache import PromptCache
+
+if TYPE_CHECKING:  # deleting the caches should not load llama.cpp
+    from engine.inference.cache import PromptCache
 
 log = logging.getLogger(__name__)
 MOST_FILES = 6
@@ -45,7 +47,7 @@ class SavedCaches:
         self._identity = identity
         self._erasures = erasures
 
-    def save(self, key: str, cache: PromptCache, erasures: int) -> None:
+    def save(self, key: str, cache: "PromptCache", erasures: int) -> None:
         """`erasures` is the store's count from before the cache's text was read."""
         path = self._path(key)
         try:
@@ -57,7 +59,7 @@ class SavedCaches:
         except OSError as error:
             log.warning("The prompt cache was not saved: %s", error)
 
-    def restore(self, key: str, cache: PromptCache, prompt: Sequence[int]) -> bool:
+    def restore(self, key: str, cache: "PromptCache", prompt: Sequence[int]) -> bool:
         """Load the key's cache if it spares more reading of `prompt` than what is in memory."""
         path = self._path(key)
         try:
@@ -95,7 +97,7 @@ class SavedCaches:
             raise ValueError("it is from before an erase")
         return note
 
-    def _write(self, path: Path, cache: PromptCache, erasures: int) -> None:
+    def _write(self, path: Path, cache: "PromptCache", erasures: int) -> None:
         if shutil.disk_usage(path.parent).free < _SPARE + cache.runtime.state_size():
             raise OSError("the disk is nearly full")
         path.touch(mode=0o600)

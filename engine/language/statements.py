@@ -5,7 +5,7 @@ only through their slots, so one that fits no pattern has none, and displaces no
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -127,9 +127,20 @@ def _framed(core: str, base: Statement) -> Statement | None:
     return None
 
 
+def _as_written(value: str, written: str, starts: Iterable[int]) -> str:
+    """In the case that it has at one of those places, or nothing.
+
+    A pattern for each value would push the fixed ones out of the cache of compiled patterns.
+    """
+    return next(
+        (each for at in starts if (each := written[at : at + len(value)]).lower() == value.lower()), ""
+    )
+
+
 def _plausible(slot: str, value: str, written: str) -> bool:
-    as_written = re.search(re.escape(value), written, re.IGNORECASE)
-    if slot in FIGURES and re.match(rf"(?i)(?:{FIGURES[slot]})\b", as_written[0] if as_written else value):
+    if slot in FIGURES and re.match(
+        rf"(?i)(?:{FIGURES[slot]})\b", _as_written(value, written, range(len(written))) or value
+    ):
         return False
     return slot != "name" or (
         len(value.split()) <= 3 and bool(re.search(r"(?i:name|called|by)\b|me [A-Z]", written))
@@ -229,7 +240,8 @@ def _mine(core: str, base: Statement) -> Statement | None:
         (found[part].replace("_s", "'s") for part in ("thing", "value")),
     )
     verb = (parts.get("verb") or "").removesuffix("s")
-    proper = bool(re.search(rf"\b(?=[A-Z\d])(?i:{re.escape(re.sub(r'^an? ', '', value))})", base.text))
+    capitals = (each.start() for each in re.finditer(r"\b[A-Z\d]", base.text))
+    proper = bool(_as_written(re.sub(r"^an? ", "", value), base.text, capitals))
     sort = "name" if named else VERBS.get(verb) or shape(value)
     read = _of_someone if is_a(thing, "people", "pets") else _of_something
     if parts.get("moved") and read is _of_someone and not sort:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from engine.language.time_rules import LENGTH, RULES, TAKEN, Parts, length_parts
+from engine.language.time_rules import LENGTH, TAKEN, Parts, length_parts, rules
 
 __all__ = ["LENGTH", "Parts", "Phrase", "combined", "find_phrases"]
 _FILLER = r"(?:at|on|in|the|of|for|by|around|about|starting|beginning|from|exactly|sharp|this|early|@|-|,)"
@@ -29,7 +29,7 @@ def find_phrases(text: str, *, expected: bool = False) -> list[Phrase]:
     Where a time is `expected`, a bare "7" is an hour and a bare "ten minutes" counts from now.
     """
     found, left = [], text.replace(TAKEN, "?")
-    for pattern, read, only_if_expected in RULES:
+    for pattern, read, only_if_expected in rules():
         for match in pattern.finditer(left) if expected or not only_if_expected else ():
             if (parts := read(match)) is not None:
                 found.append(Phrase(*match.span(), parts))

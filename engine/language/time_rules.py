@@ -5,6 +5,7 @@ A rule gives plain JSON, so that half a command can wait in the store for its ot
 
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from engine.language.calendar import HOLIDAYS, MONTHS, WEEKDAYS
@@ -35,14 +36,21 @@ _ENDS = (
     rf"|sharp|until|every|today|tonight|tomorrow|this|next|{_FULL_DAY})\b)"
 )
 
-RULES: list[tuple[re.Pattern[str], Reader, bool]] = []
+_RULES: list[tuple[str, Reader, bool]] = []
+
+
+@cache
+def rules() -> list[tuple[re.Pattern[str], Reader, bool]]:
+    """They are slow to compile, so that waits until they are needed."""
+    edges = r"(?<![\w$£€#/:])(?<!\d[.,])(?:{})(?![\w%/]|'s\b)"
+    return [(re.compile(edges.format(pattern)), read, expected) for pattern, read, expected in _RULES]
 
 
 def _rule(pattern: str, *, expected: bool = False) -> Callable[[Reader], Reader]:
     """Rules run in the order written. An `expected` one runs only where a time is sure to be meant."""
 
     def add(read: Reader) -> Reader:
-        RULES.append((re.compile(rf"(?<![\w$£€#/:])(?<!\d[.,])(?:{pattern})(?![\w%/]|'s\b)"), read, expected))
+        _RULES.append((pattern, read, expected))
         return read
 
     return add

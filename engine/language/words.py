@@ -9,10 +9,11 @@ from typing import Any
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
-_RUN = re.compile(f"[{_UNSPACED}]+")
+# These three take 50 ms to compile, so they wait until a text needs them.
+_RUN, _OTHER_SCRIPTS = f"[{_UNSPACED}]+", f"[\u0900-\u0dff{_UNSPACED}]"
+_WORD = rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+"
 _HIRAGANA = re.compile("[\u3040-\u309f]+")  # which is mostly grammar
-_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
-_OTHER_SCRIPTS, _SPACED_WORD = re.compile(f"[\u0900-\u0dff{_UNSPACED}]"), re.compile(r"[^\W_]+")
+_SPACED_WORD = re.compile(r"[^\W_]+")
 _POINTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u0640]")  # optional in Hebrew and Arabic
 _ENDING = re.compile(r"(?:n['’]t|['’](?<=\w.)(?:s|re|ve|ll|d|m))\b")
 _COMMON = """a about after again all also am an and any are as at be because been before being both but by ca
@@ -44,12 +45,16 @@ def words(text: str) -> list[str]:
     """In lower case. A run of Chinese, Japanese or Korean gives its characters, and each pair of them."""
     text = _ENDING.sub("", unicodedata.normalize("NFKC", text).lower())
     text = text if text.isascii() else _POINTS.sub("", text)
-    if not _OTHER_SCRIPTS.search(text):
+    if text.isascii() or not re.search(_OTHER_SCRIPTS, text):
         return [_BASE.get(word, word) for word in _SPACED_WORD.findall(text)]
     found: list[str] = []
-    for word in _WORD.findall(text):
-        found += [*word, *map("".join, pairwise(word))] if _RUN.match(word) else [_BASE.get(word, word)]
+    for word in re.findall(_WORD, text):
+        found += [*word, *map("".join, pairwise(word))] if _unspaced(word) else [_BASE.get(word, word)]
     return found
+
+
+def _unspaced(word: str) -> bool:
+    return not word.isascii() and bool(re.match(_RUN, word))
 
 
 def terms(text: str) -> list[str]:
@@ -58,12 +63,12 @@ def terms(text: str) -> list[str]:
     telling = [
         word for word in found if word not in COMMON and (word.isascii() or not _HIRAGANA.fullmatch(word))
     ]
-    return telling or [word for word in found if len(word) > 1 and _RUN.match(word)]
+    return telling or [word for word in found if len(word) > 1 and _unspaced(word)]
 
 
 def is_pair(word: str) -> bool:
     """Two unspaced characters, which may straddle two words. They help to rank, but prove nothing."""
-    return len(word) == 2 and bool(_RUN.match(word))
+    return len(word) == 2 and _unspaced(word)
 
 
 @lru_cache(maxsize=512)

@@ -6,13 +6,14 @@ import socket
 import ssl
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal, get_args
-
-import httpx
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from engine.errors import LinkError, LunaError
 from engine.link.addresses import Address, on_this_network
 from engine.link.wire import OLDEST, PROTOCOL, VERSIONS, error_from
+
+if TYPE_CHECKING:  # it is slow to import, and she is mostly offline
+    import httpx
 
 Cause = Literal["revoked", "version", "certificate", "refused", "firewall", "network", "lost"]
 """The most telling first."""
@@ -104,6 +105,8 @@ class Connection:
     """
 
     def __init__(self, address: Address, name: str, certificate: str, token: str = "") -> None:
+        import httpx
+
         self.address, self.name = address, name
         context = _context()
         context.load_verify_locations(cadata=certificate)
@@ -134,8 +137,10 @@ class Connection:
             yield from map(json.loads, response.iter_lines())
 
     @contextmanager
-    def opened(self, path: str, body: bytes, patience: float) -> Iterator[httpx.Response]:
+    def opened(self, path: str, body: bytes, patience: float) -> Iterator["httpx.Response"]:
         """`patience` is how long a silence may last."""
+        import httpx
+
         timeout = httpx.Timeout(patience, connect=min(patience, CONNECT))
         headers = {"Content-Type": "application/json" if body[:1] == b"{" else "application/octet-stream"}
         answered = False
@@ -152,7 +157,7 @@ class Connection:
                 raise
             raise UnreachableError("lost", self.name, self.address) from error
 
-    def _check(self, response: httpx.Response) -> None:
+    def _check(self, response: "httpx.Response") -> None:
         if response.status_code == 200:
             return
         if response.status_code == 401:

@@ -177,7 +177,8 @@ class Desktop:
         self.close()
 
     def _searching(self, hello: dict[str, Any]) -> Search:
-        import httpcore  # noqa: F401 - httpx would import it later, and so use up a glance
+        import httpcore  # noqa: F401 - imported later, these would use up a glance
+        import httpx  # noqa: F401
 
         held = self._keys.get(_KEY, {})
         known = [Address.read(each) for each in held["addresses"]]

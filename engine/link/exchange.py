@@ -14,7 +14,6 @@ from filelock import FileLock
 
 from engine.errors import InputError, NewerFormatError, SnapshotError, StoreError
 from engine.files import disk_errors
-from engine.link import age
 from engine.link.snapshots import OnProgress, Snapshots
 from engine.link.sync import Synced
 from engine.settings import Settings
@@ -144,6 +143,8 @@ def _series(folder: Path) -> dict[str, dict[int, Path]]:
 
 def _opens(path: Path, passphrase: str) -> bool:
     """Only a wrong passphrase counts against it. The file may be half here."""
+    from engine.link import age
+
     try:
         with path.open("rb") as file:
             age.Opened(file, passphrase)

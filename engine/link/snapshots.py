@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine.errors import InputError, SnapshotError, StoreError
 from engine.files import disk_errors, replacing, typed_path
-from engine.link import age, stream
+from engine.link import stream
 from engine.search.indexer import Progress
 from engine.store.change import Change
 from engine.store.replica import BATCH, BATCH_BYTES, Replica
@@ -39,6 +39,8 @@ class Snapshots:
 
     def export_file(self, path: str | Path, passphrase: str, on_progress: OnProgress = lambda _: None) -> int:
         """Returns how many changes it holds. The file appears whole or not at all."""
+        from engine.link import age
+
         file = self.outside(path)
         if file.is_dir() or str(path).strip().endswith(("/", os.sep)):
             raise InputError(f"{file} is a folder. Give a file's name, such as luna.age.")
@@ -60,6 +62,8 @@ class Snapshots:
         self, file: Path, passphrase: str, after: int = 0, on_progress: OnProgress = lambda _: None
     ) -> int:
         """The changes after a place in the log."""
+        from engine.link import age
+
         if not passphrase:
             raise InputError("A snapshot needs a passphrase.")
         ((total,),), count = self._store.sql("SELECT count(*) FROM change WHERE seq > ?", after), 0
@@ -86,6 +90,8 @@ class Snapshots:
         restore: bool = False,
     ) -> Merged:
         """Merge it, once all of it has been checked. `restore` also brings back what was erased since."""
+        from engine.link import age
+
         file = typed_path(path)
         with disk_errors(f"read {file}"), file.open("rb") as source:
             room = min(max(LEAST_ROOM, MOST_RATIO * os.fstat(source.fileno()).st_size), MOST_BYTES)

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 MOST_IN_A_BATCH = MAX_BYTES + 2 * BATCH_BYTES
 WAIT = 25
 """Seconds for which the desktop holds a request for news."""
-_TICK, _RETRY, _FOLDER_EVERY, _LEAVING = 0.5, (1, 15), 120, 5
+_TICK, _ALONE, _RETRY, _FOLDER_EVERY, _LEAVING = 0.5, 2.0, (1, 15), 120, 5
 
 
 class RemotePeer:
@@ -80,6 +80,7 @@ class Syncing:
         self._due, self._closing = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
         self._synced = self._exchanged = -1  # the head of the log, as each last saw it
+        self._tick = _TICK
         self._folder_at, self._leave_by = 0.0, float("inf")
 
     def now(self, on_progress: OnProgress = lambda _: None) -> Synced:
@@ -187,6 +188,7 @@ class Syncing:
             leaving, asked = self._closing.is_set(), self._due.is_set()
             try:
                 paired, head, now = self._desktop.paired, self._replica.store.head, time.monotonic()
+                self._tick = _TICK if paired else _ALONE
                 if (paired and paired.paired) != desktop:
                     desktop, retry_at, self._synced = paired and paired.paired, 0, -1
                 if leaving or not self._busy():  # a reply has the processor, and is about to add to the log
@@ -211,11 +213,11 @@ class Syncing:
                 self._closing.wait(_RETRY[1])
             if leaving:
                 return
-            self._closing.wait(_TICK)
+            self._closing.wait(self._tick)
 
     def _listen(self) -> None:
         """Phones only dial out, so the desktop's news is the answer to a request that it holds."""
-        while not self._closing.wait(_TICK):
+        while not self._closing.wait(self._tick):
             with suppress(LunaError):
                 if not self._desktop.paired or self.problem or self._due.is_set() or self._lock.locked():
                     continue

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, TypeVar
 
-from peewee import Value, fn
+from peewee import fn
 
 from engine.clock import Clock, iso
 from engine.errors import InputError, NotFoundError
 from engine.language.words import shortened
 from engine.store.change import new_id
 from engine.store.store import Store
-from engine.store.tables import ConversationRow, MessageRow
+from engine.store.tables import MessageRow
 from engine.types import LUNA, Conversation, Emphasis, Message, Role, Round, ToolUse
 
 MAX_TITLE = 120
@@ -74,13 +74,13 @@ class Conversations:
 
     def recent(self, *, binned: bool = False, limit: int = 50) -> list[Conversation]:
         """The latest first."""
-        return self._select(ConversationRow.binned.is_null(not binned), limit)
+        return self._select("(binned IS NOT NULL) = ?", binned, limit)
 
     def latest(self) -> Conversation | None:
         return next(iter(self.recent(limit=1)), None)
 
     def get(self, conversation: str) -> Conversation:
-        if found := self._select(ConversationRow.id == conversation, 1):
+        if found := self._select("id = ?", conversation, 1):
             return found[0]
         raise NotFoundError(f"There is no conversation {conversation!r}. It may have been erased.")
 
@@ -105,9 +105,7 @@ class Conversations:
     def erase_messages(self, messages: Iterable[str]) -> None:
         """Remove their text from the disk. Each keeps its place, so that the rest of its chat stays whole."""
         with self._store.transaction():
-            rows = [
-                row for each in messages for row in self._rows(MessageRow.id == each) if row.text is not None
-            ]
+            rows = [row for each in messages for row in self._rows("id", each) if row.text is not None]
             for row in rows:
                 self._store.erase("message", row.id, {name: getattr(row, name) for name in _LINK})
         self._on_erase({row.conversation for row in rows})
@@ -116,10 +114,8 @@ class Conversations:
         """Her messages that bring up one which has been erased."""
         query = (
             "SELECT DISTINCT hers.id FROM message AS hers, json_each(hers.context, '$.quotes') AS quoted "
-            "WHERE "
-            "hers.context LIKE '%takes_up%' AND NOT EXISTS (SELECT 1 FROM message WHERE id = quoted.value "
-            "AND "
-            "text IS NOT NULL)"
+            "WHERE hers.parent IS NULL AND hers.context LIKE '%takes_up%' "
+            "AND NOT EXISTS (SELECT 1 FROM message WHERE id = quoted.value AND text IS NOT NULL)"
         )
         if quoting := [id_ for (id_,) in self._store.sql(query)]:
             self.erase_messages(quoting)
@@ -177,36 +173,34 @@ class Conversations:
         return self.message(newest.id) if newest else None
 
     def message(self, message: str) -> Message:
-        if rows := self._rows(MessageRow.id == message):
+        if rows := self._rows("id", message):
             return as_message(rows[0])
         raise NotFoundError(f"There is no message {message!r}. It may have been erased.")
 
     def leaf(self, conversation: str) -> str | None:
         """The last message of the branch on show: the newest, unless the user has since chosen another."""
-        newest = self._newest(MessageRow.conversation == conversation)
-        chosen = self._store.read(ConversationRow.select().where(ConversationRow.id == conversation))
-        if newest and chosen and chosen[0].shown and chosen[0].shown_at > newest.position:
-            return str(chosen[0].shown)
-        return newest.id if newest else None
+        query = (
+            "SELECT coalesce((SELECT shown FROM conversation WHERE id = ?1 AND shown_at > position), id) "
+            "FROM message WHERE conversation = ?1 ORDER BY position DESC LIMIT 1"
+        )
+        return next((str(id_) for (id_,) in self._store.sql(query, conversation)), None)
 
     def thread(self, leaf: str | None, limit: int = 50) -> list[Message]:
         """Up to `limit` messages that end at `leaf`, oldest first. To page, pass the first one's parent."""
-        start = MessageRow.select(MessageRow.id, MessageRow.parent, Value(1)).where(MessageRow.id == leaf)
-        chain = start.cte("chain", recursive=True, columns=("id", "parent", "depth"))
-        above = MessageRow.alias()
-        step = above.select(above.id, above.parent, chain.c.depth + 1)
-        chain = chain.union_all(step.join(chain, on=above.id == chain.c.parent).where(chain.c.depth < limit))
-        query = MessageRow.select().join(chain, on=MessageRow.id == chain.c.id).with_cte(chain)
-        return [as_message(row) for row in self._store.read(query.order_by(chain.c.depth.desc()))]
+        chain = (
+            "WITH RECURSIVE chain (id, depth) AS (SELECT ?, 1 UNION ALL SELECT parent, depth + 1 "
+            "FROM chain JOIN message USING (id) WHERE depth < ?) SELECT * FROM chain"
+        )
+        rows = self._store.rows("message", f"JOIN ({chain}) USING (id) ORDER BY depth DESC", leaf, limit)
+        return list(map(as_message, rows))
 
     def versions(self, message: Message) -> list[str]:
         """The ids of a message and its retries or edits, oldest first."""
-        siblings = (MessageRow.parent >> message.parent) & (MessageRow.conversation == message.conversation)
-        query = MessageRow.select(MessageRow.id, MessageRow.position).where(siblings).tuples()
-        return [id_ for id_, _ in sorted(self._store.read(query), key=lambda row: (row[1], row[0]))]
+        query = "SELECT id FROM message WHERE parent IS ? AND conversation = ? ORDER BY +position, id"
+        return [id_ for (id_,) in self._store.sql(query, message.parent, message.conversation)]
 
     def replies(self, message: str) -> list[Message]:
-        return list(map(as_message, self._rows(MessageRow.parent == message)))
+        return list(map(as_message, self._rows("parent", message)))
 
     def show(self, message: str, *, alone: bool = False) -> None:
         """Put the branch through `message` on show, as far as its newest message. The chat goes on there.
@@ -222,31 +216,30 @@ class Conversations:
             leaf = self._store.read(query.with_cte(below).order_by(MessageRow.position.desc()).limit(1))[0]
             self._change(conversation, shown=message if alone else leaf.id, shown_at=self._next_position())
 
-    def _select(self, condition: Any, limit: int) -> list[Conversation]:
-        own = MessageRow.conversation == ConversationRow.id
-        position = MessageRow.select(fn.MAX(MessageRow.position)).where(own)
-        time = MessageRow.select(MessageRow.time).where(own).order_by(MessageRow.position.desc()).limit(1)
+    def _select(self, condition: str, value: object, limit: int) -> list[Conversation]:
+        own = "FROM message WHERE message.conversation = chat.id"
+        # They are chosen first, or the words of every conversation would be read.
+        chosen = (
+            f"SELECT id, title, created, binned, coalesce((SELECT max(position) {own}), 0) AS latest "
+            f"FROM conversation AS chat WHERE {condition} AND created IS NOT NULL ORDER BY latest DESC "
+            "LIMIT ?"
+        )
         # Until it is named, it goes by its first words. They are not copied, so that they can be erased.
-        opening = MessageRow.select(fn.SUBSTR(MessageRow.text, 1, 500)).where(own & (MessageRow.text != ""))
-        opening = opening.order_by(MessageRow.position).limit(1)
         query = (
-            ConversationRow.select(ConversationRow, time.alias("updated"), opening.alias("opening"))
-            .where(condition & ConversationRow.created.is_null(False))
-            .order_by(fn.COALESCE(position, 0).desc())
-            .limit(limit)
+            f"SELECT id, title, (SELECT substr(text, 1, 500) {own} AND text != '' ORDER BY position LIMIT "
+            "1), "
+            f"coalesce((SELECT time {own} ORDER BY position DESC LIMIT 1), created), binned "
+            f"FROM ({chosen}) AS chat ORDER BY latest DESC"
         )
         return [
             Conversation(
-                row.id,
-                row.title or shortened(row.opening or "Erased", _AUTO_TITLE),
-                row.updated or row.created,
-                binned=row.binned is not None,
+                id_, title or shortened(opening or "Erased", _AUTO_TITLE), updated, binned is not None
             )
-            for row in self._store.read(query)
+            for id_, title, opening, updated, binned in self._store.sql(query, value, limit)
         ]
 
-    def _rows(self, condition: Any) -> list[Any]:
-        return self._store.read(MessageRow.select().where(condition))
+    def _rows(self, column: str, value: str) -> list[Any]:
+        return self._store.rows("message", f"WHERE {column} = ?", value)
 
     def _change(self, conversation: str, **changed: Any) -> None:
         with self._store.transaction():
@@ -258,5 +251,5 @@ class Conversations:
 
     def _next_position(self) -> int:
         """After every message and choice of branch that this device has seen, whatever the clock says."""
-        (choice,) = self._store.read(ConversationRow.select(fn.MAX(ConversationRow.shown_at)).tuples())[0]
+        ((choice,),) = self._store.sql("SELECT max(shown_at) FROM conversation")
         return max(self._store.next_position("message"), int(choice or 0) + 1)

@@ -1,5 +1,6 @@
 """What she knows about the user. A fact is retired when it stops being true, and only the user erases it."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -92,7 +93,8 @@ class FactBook:
 
     def among(self, ids: Sequence[str]) -> list[Fact]:
         """In that order, leaving out any that have been erased."""
-        found = {fact.id: fact for fact in self._select(FactRow.id.in_(list(ids)))} if any(ids) else {}
+        rows = self._store.rows("fact", "WHERE id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+        found = {row.id: _fact(row) for row in rows}
         return [found[id_] for id_ in ids if id_ in found]
 
     def all(self, status: Status | None = "active", limit: int | None = None) -> list[Fact]:
@@ -108,7 +110,8 @@ class FactBook:
 
     def pinned(self) -> list[Fact]:
         """The oldest first, so that a new one changes only the end of her instructions."""
-        return self._select((FactRow.pinned == 1) & _STATUSES["active"])[::-1]
+        found = map(_fact, self._store.rows("fact", "WHERE pinned = 1 ORDER BY position"))
+        return [fact for fact in found if fact.status == "active"]
 
     def before(self, fact: str) -> list[Fact]:
         """Those that it took the place of."""
@@ -167,9 +170,8 @@ class FactBook:
 
     def hidden(self) -> set[str]:
         """The messages that she may not see. Nor may she see her replies to them."""
-        forgotten = FactRow.select(FactRow.id).where(FactRow.forgotten > "")
-        query = MentionRow.select(MentionRow.message).where(MentionRow.fact.in_(forgotten))
-        return {message for (message,) in self._store.read(query.tuples())}
+        query = "SELECT message FROM mention WHERE fact IN (SELECT id FROM fact WHERE forgotten > '')"
+        return {message for (message,) in self._store.sql(query)}
 
     def mention(self, facts: Iterable[str], message: str, *, stated: bool = False) -> None:
         with self._store.transaction():

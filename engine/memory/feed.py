@@ -49,11 +49,8 @@ class Feed:
             erasures, before = store.erasures, db.get(f"erasures:{shelf}", 0)
             erased_since = change is None and erasures > before and head > seq
             another_store = change != db.get(f"change:{shelf}") and not erased_since
-            gone = self._index.owners(shelf) if another_store or erasures != before else set()
+            gone = self._gone() if another_store or erasures != before else []
             table, key = KINDS[shelf], KINDS[shelf]._meta.fields["id"]
-            if gone:
-                kept = table.select(key).where(table._meta.fields["text"].is_null(False))
-                gone -= {id_ for (id_,) in store.read(kept.tuples())}
             ids, seq = store.changed_since(shelf, 0 if another_store else seq, _AT_ONCE)
             fields = (key, table._meta.fields["text"])
             rows = store.read(table.select(*fields).where(key.in_(ids)).namedtuples()) if ids else []
@@ -67,3 +64,11 @@ class Feed:
                 if gone:
                     db.set("scrub", 1)
             return Progress(f"Indexing {shelf}s", min(seq, head), head)
+
+    def _gone(self) -> list[str]:
+        """What the index holds, and the store no longer does. An erased message keeps its row."""
+        query = (
+            f"SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM {self._shelf} WHERE id = value) "
+            "OR value IN erased"
+        )
+        return [id_ for page in self._index.owners(self._shelf) for (id_,) in self._store.sql(query, page)]

@@ -48,7 +48,8 @@ class Learned(ABC, Generic[T]):
         return self._select(self._table.text.is_null(False), limit)
 
     def among(self, ids: Sequence[str]) -> list[T]:
-        return sorted(self._select(self._table.id.in_(list(ids))), key=lambda each: ids.index(each.id))
+        found = self._select(self._table.id.in_(list(ids))) if ids else []
+        return sorted(found, key=lambda each: ids.index(each.id))
 
     def get(self, item: str) -> T:
         """By its id, or the start of it."""

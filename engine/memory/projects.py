@@ -10,7 +10,7 @@ from engine.language.words import shortened, stems
 from engine.memory.conversations import plain_text
 from engine.store.change import new_id
 from engine.store.store import Store
-from engine.store.tables import EntryRow, ProjectRow
+from engine.store.tables import EntryRow
 
 Status = Literal["active", "paused", "done"]
 LIMITS = {"name": 80, "goal": 500, "next_step": 500, "tried": 1000, "found": 1000}
@@ -70,8 +70,9 @@ class Projects:
 
     def all(self) -> list[Project]:
         """The last changed first."""
-        query = ProjectRow.select().where(ProjectRow.status != _REMOVED).order_by(ProjectRow.position.desc())
-        return list(map(_project, self._store.read(query)))
+        return list(
+            map(_project, self._store.rows("project", "WHERE status != ? ORDER BY position DESC", _REMOVED))
+        )
 
     def get(self, project: str) -> Project:
         """By its name, its id or the start of its id."""

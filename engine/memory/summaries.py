@@ -45,8 +45,10 @@ class Summaries:
 
     def ends(self, conversation: str) -> set[str]:
         """The messages up to which there is a summary."""
-        query = SummaryRow.select(SummaryRow.upto).where(SummaryRow.conversation == conversation)
-        return {upto for (upto,) in self._store.read(query.tuples())}
+        return {
+            upto
+            for (upto,) in self._store.sql("SELECT upto FROM summary WHERE conversation = ?", conversation)
+        }
 
     def make(self, conversation: str, upto: str) -> None:
         ends, thread = self.ends(conversation), self._conversations.thread(upto, _FURTHEST)

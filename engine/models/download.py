@@ -5,12 +5,14 @@ import re
 import threading
 from collections.abc import Callable
 from pathlib import Path
-
-import httpx
+from typing import TYPE_CHECKING
 
 from engine.errors import CancelledError, DownloadError
 from engine.files import patiently
 from engine.models.catalogue import RemoteFile
+
+if TYPE_CHECKING:  # it is slow to import, and she is mostly offline
+    import httpx
 
 RETRY_WAITS = (0.5, 1.0, 3.0)
 """Seconds between attempts. The count starts again whenever an attempt gets further than any before."""
@@ -35,7 +37,7 @@ def download(
     target: Path,
     on_bytes: Callable[[int], None],
     stop: threading.Event,
-    client: httpx.Client | None = None,
+    client: "httpx.Client | None" = None,
 ) -> None:
     """Make `target`, which appears only whole and checked. `on_bytes` hears how much is held so far."""
     if target.exists():
@@ -64,8 +66,10 @@ def _fill(
     part: Path,
     on_bytes: Callable[[int], None],
     stop: threading.Event,
-    client: httpx.Client | None,
+    client: "httpx.Client | None",
 ) -> None:
+    import httpx
+
     furthest, failures = part.stat().st_size, 0
     while part.stat().st_size < file.bytes:
         try:
@@ -84,6 +88,8 @@ def _fill(
 
 
 def _gave_up(url: str, error: Exception, share: float) -> str:
+    import httpx
+
     host = httpx.URL(url).host
     reason = str(error).rstrip(".") or type(error).__name__
     if not share:
@@ -100,8 +106,10 @@ def _attempt(
     part: Path,
     on_bytes: Callable[[int], None],
     stop: threading.Event,
-    client: httpx.Client | None,
+    client: "httpx.Client | None",
 ) -> None:
+    import httpx
+
     held = part.stat().st_size
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={held}-"} if held else {})
     timeout = httpx.Timeout(60, connect=10)
@@ -128,7 +136,7 @@ def _attempt(
                 raise _DroppedError("it ended early")
 
 
-def _start_of(response: httpx.Response, file: RemoteFile) -> int | None:
+def _start_of(response: "httpx.Response", file: RemoteFile) -> int | None:
     """Where in the file the response's body belongs; None if the server could not resume."""
     status, host = response.status_code, response.url.host
     if status in _PASSING:

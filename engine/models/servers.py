@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
-import httpx
-
 from engine.errors import InputError, LinkError, MessageTooLongError, ModelError
+
+if TYPE_CHECKING:  # it is slow to import, and she is mostly offline
+    import httpx
 
 _TOO_LONG = ("context size", "context length", "context_length", "maximum context", "too long")
 
@@ -29,6 +30,8 @@ class Server:
     @classmethod
     def read(cls, url: str) -> "Server":
         """A model's name follows a #."""
+        import httpx
+
         try:
             parts = urlsplit(url.strip())
             if not parts.hostname or parts.port == 0 or not httpx.URL(url.strip()).host:
@@ -52,8 +55,10 @@ class Server:
     def host(self) -> str:
         return urlsplit(self.base).netloc
 
-    def client(self, key: str) -> httpx.Client:
+    def client(self, key: str) -> "httpx.Client":
         """A proxy is for the internet. LUNA_SERVER_KEY serves where no key has been saved."""
+        import httpx
+
         name, key = urlsplit(self.base).hostname or "", (key or os.environ.get("LUNA_SERVER_KEY", "")).strip()
         near = "." not in name or name.endswith((".local", ".lan"))
         with suppress(ValueError):
@@ -69,7 +74,7 @@ class Server:
             verify=self.base.startswith("https") and httpx.create_ssl_context(),
         )
 
-    def listed(self, client: httpx.Client) -> dict[str, Any]:
+    def listed(self, client: "httpx.Client") -> dict[str, Any]:
         """What it says of the model."""
         with self.errors():
             models = self.checked(client.get("models", timeout=10)).json()["data"] or []
@@ -80,7 +85,7 @@ class Server:
             names = ", ".join(each["id"] for each in models) or "none"
         raise ModelError(f"{self.host} has no model{f' {self.model!r}' * bool(self.model)}. It has: {names}.")
 
-    def checked(self, response: httpx.Response) -> httpx.Response:
+    def checked(self, response: "httpx.Response") -> "httpx.Response":
         if response.status_code == 200:
             return response
         response.read()
@@ -103,6 +108,8 @@ class Server:
 
     @contextmanager
     def errors(self) -> Iterator[None]:
+        import httpx
+
         try:
             yield
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:

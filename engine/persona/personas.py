@@ -13,7 +13,6 @@ from engine.persona.capsule import MOST_LISTED, Capsule, capsule, from_file, nam
 from engine.settings import Settings
 from engine.store.change import new_id
 from engine.store.store import Store
-from engine.store.tables import PersonaRow
 from engine.types import LUNA
 
 
@@ -71,8 +70,9 @@ class Personas:
         self._on_erase()
 
     def _rows(self, name: str | None = None) -> list[Any]:
-        query = PersonaRow.select().order_by(PersonaRow.position, PersonaRow.id)
-        return self._store.read(query.where(PersonaRow.name == name) if name else query)
+        return self._store.rows(
+            "persona", "WHERE ?1 IS NULL OR name = ?1 ORDER BY position, id", name or None
+        )
 
     def _own(self, name: str | None = None) -> dict[str, Capsule]:
         found = {}

@@ -113,7 +113,9 @@ class Database:
             if not self.get("scrub"):
                 return
             for shelf in SHELVES:
-                self.sql(f"INSERT INTO {shelf}_words ({shelf}_words) VALUES ('optimize')")
+                if (removals := self.get(f"removals:{shelf}", 0)) != self.get(f"scrubbed:{shelf}", 0):
+                    self.sql(f"INSERT INTO {shelf}_words ({shelf}_words) VALUES ('optimize')")
+                    self.set(f"scrubbed:{shelf}", removals)
             self.sql("PRAGMA busy_timeout = 250")
             busy = self.sql("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
             self.sql(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")

@@ -3,7 +3,7 @@
 import json
 import logging
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from engine.errors import InputError
@@ -90,8 +90,17 @@ class Index:
     def items(self, numbers: Iterable[int]) -> list[Item]:
         return self._items(f"n {_IN}", json.dumps(list(numbers)))
 
-    def owners(self, shelf: Shelf) -> set[str]:
-        return {owner for (owner,) in self.db.sql("SELECT owner FROM item WHERE shelf = ?", shelf)}
+    def owners(self, shelf: Shelf) -> Iterator[str]:
+        """In JSON arrays, a page at a time."""
+        page = "SELECT owner FROM item WHERE shelf = ? AND owner > ? ORDER BY owner LIMIT 5000"
+        last = ""
+        while True:
+            ((owners, last),) = self.db.sql(
+                f"SELECT json_group_array(owner), max(owner) FROM ({page})", shelf, last
+            )
+            if last is None:
+                return
+            yield owners
 
     def size(self, shelf: Shelf) -> int:
         return int(self.db.get(f"size:{shelf}", 0))

@@ -13,7 +13,9 @@ from engine.search.index import Index
 
 log = logging.getLogger(__name__)
 _REST = 15.0  # seconds between looks at the notes, at least
-_REST_PER_WORK = 200  # so that looking over a large folder takes half a percent of a core
+_REST_PER_WORK = (
+    2000  # so that looking over a large folder costs next to nothing. Typing brings a look forward
+)
 # Each takes about 50 ms, the most that a turn waits.
 _BATCH: dict[Shelf, int] = {"fact": 8, "episode": 1, "note": 1, "message": 3}
 

@@ -122,16 +122,16 @@ class Embeddings(_Helper):
         """A row of length 1 for each text, from its first `most` tokens."""
 
         def run(model: "Embedder") -> "Vectors":
-            asked = (self._tried, most, *texts)
-            if not self._last or self._last[0] != asked:  # the router, facts and notes all ask in turn
-                vectors = model.embed(texts, most)
-                if self._centre is not None:
-                    vectors -= self._centre
-                    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-                self._last = asked, vectors
-            return self._last[1]
+            vectors = model.embed(texts, most)
+            if self._centre is not None:
+                vectors -= self._centre
+                vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+            self._last = (self._tried, most, *texts), vectors
+            return vectors
 
-        return self._with_model(run)
+        # The router, facts and notes all ask in turn.
+        last = self._last
+        return last[1] if last and last[0] == (self.identity, most, *texts) else self._with_model(run)
 
     def _load(self, header: Header) -> "Embedder":
         model: Embedder = super()._load(header)

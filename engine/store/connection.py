@@ -10,7 +10,7 @@ import apsw
 import peewee
 from playhouse.apsw_ext import APSWDatabase
 
-from engine.errors import DamagedError, DiskFullError, NewerFormatError, NotFoundError, StoreError
+from engine.errors import DamagedError, DiskFullError, LunaError, NewerFormatError, NotFoundError, StoreError
 from engine.files import disk_errors
 from engine.store.migrations import APPLICATION_ID, MIGRATIONS
 
@@ -41,16 +41,16 @@ def delete_database(path: Path) -> None:
 def sqlite_errors(path: Path) -> Iterator[None]:
     try:
         yield
-    except (apsw.Error, peewee.PeeweeException) as error:
+    except (apsw.Error, peewee.PeeweeException, UnicodeEncodeError) as error:
         raise explained(error, path) from error
-    except UnicodeEncodeError as error:
-        raise NotFoundError("Nothing has that id or name: it is not valid text.") from error
 
 
-def explained(error: BaseException, path: Path) -> StoreError:
+def explained(error: BaseException, path: Path) -> LunaError:
     cause: BaseException | None = error
     while cause:  # a failed rollback or peewee's wrapper can hide the first error
         match cause:
+            case UnicodeEncodeError():
+                return NotFoundError("Nothing has that id or name: it is not valid text.")
             case apsw.FullError():
                 return DiskFullError(
                     "The disk is full, so Luna could not save. Everything saved before is safe. "

@@ -1,9 +1,11 @@
 """The one way to write: append a change and update the tables, in one transaction."""
 
+import json
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import apsw
@@ -14,7 +16,7 @@ from engine.errors import DamagedError, InputError, NotFoundError, StoreError
 from engine.store.change import Change, contested, fold, standing
 from engine.store.connection import BUSY_SECONDS, connect, damaged, explained, schema_version, sqlite_errors
 from engine.store.migrations import APPLICATION_ID, MIGRATIONS
-from engine.store.tables import KINDS, ConflictRow, DerivationRow, ErasedRow, LocalRow, Table, columns
+from engine.store.tables import KINDS, ConflictRow, DerivationRow, ErasedRow, LocalRow, Table, columns, layout
 
 _SCRUB_PENDING = "scrub_pending"
 
@@ -61,6 +63,16 @@ class Store:
         """The rows of a peewee query."""
         with self._lock, sqlite_errors(self.path):
             return list(query.execute(self._db))
+
+    def rows(self, kind: str, rest: str, *values: Any) -> list[Any]:
+        """As `read`, for what a turn waits on. `rest` is the SQL that follows the table's name."""
+        names, listed, readers = layout(kind)
+        found = []
+        for row in self.sql(f"SELECT {listed} FROM {kind} {rest}", *values):
+            fields = dict(zip(names, row, strict=True))
+            fields |= {name: read(fields[name]) for name, read in readers if fields[name] is not None}
+            found.append(SimpleNamespace(**fields))
+        return found
 
     def write(
         self, kind: str, row: str, fields: Mapping[str, Any], *, derived_from: Iterable[str] = ()
@@ -171,8 +183,9 @@ class Store:
 
     def local(self, key: str) -> Any:
         """A value that belongs to this device, or None."""
-        rows = self.read(LocalRow.select().where(LocalRow.key == key))
-        return rows[0].value if rows else None
+        return next(
+            (json.loads(value) for (value,) in self.sql("SELECT value FROM local WHERE key = ?", key)), None
+        )
 
     def set_local(self, key: str, value: Any) -> None:
         with self.transaction():
@@ -225,7 +238,7 @@ class Store:
         with self._lock:
             try:
                 return list(self._db.connection().execute(sql, values))
-            except (apsw.Error, PeeweeException) as error:
+            except (apsw.Error, PeeweeException, UnicodeEncodeError) as error:
                 raise explained(error, self.path) from error
 
     def _scalar(self, sql: str) -> Any:

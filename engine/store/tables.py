@@ -5,7 +5,8 @@ The models are bound to no database, because one process may open several stores
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 from peewee import BlobField, BooleanField, CompositeKey, FloatField, IntegerField, Model, TextField
@@ -277,6 +278,20 @@ KINDS: dict[str, type[Table]] = {
     "persona": PersonaRow,
     "trait": TraitRow,
 }
+
+
+@cache
+def layout(kind: str) -> tuple[list[str], str, list[tuple[str, Callable[[Any], Any]]]]:
+    """A kind's columns: their names, their list in SQL, and a reader for each that SQLite holds in another
+    type.
+    """
+    fields = KINDS[kind]._meta.fields
+    readers: list[tuple[str, Callable[[Any], Any]]] = [
+        (name, json.loads if isinstance(field, JsonField) else bool)
+        for name, field in fields.items()
+        if isinstance(field, JsonField | BooleanField)
+    ]
+    return list(fields), ", ".join(f'{kind}."{name}"' for name in fields), readers
 
 
 def columns(kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from engine.inference.seam import capable
 from engine.memory.conversations import Conversations
 from engine.persona import grader
 from engine.review.confidence import confidence
-from engine.review.flags import review
 from engine.turn.prompts import prompts
 from engine.turn.rounds import Rounds
 from engine.turn.work import Work
@@ -59,7 +58,7 @@ class Grading:
             work.capsule,
             work.question.text,
             work.answer,
-            {flag["name"] for flag in review(work.seen()).flags},
+            {flag["name"] for flag in work.reviewed().flags},
             f"{work.capsule.system(work.abilities.parameters if work.abilities else None)}\n{work.coaching}",
             [(asked.text, reply.answer) for asked, reply in pairwise(thread) if reply.model],
         )

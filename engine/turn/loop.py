@@ -18,7 +18,6 @@ from engine.memory.history import History
 from engine.memory.recipes import Recipes
 from engine.persona.capsule import Capsule
 from engine.persona.emphasis import emphasis
-from engine.persona.personality import mood_for
 from engine.turn.citing import Citing
 from engine.turn.grading import Grading
 from engine.turn.recall import Recall
@@ -82,7 +81,7 @@ class TurnLoop:
         route = self.route(work.question.text, work.previous, work.capsule)
         work.kind, work.factual = route.kind, route.factual
         if self._behaviour.on("mood") and not work.capsule.task:
-            work.mood = mood_for(work.question.text)
+            work.mood = work.tone
         before(route)
         outcome = self._by_code(work, route)
         if outcome and not self._goes_on(work, route, outcome):
@@ -194,7 +193,7 @@ class TurnLoop:
         turn, facts = work.turn(outcome.text if outcome else None), [fact.id for fact in work.facts]
         context = outcome.context if outcome else context
         if turn.model and not work.capsule.task and self._behaviour.on("emphasis"):
-            start, marks = len(work.opening), emphasis(work.answer, mood_for(work.question.text))
+            start, marks = len(work.opening), emphasis(work.answer, work.tone)
             turn = replace(
                 turn,
                 emphasis=tuple(

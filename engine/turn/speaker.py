@@ -151,38 +151,22 @@ class Speaker:
         """On the worker: load the model and read the conversation, so that the next message need not wait."""
         seat = self._places.choose(options.model)
         model, profile = seat.open(stop, lambda: None), options.applied_to(seat.profile)
-        her, last = self._tail.character, leaf.id if leaf else None
+        her = self._tail.character
         capsule = her.personas.get(options.persona)
         base = self._request(model, profile, options, capsule, self._recall.standing(capsule)[1])
-        request = self._window.compact(
-            model,
-            self._keyed(base, conversation),
-            conversation,
-            last if "conversation" in capsule.memory else None,
-        )
+        last = _history_end(capsule, leaf.id if leaf else None)
+        request = self._window.compact(model, self._keyed(base, conversation), conversation, last)
         her.situation.refresh()
         self._read_ahead(model, request, self._tail.preface(capsule, model.abilities, leaf), stop)
+        musing = leaf and leaf.model and not capsule.task and her.behaviour.on("ambient")
         if (
             leaf
-            and leaf.model
-            and not capsule.task
-            and her.behaviour.on("ambient")
+            and musing
             and her.ambient.due(leaf.id)
+            and (mused := _muse(model, request, stop)) is not None
         ):
-            asked = (*request.messages, ChatMessage("user", prompts()["muse"]))
-            musing, written = (
-                replace(request, messages=asked, start=OPENING, may_call=False, idle=True),
-                Pass(),
-            )
-            for event in (
-                ()
-                if stop.is_set()
-                else model.generate(replace(musing, max_tokens=_MUSING, thinking_budget=0), stop)
-            ):
-                written.add(event)
-            if not stop.is_set():
-                her.ambient.add(leaf.id, written.text)
-                self._read_ahead(model, request, self._tail.preface(capsule, model.abilities, leaf), stop)
+            her.ambient.add(leaf.id, mused)
+            self._read_ahead(model, request, self._tail.preface(capsule, model.abilities, leaf), stop)
 
     def _read_ahead(
         self, model: ChatModel, request: Request, preface: list[Part], stop: threading.Event
@@ -206,7 +190,7 @@ class Speaker:
         tail = [replace(tail[0], text=work.tail[1] + tail[0].text), *tail[1:]]
         if not model.abilities.calls_tools:
             tail = _without_calls(tail)
-        leaf = work.question.parent if "conversation" in work.capsule.memory else None
+        leaf = _history_end(work.capsule, work.question.parent)
         request = self._window.fit(model, base, conversation, leaf, [*self._tail.shots(work), *tail])
         work.model, work.device, work.abilities = seat.name, seat.device, model.abilities
         work.thinking_budget = request.thinking_budget
@@ -255,6 +239,21 @@ class Speaker:
         while request.tools and model.count(request) > model.abilities.context * _MOST_FOR_TOOLS:
             request = replace(request, tools=request.tools[:-1])
         return request
+
+
+def _history_end(capsule: Capsule, leaf: str | None) -> str | None:
+    return leaf if "conversation" in capsule.memory else None
+
+
+def _muse(model: ChatModel, chat: Request, stop: threading.Event) -> str | None:
+    """The rest of a passing thought. None if she was interrupted."""
+    asked, written = (*chat.messages, ChatMessage("user", prompts()["muse"])), Pass()
+    request = replace(chat, messages=asked, start=OPENING, may_call=False, idle=True)
+    for event in (
+        () if stop.is_set() else model.generate(replace(request, max_tokens=_MUSING, thinking_budget=0), stop)
+    ):
+        written.add(event)
+    return None if stop.is_set() else written.text
 
 
 def _varied(request: Request, least_heat: float) -> Request:

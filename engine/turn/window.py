@@ -23,6 +23,7 @@ KEPT_SHARE = 0.65
 """How much of the room for history is still in use after a step."""
 _FEWEST_TOKENS_IN_A_MESSAGE = 4
 _LEAST_REPLY = 64
+_PAGE = 44  # messages: a few more than are usually summed up
 _SUMMARY = 1200  # characters
 
 
@@ -125,7 +126,7 @@ class Window:
         messages: list[Message] = []
         # With neither on this branch, it goes as far back as could possibly fit.
         most = context // _FEWEST_TOKENS_IN_A_MESSAGE
-        while leaf and len(messages) < most and (page := self._conversations.thread(leaf, 100)):
+        while leaf and len(messages) < most and (page := self._conversations.thread(leaf, _PAGE)):
             for at, message in reversed(list(enumerate(page))):
                 if message.id == start or message.parent in ends:
                     return page[at:] + messages, message.parent if message.parent in ends else None

@@ -4,7 +4,8 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ from engine.memory.fact_book import Fact
 from engine.models.profile import Profile
 from engine.notes.notes import Passage
 from engine.persona.capsule import Capsule
+from engine.persona.personality import mood_for
 from engine.review.flags import Review, Seen, review
 from engine.review.risk import risk
 from engine.store.change import new_id
@@ -124,6 +126,7 @@ class Work:
         self.tools: list[ToolUse] = []
         self.finish: Finish = "complete"
         self.usage = Usage()
+        self._reviewed: tuple[Seen, Review] | None = None
         self._reply = reply
         self._toolbox = tools
         self._actions = actions
@@ -135,6 +138,11 @@ class Work:
     @property
     def stop(self) -> threading.Event:
         return self._reply.stopping
+
+    @cached_property
+    def tone(self) -> str:
+        """The mood that the message calls for, whether or not she takes it on."""
+        return mood_for(self.question.text)
 
     @property
     def for_guest(self) -> bool:
@@ -161,9 +169,15 @@ class Work:
             self.shown_tools,
         )
 
+    def reviewed(self) -> Review:
+        seen = replace(self.seen(), tools=tuple(self.tools), tokens=tuple(self.tokens))
+        if not self._reviewed or self._reviewed[0] != seen:
+            self._reviewed = seen, review(seen)
+        return self._reviewed[1]
+
     def turn(self, words: str | None) -> Turn:
         """With `words`, code wrote the reply, and there is nothing to review."""
-        found = Review((), ()) if words is not None else review(self.seen())
+        found = Review((), ()) if words is not None else self.reviewed()
         after = self.hedge or self.closing
         said = f"{self.opening}{self.answer.rstrip()}\n\n{after}" if after else self.opening + self.answer
         question = self.question

@@ -10,7 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
+import typer
 
+from app.cli import cli
 from app.cli.lines import MAX_LINE, read_lines
 from app.cli.terminal import printable
 from tests.conftest import ROOT, STARTER, posix_only
@@ -75,6 +77,19 @@ def test_a_seed_and_a_fixed_clock_repeat_a_run(installed, run, monkeypatch):
 def test_failures_name_their_cause(run, arguments, code, cause):
     done = run(*arguments, code=code)
     assert cause in done.stderr and done.stdout == ""
+
+
+def test_every_listed_command_is_there():
+    group = typer.main.get_group(cli)
+    assert all(group.get_command(None, name).help for name in group.list_commands(None))
+
+
+def test_opening_her_loads_no_library_for_models_or_the_network():
+    probe = (
+        "import sys, engine; engine.Companion().close(); print({'llama_cpp', 'httpx', 'cryptography'} & "
+        "set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", probe], cwd=ROOT, text=True) == "set()\n"
 
 
 def test_help_loads_nothing_heavy():

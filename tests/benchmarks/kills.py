@@ -105,7 +105,9 @@ class Indexing:
         index = luna._mind.index
         for shelf in ("note", "message"):
             list(luna.index.sources[shelf]())
-        assert index.db.sql("PRAGMA integrity_check") == [("ok",)] and index.owners("message") == self.saved
+        assert index.db.sql("PRAGMA integrity_check") == [("ok",)] and index.size("message") == len(
+            self.saved
+        )
         assert index.size("note") == len(self.words) and all(
             index.spread("note", each) == 1 for each in self.words
         )

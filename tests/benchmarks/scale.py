@@ -130,7 +130,7 @@ def turns(folder, asked):
             began.clear()
             sent = time.perf_counter()
             turn = luna.send(text, conversation, options).wait()
-            own += [(began[0] - sent) * 1000] if turn.model else []
+            own += [(began[0] - sent) * 1000] if turn.timing.first_token_s else []
             conversation = turn.conversation if number % 50 else None
             if not conversation:
                 luna.prepare(None, options)

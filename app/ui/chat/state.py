@@ -107,7 +107,7 @@ class Chat:
         self.id: str | None = None
         self._luna = session.luna
         self._reply: Reply | None = None
-        self._starting = False
+        self._starting, self._persona = False, LUNA
         self._messages = self._listed = PAGE
         self._revision: int | None = None
         self._refreshing, self._searching = asyncio.Lock(), asyncio.Lock()
@@ -217,11 +217,12 @@ class Chat:
             self._follow(reply)
         elif self._revision != await asyncio.to_thread(lambda: self._luna.conversations.revision):
             await self.refresh()
-        elif self.session.layout.screen == "chat":
+        elif self._persona != self._luna.settings.get("persona", LUNA):
             await self._notice_persona()
         return self._reply is not None
 
     async def _notice_persona(self) -> None:
+        self._persona = self._luna.settings.get("persona", LUNA)
         found = await asyncio.to_thread(self._luna.personas.get)
         self.thread.persona = None if found.name == LUNA else found
 
