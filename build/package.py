@@ -19,7 +19,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from dev import CONSTRAINTS, ROOT, SetupError, cache_folder, output_of, say, step
+from dev import CONSTRAINTS, ROOT, SetupError, cache_folder, output_of, plainly, say, step
 
 TARGETS = ("apk", "windows", "macos", "linux")
 KEY_STORE = "FLET_ANDROID_SIGNING_KEY_STORE"
@@ -196,17 +196,13 @@ def main() -> int:
     chosen = parser.parse_args()
     if chosen.wheels and chosen.target != "apk":
         parser.error("--wheels is for apk")
-    try:
-        if not chosen.stage_only:
-            return build(chosen.target, chosen.wheels)
+
+    def only_stage() -> int:
         stage(chosen.target, chosen.stage_only, chosen.wheels)
         say(f"Staged in {chosen.stage_only}")
         return 0
-    except (SetupError, OSError) as error:
-        say(str(error))
-    except KeyboardInterrupt:
-        say("Stopped.")
-    return 1
+
+    return plainly(only_stage if chosen.stage_only else lambda: build(chosen.target, chosen.wheels))
 
 
 if __name__ == "__main__":

@@ -107,14 +107,12 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] in (["-h"], ["--help"]):
         print(__doc__)
         return 0
-    try:
+
+    def test() -> int:
         os.environ["LUNA_TEST_PHONE"] = str(environment())
         return dev.test(["tests/e2e/test_phone.py", *arguments])
-    except (SetupError, OSError) as error:
-        say(str(error))
-    except KeyboardInterrupt:
-        say("Stopped. Run this again to carry on.")
-    return 1
+
+    return dev.plainly(test)
 
 
 if __name__ == "__main__":
