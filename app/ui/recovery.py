@@ -7,7 +7,7 @@ import flet as ft
 
 from app.recovering import what_happened, what_is_offered
 from app.ui.devices.state import Devices
-from app.ui.parts import banner, component, present
+from app.ui.parts import Handler, banner, component, present
 from engine.language.numbers import counted
 
 
@@ -24,7 +24,7 @@ class Mending(ft.Observable):
 
 
 @component
-def RecoveryOffer(devices: Devices, mending: Mending) -> ft.Control:
+def RecoveryOffer(devices: Devices, mending: Mending, then: Handler) -> ft.Control:
     if not mending.words:
         return ft.Container(height=0)
     session, recovery = devices.session, devices.session.luna.links.recovery
@@ -36,6 +36,7 @@ def RecoveryOffer(devices: Devices, mending: Mending) -> ft.Control:
         finally:
             mending.working = False
         mending.words = None
+        await then()
         session.toast(
             f"Restored {counted(restored, 'change')}." if restored else "Nothing more could be read."
         )

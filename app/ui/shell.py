@@ -52,8 +52,7 @@ class Screens:
 
     def __init__(self, page: ft.Page, luna: Companion, services: Services) -> None:
         self.luna, self.plugins, downloads = luna, services.plugins, services.downloads
-        self._latest = luna.conversations.latest()
-        known = self._latest or luna.is_guest or luna.settings.get("welcomed", False)
+        known = luna.conversations.latest() or luna.is_guest or luna.settings.get("welcomed", False)
         self.session = session = Session(page, luna, "chat" if known else "welcome")
         self.chat = Chat(session)
         self.models = Models(session, downloads, lambda: luna.prepare(self.chat.id))
@@ -94,7 +93,11 @@ class Screens:
         await self.reminders.poll()
         await self.devices.poll()
         if not await self.chat.greet():
-            await self.chat.open(self._latest.id if self._latest else None)
+            await self.open_latest()
+
+    async def open_latest(self) -> None:
+        latest = await asyncio.to_thread(self.luna.conversations.latest)
+        await self.chat.open(latest.id if latest else None)
 
 
 @dataclass(eq=False)
@@ -232,7 +235,7 @@ def Shell(state: Screens, layout: Layout) -> ft.Control:
         return ft.SafeArea(Welcome(models, models.shelf, devices, devices.reach), expand=True, key="welcome")
     ringing = stack(
         [
-            RecoveryOffer(devices, state.mending),
+            RecoveryOffer(devices, state.mending, state.open_latest),
             Erasure(devices, devices.apart),
             Ringing(reminders, reminders.agenda, layout),
         ],
