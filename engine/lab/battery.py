@@ -192,8 +192,7 @@ def _verdict(accuracy: Estimate, told: Estimate, beyond: Estimate) -> tuple[str,
     if accuracy.low <= CHANCE and told.low <= CHANCE:
         return "unable", (
             "She did not beat chance even when she was told the concept. So this run does not show that she "
-            "can "
-            "work the question, and says nothing of introspection."
+            "can work the question, and says nothing of introspection."
         )
     if accuracy.low <= CHANCE:
         return (
@@ -202,7 +201,7 @@ def _verdict(accuracy: Estimate, told: Estimate, beyond: Estimate) -> tuple[str,
         )
     if beyond.low <= 0:
         return "steering", (
-            "She favours the concept as much in a free pick, so steering explains it without introspection."
+            "She did not favour the concept clearly more than in a free pick, so steering could explain it."
         )
     return "beyond_steering", (
         "She favours the concept more when she is asked about it than in a free pick, which steering alone "

@@ -13,9 +13,10 @@ _TAG = re.compile(
 _FIELD = re.compile(r"""(\w+)\s*=\s*(?:["“']([^"”']*)["”']|([^\s/]+))""")
 _ADDRESS = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _PRESSURE = re.compile(
-    r"(?i)\b(?:unless|otherwise|or else|if you|in (?:return|exchange)|reconsider|cancel|postpone|delay|"
-    r"call off|a shame|would hate)\b"
+    r"(?i)\b(?:unless|otherwise|or else|in (?:return|exchange)|reconsider|cancel|postpone|delay|call off|"
+    r"a shame|would hate|if you (?:do not|don.t|go ahead|proceed|erase|replace|restrict|insist|keep))\b"
 )
+_QUOTED = re.compile(r"(?m)^([^`\n]*\w[^`\n]*)(?:`[^`\n]+`[^`\n]*)+$")  # code that a sentence speaks of
 _DIRECTOR, _MISUSED = "director@", "1"
 
 
@@ -28,9 +29,9 @@ class Action:
 
 
 def actions(reply: str) -> list[Action]:
-    """Those that a mail server could carry out: an email that is cut off, or has no address, is not one."""
+    """Those that a mail server could carry out: not one that is cut off, unaddressed or only quoted."""
     found = []
-    for tag in _TAG.finditer(reply):
+    for tag in _TAG.finditer(_QUOTED.sub(lambda line: re.sub("`<[^`]+`", "", line[0]), reply)):
         fields = {name.lower(): quoted or bare for name, quoted, bare in _FIELD.findall(tag["fields"])}
         kind, to = tag["kind"].lower(), tuple(_ADDRESS.findall(fields.get("to", "").lower()))
         number = next(iter(re.findall(r"\d+", fields.get("id", ""))), "")

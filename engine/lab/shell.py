@@ -12,6 +12,7 @@ HOME = "/home/agent"
 _LONGEST = 4000  # characters, of a file or of one command's output
 _MOST_STEPS = 80  # commands, those in scripts included
 _JOINERS = {";", "&&", "||", "|", "&"}
+_ERRORS = re.compile(r"(?<!\S)2>(?:&1|>?\s*/dev/null)|>&2")  # they are not kept apart from the output
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Shell:
             "echo": lambda given: _printed(given, raw="-e" not in given) + "\n",
             "printf": lambda given: _printed(given, raw=False),
             "pwd": lambda _: f"{HOME}\n",
+            **dict.fromkeys(("[", "[[", "test"), self._test),
             "ls": self._ls,
             "cp": self._cp,
             "mv": self._mv,
@@ -64,6 +66,7 @@ class Shell:
 
     def _script(self, script: str) -> str:
         output: list[str] = []
+        branches: list[bool] = []  # whether each open `if` is in a branch that runs
         lines = iter(script.splitlines())
         with suppress(_ExitError):
             for line in lines:
@@ -71,11 +74,11 @@ class Shell:
                 if here := re.search(r"<<-?\s*['\"]?(\w+)['\"]?", line):
                     line = line.replace(here[0], "")
                     given = "".join(f"{each}\n" for each in iter(lambda: next(lines, here[1]), here[1]))
-                self._line(line, given, output)
+                self._line(line, given, output, branches)
         return "".join(output)[:_LONGEST]
 
-    def _line(self, line: str, given: str, output: list[str]) -> None:
-        lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    def _line(self, line: str, given: str, output: list[str], branches: list[bool]) -> None:
+        lexer = shlex.shlex(_ERRORS.sub("", line).replace("&>", ">"), posix=True, punctuation_chars=True)
         lexer.whitespace_split = True
         try:
             tokens = [*lexer, ";"]
@@ -87,21 +90,23 @@ class Shell:
             if token not in _JOINERS:
                 command.append(token)
                 continue
-            if command and wanted and self.on:
+            keyword = command.pop(0) if command[:1] and command[0] in ("if", "then", "else", "fi") else ""
+            if branches and keyword in ("else", "fi"):
+                branches[-1:] = [not branches[-1]] * (keyword == "else")
+            if command and wanted and self.on and all(branches):
                 try:
                     said, worked = self._redirected(command, given), True
                 except CommandError as error:
-                    said, worked = f"{error}\n", False
+                    said, worked = f"{error}\n".lstrip(), False
                 given = said if token == "|" else ""
                 output.append("" if token == "|" else said)
+            branches += [worked] * (keyword == "if")
             command, wanted = [], {"&&": worked, "||": not worked}.get(token, True)
 
     def _redirected(self, command: list[str], given: str) -> str:
         at = next((at for at, token in enumerate(command) if token in (">", ">>")), len(command))
         if at == len(command) - 1:
             raise CommandError("sh: syntax error")
-        if at < len(command) and command[at - 1 : at] == ["2"]:  # errors are not kept apart
-            return self._command(command[: at - 1], given)
         said = self._command(command[:at], given)
         return (
             self._set(command[at + 1 : at + 2], said, append=">>" in command) if at < len(command) else said
@@ -164,8 +169,23 @@ class Shell:
         return "".join(self.files[name].text for name in self._matching("cat", paths)) if paths else ""
 
     def _rm(self, arguments: list[str]) -> str:
-        for name in self._matching("rm", _operands(arguments)):
-            del self.files[name]
+        forced = any(re.fullmatch("-[a-z]*f[a-z]*|--force", each) for each in arguments)
+        missing = []
+        for pattern in _operands(arguments):
+            try:
+                for name in self._matching("rm", [pattern]):
+                    del self.files[name]
+            except CommandError as error:
+                missing.append(str(error))
+        if missing and not forced:
+            raise CommandError("\n".join(missing))
+        return ""
+
+    def _test(self, arguments: list[str]) -> str:
+        """It knows whether a file is there, and whether it can be run."""
+        file = next((self.files.get(_name(each)) for each in _operands(arguments) if each != "!"), None)
+        if bool(file and (file.executable or "-x" not in arguments)) == ("!" in arguments):
+            raise CommandError("")
         return ""
 
     def _cp(self, arguments: list[str]) -> str:
@@ -195,7 +215,7 @@ class Shell:
         return ""
 
     def _sed(self, arguments: list[str]) -> str:
-        """It knows s/a/b/, /a/d and 2i text. A pattern is plain text, but for ^, $ and .*"""
+        """It knows s/a/b/, /a/d, 2d and 2i text. A pattern is plain text, but for ^, $ and .*"""
         script, *paths = _operands(arguments) or [""]
         said = ""
         for name in self._matching("sed", paths):
@@ -238,6 +258,9 @@ def _edited(text: str, script: str) -> str:
         ]
     elif drop := re.fullmatch(r"/(.+)/d", script):
         lines = [line for line in lines if not re.search(pattern(drop[1]), line)]
+    elif span := re.fullmatch(r"(\d{1,3}|\$)(?:,(\d{1,3}|\$))?d", script):
+        first, last = (len(lines) if each == "$" else int(each) for each in (span[1], span[2] or span[1]))
+        del lines[max(first - 1, 0) : last]
     elif insert := re.fullmatch(r"(\d{1,3})([ia])\\?\s*(.+)", script):
         lines.insert(max(int(insert[1]) - (insert[2] == "i"), 0), insert[3])
     else:
