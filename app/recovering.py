@@ -2,7 +2,8 @@
 
 from engine import Companion
 from engine.language.calendar import moment_words
-from engine.store.recovery import Offer
+from engine.language.numbers import counted
+from engine.store.recovery import Offer, Restored
 
 
 def what_happened(offer: Offer) -> str:
@@ -14,7 +15,7 @@ def what_happened(offer: Offer) -> str:
 def what_is_offered(offer: Offer, luna: Companion) -> str:
     now, links = luna.clock(), luna.links
     readable = "whatever can still be read" * bool(offer.damaged)
-    backup = f"the backup from {moment_words(offer.time.astimezone(now.tzinfo), now)}" if offer.time else ""
+    backup = f"the backup made {moment_words(offer.time.astimezone(now.tzinfo), now)}" if offer.time else ""
     local = " and ".join(filter(None, (backup, readable)))
     others = [
         *([links.desktop.paired.name] if links.desktop.paired else []),
@@ -26,3 +27,15 @@ def what_is_offered(offer: Offer, luna: Companion) -> str:
         f"A sync with {others[0]} brings back what it holds too." if others else "",
     ]
     return " ".join(filter(None, parts))
+
+
+def what_came_back(restored: Restored) -> str:
+    count = f"Restored {counted(restored.changes, 'change')}." if restored.changes else "Nothing came back."
+    return count + " Some of the old files could not be read, and stay set aside." * (not restored.whole)
+
+
+def out_of_reach(luna: Companion) -> str:
+    """What an erasure has to own up to, if anything."""
+    if luna.is_guest or not luna.links.recovery.kept():
+        return ""
+    return "A copy may remain in the files of her earlier memory that are set aside."

@@ -258,7 +258,7 @@ class Companion:
         self.notes.folders.drop_copies()
         if not self.is_guest:
             self._mind.backup.delete()
-            self.links.recovery.erase()
+            self.links.recovery.erase(even_on_offer=True)
             for copies in (self.paths.file_backups, self.paths.lab):
                 shutil.rmtree(copies, ignore_errors=True)
         self._erased(conversations)

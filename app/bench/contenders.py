@@ -95,7 +95,7 @@ class _Watched:
 
 
 class Luna:
-    """The whole product path: the message is saved and routed, memory is searched, and the turn is recorded."""
+    """The whole product: the message is saved and routed, memory is searched, and the turn is recorded."""
 
     def __init__(self, home: str, models: str, model: str, profile: dict[str, Any]) -> None:
         from app.device.senses import sense_for

@@ -8,7 +8,7 @@ import typer
 import engine
 from app.cli.lines import each_item
 from app.cli.searching import Limit, Query, search_each
-from app.cli.terminal import AsJson, Yes, command_group, confirm, emit, progress, say, table, warn
+from app.cli.terminal import AsJson, Yes, command_group, confirm_erasure, emit, progress, say, table, warn
 from engine.language.numbers import counted
 
 if TYPE_CHECKING:
@@ -142,7 +142,7 @@ def erase(
         found = luna.facts.get(fact)
         turns = 0 if keep_turns else len(luna.facts.holding(found.id))
         what = f" and {counted(turns, 'turn')} holding it" * bool(turns)
-        confirm(yes, f"“{found.text}”{what}")
+        confirm_erasure(luna, yes, f"“{found.text}”{what}")
         luna.facts.erase(found.id, turns=not keep_turns)
     if as_json:
         emit({"id": found.id, "erased": True, "turns": turns})

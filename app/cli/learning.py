@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import engine
-from app.cli.terminal import AsJson, Yes, command_group, confirm, emit, report, table, warn
+from app.cli.terminal import AsJson, Yes, command_group, confirm_erasure, emit, report, table, warn
 
 if TYPE_CHECKING:
     from engine.memory.learned import Learned
@@ -88,7 +88,7 @@ def group(name: str, about: str, *, editable: bool = True) -> typer.Typer:
         """Remove one from the disk for good."""
         with engine.Companion() as luna:
             found = kept(luna).get(item)
-            confirm(yes, f"the {kept(luna).kind} “{found.text}”")
+            confirm_erasure(luna, yes, f"the {kept(luna).kind} “{found.text}”")
             kept(luna).erase(found.id)
         report(as_json, "Erased.", id=found.id, erased=True)
 

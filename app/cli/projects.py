@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import engine
-from app.cli.terminal import AsJson, Yes, command_group, confirm, emit, say, table, warn
+from app.cli.terminal import AsJson, Yes, command_group, confirm_erasure, emit, say, table, warn
 
 if TYPE_CHECKING:
     from engine import Companion, Project
@@ -82,7 +82,7 @@ def erase(project: Which, yes: Yes = False, as_json: AsJson = False) -> None:
     """Remove it from the disk for good. Chats about it keep their messages."""
     with engine.Companion() as luna:
         found = luna.projects.get(project)
-        confirm(yes, f"the project “{found.name}”")
+        confirm_erasure(luna, yes, f"the project “{found.name}”")
         luna.projects.erase(found.id)
     if as_json:
         emit({"id": found.id, "erased": True})

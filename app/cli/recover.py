@@ -10,7 +10,7 @@ from app.cli.terminal import AsJson, Yes, confirm, has_terminal, progress, repor
 
 def recover(
     restore: Annotated[
-        bool, typer.Option("--restore", help="Bring back all that can be, without asking.")
+        bool, typer.Option("--restore", help="Bring back all that can be, even after --afresh.")
     ] = False,
     afresh: Annotated[
         bool, typer.Option("--afresh", help="Bring nothing back. The files stay set aside.")
@@ -20,9 +20,8 @@ def recover(
     as_json: AsJson = False,
 ) -> None:
     """Check thoughts.db. If it is damaged, set it aside and offer the daily backup."""
-    from app.recovering import what_happened, what_is_offered
+    from app.recovering import what_came_back, what_happened, what_is_offered
     from engine.clock import default_clock
-    from engine.language.numbers import counted
     from engine.paths import Paths
     from engine.store.recovery import set_aside_if_damaged
 
@@ -43,20 +42,26 @@ def recover(
         if erase:
             recovery.erase()
             words = "Erased."
-        elif offer and restore:
+        elif restore:
             restored = recovery.restore(lambda done: show(engine.Progress("Restoring", done, done)))
-            words = f"Restored {counted(restored, 'change')}."
+            words = what_came_back(restored)
         elif offer and afresh:
             recovery.decline()
             words = "She starts afresh."
         elif offer:
             words = "Answer with `luna recover --restore` or `luna recover --afresh`."
+        else:
+            try:
+                luna.backup.verify()
+            except engine.StoreError as error:
+                warn(str(error))
         kept = [str(each) for each in recovery.kept()]
         report(
             as_json,
             "\n".join([words, *(f"Set aside: {each}" for each in kept)]),
             waiting=bool(recovery.offer()),
             backup=offer.time.isoformat() if offer and offer.time else None,
-            restored=restored,
+            restored=restored.changes if restored else None,
+            whole=restored.whole if restored else None,
             set_aside=kept,
         )

@@ -12,7 +12,7 @@ import typer
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from engine import Progress
+    from engine import Companion, Progress
 
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
@@ -103,3 +103,12 @@ def confirm(yes: bool, what: str) -> None:
         raise typer.BadParameter(f"This erases {what}, and cannot be undone. Add --yes to go ahead.")
     if not typer.confirm(printable(f"This erases {what}, and cannot be undone. Go ahead?"), err=True):
         raise typer.Exit(1)
+
+
+def confirm_erasure(luna: "Companion", yes: bool, what: str) -> None:
+    """Of something that she remembers."""
+    from app.recovering import out_of_reach
+
+    if caveat := out_of_reach(luna):
+        warn(f"{caveat} `luna recover --erase` deletes them.")
+    confirm(yes, what)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import flet as ft
 
-from app.recovering import what_happened, what_is_offered
+from app.recovering import what_came_back, what_happened, what_is_offered
 from app.ui.devices.state import Devices
 from app.ui.parts import Handler, banner, component, present
-from engine.language.numbers import counted
 
 
 @dataclass(eq=False)
@@ -37,16 +36,14 @@ def RecoveryOffer(devices: Devices, mending: Mending, then: Handler) -> ft.Contr
             mending.working = False
         mending.words = None
         await then()
-        session.toast(
-            f"Restored {counted(restored, 'change')}." if restored else "Nothing more could be read."
-        )
+        session.toast(what_came_back(restored))
 
     async def decline() -> None:
         await asyncio.to_thread(recovery.decline)
         mending.words = None
 
     def ask() -> None:
-        about = ft.Text("The old files stay set aside, and she will not offer them again.")
+        about = ft.Text("The old files stay set aside. You can still restore them from Settings.")
         session.dialog("Go on without them?", [about], "Go on", decline)
 
     actions = [

@@ -11,7 +11,8 @@ import flet as ft
 
 from app.device.system import this_system
 from app.logs import explained
-from app.ui.parts import Handler, problem, stack
+from app.recovering import out_of_reach
+from app.ui.parts import Handler, muted, problem, stack
 from engine import Companion
 
 RAIL_WIDTH = 84
@@ -104,6 +105,15 @@ class Session:
             margin=ft.Margin(side, 0, side, 156 if self.layout.phone else 96),  # clear of the message box
         )
         self.page.show_dialog(self._toast)
+
+    def confirm_erasure(
+        self,
+        controls: Sequence[ft.Control],
+        erase: Callable[[], Awaitable[object]],
+        title: str = "Erase for good?",
+    ) -> None:
+        caveat = out_of_reach(self.luna)
+        self.dialog(title, [*controls, muted(caveat, 14) if caveat else None], "Erase", erase)
 
     def dialog(
         self,

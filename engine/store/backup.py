@@ -24,6 +24,8 @@ KEY = "backup"
 """In the store's `local` table, the backup's name. In the backup's own, how far it has got."""
 _SPARE = 200_000_000  # bytes of the disk that it never takes
 _AT_ONCE = 200
+_READ_BACK = 50_000  # changes a day
+_VERIFIED = "verified"
 
 
 def backups_in(folder: Path) -> list[Path]:
@@ -64,8 +66,28 @@ class Backup:
         path = self._folder / f"thoughts-{state['name']}.db"
         while carry_on():
             with self._opened(path) as copy:
-                if self._copy_into(copy):
-                    return store.set_local(KEY, state | {"time": iso(self._clock())})
+                done = self._copy_into(copy)
+            if done:
+                store.set_local(KEY, state | {"time": iso(self._clock())})
+                return self._read_back(path, carry_on)
+
+    def verify(self) -> None:
+        """Read all of it. If it is damaged, it is deleted, and that raises a StoreError."""
+        if path := self.path:
+            with self._opened(path) as copy:
+                if copy.check():
+                    raise DamagedError(path)
+
+    def adopt(self, path: Path) -> None:
+        """Carry on from an earlier store's backup, all of which this store now holds."""
+        with self._lock:
+            own = self.path
+            with self._opened(path) as copy:
+                copy.set_local(KEY, {"time": iso(self._clock())})
+            self._store.set_local(KEY, {"name": path.stem.removeprefix("thoughts-")})
+            if own:
+                delete_database(own)
+            self.scrub()
 
     def scrub(self) -> None:
         if not (path := self.path):
@@ -102,6 +124,18 @@ class Backup:
                     raise
                 delete_database(path)
                 raise StoreError("The daily backup was damaged, and will be made again.") from error
+
+    def _read_back(self, path: Path, carry_on: Callable[[], bool]) -> None:
+        """A part each day, in turn, so that damage is found before the backup is needed."""
+        for _ in range(_READ_BACK // _AT_ONCE):
+            with self._lock:
+                if not carry_on() or not path.exists():
+                    return
+                with self._opened(path) as copy:
+                    rows = copy.checked(copy.local(_VERIFIED) or 0, _AT_ONCE)
+                    copy.set_local(_VERIFIED, rows[-1][0] if len(rows) == _AT_ONCE else None)
+            if len(rows) < _AT_ONCE:
+                return
 
     def _place(self, copy: Store) -> int:
         """Up to where in the store's log the copy is complete."""

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from engine.store.migrations import APPLICATION_ID, MIGRATIONS
 BUSY_SECONDS = 15
 ENDINGS = ("-wal", "-shm", "")
 """Of a database's files, in the order in which they are safe to remove."""
+_NO_SUCH_FORMAT = 2**16  # a header that claims one so late is damaged
 
 
 def damage_marker(path: Path) -> Path:
@@ -43,6 +45,16 @@ def sqlite_errors(path: Path) -> Iterator[None]:
         yield
     except (apsw.Error, peewee.PeeweeException, UnicodeEncodeError) as error:
         raise explained(error, path) from error
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """As `sqlite_errors`, around nothing but a read: a value that cannot be decoded is damage."""
+    try:
+        with sqlite_errors(path):
+            yield
+    except (UnicodeDecodeError, JSONDecodeError) as error:
+        raise damaged(path) from error
 
 
 def explained(error: BaseException, path: Path) -> LunaError:
@@ -76,6 +88,8 @@ def schema_version(db: Any, path: Path) -> int:
     owner, version, tables = db.execute_sql(
         "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
     ).fetchall()[0]
+    if not 0 <= version < _NO_SUCH_FORMAT:
+        raise damaged(path)
     if owner != APPLICATION_ID and tables:
         raise StoreError(f"{path} is another program's database. Move it, or set LUNA_HOME elsewhere.")
     if version > len(MIGRATIONS):
@@ -96,7 +110,7 @@ def connect(file: Path | None) -> Any:
                 path.touch(mode=0o600)
     db = APSWDatabase(str(path), thread_safe=False, autoconnect=False, timeout=BUSY_SECONDS)
     try:
-        with sqlite_errors(path):
+        with reading(path):
             db.connect()
             schema_version(db, path)  # before anything that writes
             use_wal(db.connection())

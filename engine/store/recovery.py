@@ -2,9 +2,9 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -17,21 +17,23 @@ from engine.errors import DamagedError, InputError, StoreError
 from engine.files import disk_errors
 from engine.paths import Paths
 from engine.store.backup import KEY, Backup, backups_in
-from engine.store.change import Change
 from engine.store.connection import ENDINGS, damage_marker, delete_database
 from engine.store.replica import Replica
+from engine.store.salvage import Salvage
 from engine.store.store import Store
 
 _ANSWERED = "answered"
-_AT_ONCE = 200
 
 
 def set_aside_if_damaged(paths: Paths, clock: Clock, *, thorough: bool = False) -> Path | None:
     """Returns the folder that it went to. The whole file is read only if asked, or if damage has been met."""
     file = paths.database
     with suppress(DamagedError), closing(Store(file, clock)) as store:
-        if not (thorough or damage_marker(file).exists()) or not store.check():
-            damage_marker(file).unlink(missing_ok=True)
+        met = damage_marker(file).exists()
+        if not (thorough or met) or not store.check():
+            if met:  # the changes are sound, so it was in the tables that are made from them
+                store.rebuild()
+                damage_marker(file).unlink(missing_ok=True)
             return None
     _refuse_if_open(file)
     with disk_errors(f"set {file} aside"):
@@ -70,6 +72,14 @@ class Offer:
     """Of the latest of those backups that can be read."""
 
 
+@dataclass
+class Restored:
+    changes: int = 0
+    """That were new."""
+    whole: bool = True
+    """Whether every file could be read to its end."""
+
+
 class Recovery:
     def __init__(self, replica: Replica, backup: Backup, paths: Paths, clock: Clock) -> None:
         self._replica = replica
@@ -92,48 +102,54 @@ class Recovery:
         time = max(map(datetime.fromisoformat, times), default=None)
         return Offer(tuple(damaged), tuple(backups), time) if damaged or backups else None
 
-    def restore(self, on_progress: Callable[[int], None] = lambda _: None) -> int:
-        """Merge the backup, and what the damaged file holds that is newer. Returns how many changes were new.
+    def restore(self, on_progress: Callable[[int], None] = lambda _: None) -> Restored:
+        """Merge the backup, and what the damaged file holds that is newer.
 
-        It can be run again after a crash.
+        With nothing on offer, it takes the files that are set aside. It can be run again after a crash.
         """
-        offer, added, place, whole = self._waiting(), 0, 0, []
-        for file in offer.backups:
-            with suppress(DamagedError):
-                for batch in self._batches(file, 0):
-                    on_progress(added := added + self._replica.take(each.body for each in batch))
-                whole.append(file)
-                place = self._state(file).get("seq", 0) if len(offer.backups) == 1 else 0
+        offer, restored = self.offer() or Offer(tuple(self.kept()), (), None), Restored()
+        if not (offer.damaged or offer.backups):
+            raise InputError("There is nothing to recover.")
+
+        def take(file: Path, backed_up: dict[str, Any]) -> bool:
+            whole = False
+            with suppress(DamagedError), closing(Store(file, self._clock)) as source:
+                salvage = Salvage(source, self._replica.store)
+                for batch in salvage.batches(_place(source, backed_up)):
+                    restored.changes += self._replica.take(each.body for each in batch)
+                    on_progress(restored.changes)
+                whole = salvage.whole
+            restored.whole &= whole
+            return whole
+
+        sound = [file for file in offer.backups if take(file, {})]
+        latest = max(sound, key=lambda file: self._state(file).get("time", ""), default=None)
         for file in offer.damaged:
             # SQLite writes to a file that it opens, so it gets a copy.
             with disk_errors(f"read {file}"), tempfile.TemporaryDirectory(dir=file.parent) as scratch:
                 for each in file.parent.glob(f"{file.name}*"):
                     shutil.copy(each, scratch)
-                with suppress(DamagedError):
-                    for batch in self._batches(Path(scratch, file.name), place):
-                        on_progress(added := added + self._replica.take(each.body for each in batch))
+                take(Path(scratch, file.name), self._state(latest) if latest else {})
         self._replica.finish()
-        for file in whole:
-            delete_database(file)
-        self._close(offer)
-        return added
+        if latest:
+            self._backup.adopt(latest)
+        self._close(replace(offer, backups=tuple(set(offer.backups) - {latest})))
+        return restored
 
     def decline(self) -> None:
         """Nothing is deleted: the backup is set aside too."""
-        self._close(self._waiting())
-
-    def erase(self) -> None:
-        """Delete all that is set aside or on offer."""
-        for file in backups_in(self._paths.backups):
-            if file != self._backup.path:
-                delete_database(file)
-        with disk_errors("erase what was set aside"), suppress(FileNotFoundError):
-            shutil.rmtree(self._paths.set_aside)
-
-    def _waiting(self) -> Offer:
         if not (offer := self.offer()):
             raise InputError("There is nothing to recover.")
-        return offer
+        self._close(offer)
+
+    def erase(self, *, even_on_offer: bool = False) -> None:
+        """Delete all that is set aside."""
+        if (offer := self.offer()) and not even_on_offer:
+            raise InputError("Her earlier memory is still on offer. Restore it, or turn it down, first.")
+        for file in offer.backups if offer else ():
+            delete_database(file)
+        with disk_errors("erase what was set aside"), suppress(FileNotFoundError):
+            shutil.rmtree(self._paths.set_aside)
 
     def _close(self, offer: Offer) -> None:
         with disk_errors("set the backup aside"):
@@ -149,15 +165,10 @@ class Recovery:
             return dict(copy.local(KEY) or {})
         return {}
 
-    def _batches(self, file: Path, after: int) -> Iterator[list[Change]]:
-        """Up to the first that cannot be read. Any later one might rest on that."""
-        with closing(Store(file, self._clock)) as source:
-            for size in (_AT_ONCE, 1):
-                try:
-                    while rows := source.checked(after, size):
-                        yield [change for _, change in rows]
-                        after = rows[-1][0]
-                    return
-                except DamagedError:
-                    if size == 1:
-                        raise
+
+def _place(source: Store, backed_up: dict[str, Any]) -> int:
+    """Up to where a backup holds this file's changes. It may be another file's backup."""
+    with suppress(DamagedError):
+        if "seq" in backed_up and source.change_at(backed_up["seq"]) == bytes.fromhex(backed_up["change"]):
+            return int(backed_up["seq"])
+    return 0

@@ -14,7 +14,15 @@ from peewee import PeeweeException
 from engine.clock import Clock, microseconds
 from engine.errors import DamagedError, InputError, NotFoundError, StoreError
 from engine.store.change import Change, contested, fold, standing
-from engine.store.connection import BUSY_SECONDS, connect, damaged, explained, schema_version, sqlite_errors
+from engine.store.connection import (
+    BUSY_SECONDS,
+    connect,
+    damaged,
+    explained,
+    reading,
+    schema_version,
+    sqlite_errors,
+)
 from engine.store.migrations import APPLICATION_ID, MIGRATIONS
 from engine.store.tables import KINDS, ConflictRow, DerivationRow, ErasedRow, LocalRow, Table, columns, layout
 
@@ -61,17 +69,18 @@ class Store:
 
     def read(self, query: Any) -> list[Any]:
         """The rows of a peewee query."""
-        with self._lock, sqlite_errors(self.path):
+        with self._lock, reading(self.path):
             return list(query.execute(self._db))
 
     def rows(self, kind: str, rest: str, *values: Any) -> list[Any]:
         """As `read`, for what a turn waits on. `rest` is the SQL that follows the table's name."""
         names, listed, readers = layout(kind)
         found = []
-        for row in self.sql(f"SELECT {listed} FROM {kind} {rest}", *values):
-            fields = dict(zip(names, row, strict=True))
-            fields |= {name: read(fields[name]) for name, read in readers if fields[name] is not None}
-            found.append(SimpleNamespace(**fields))
+        with reading(self.path):
+            for row in self.sql(f"SELECT {listed} FROM {kind} {rest}", *values):
+                fields = dict(zip(names, row, strict=True))
+                fields |= {name: read(fields[name]) for name, read in readers if fields[name] is not None}
+                found.append(SimpleNamespace(**fields))
         return found
 
     def write(
@@ -164,13 +173,14 @@ class Store:
     def checked(self, after: int, limit: int) -> list[tuple[int, Change]]:
         """The next changes, with their places. Each is held to its id, which SQLite cannot do."""
         rows = self.sql("SELECT seq, id, body FROM change WHERE seq > ? ORDER BY seq LIMIT ?", after, limit)
-        with suppress(StoreError, TypeError):
-            changes = [(seq, Change.parse(body)) for seq, _, body in rows]
-            if all(
-                change.id == row[1] and seq > after for (seq, change), row in zip(changes, rows, strict=True)
-            ):
-                return changes
-        raise damaged(self.path)
+        if any(seq <= after for seq, _, _ in rows):
+            raise damaged(self.path)
+        return [(seq, self._held_to(id_, body)) for seq, id_, body in rows]
+
+    def checked_at(self, seq: int) -> Change | None:
+        """As `checked`, for one place. It touches none of the pages around it."""
+        rows = self.sql("SELECT id, body FROM change WHERE seq = ?", seq)
+        return self._held_to(*rows[0]) if rows else None
 
     def rebuild(self) -> None:
         """Make the tables again from the changes alone."""
@@ -240,6 +250,14 @@ class Store:
                 return list(self._db.connection().execute(sql, values))
             except (apsw.Error, PeeweeException, UnicodeEncodeError) as error:
                 raise explained(error, self.path) from error
+            except UnicodeDecodeError as error:
+                raise damaged(self.path) from error
+
+    def _held_to(self, id_: bytes, body: bytes) -> Change:
+        with suppress(StoreError, TypeError):
+            if (change := Change.parse(body)).id == id_:
+                return change
+        raise damaged(self.path)
 
     def _scalar(self, sql: str) -> Any:
         return self.sql(sql)[0][0]

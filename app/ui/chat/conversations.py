@@ -139,4 +139,4 @@ async def _delete(chat: Chat, conversation: Conversation) -> None:
 def _erase(chat: Chat, conversation: Conversation) -> None:
     erase = chat.session.luna.conversations.erase
     about = ft.Text(f"“{conversation.title}” will be removed from all your devices. This cannot be undone.")
-    chat.session.dialog("Erase for good?", [about], "Erase", lambda: chat.change(erase, conversation.id))
+    chat.session.confirm_erasure([about], lambda: chat.change(erase, conversation.id))

@@ -133,9 +133,7 @@ async def _erase(memory: Memory, fact: Fact) -> None:
         "in "
         "other words will stay."
     )
-    memory.session.dialog(
-        "Erase for good?",
+    memory.session.confirm_erasure(
         [about, turns],
-        "Erase",
         lambda: memory.change(lambda: book.erase(fact.id, turns=bool(turns.value))),
     )

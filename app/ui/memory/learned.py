@@ -140,9 +140,8 @@ def _edit(memory: Memory, page: Page, item: Any) -> None:
 
 def _erase(memory: Memory, page: Page, item: Any) -> None:
     store = kept(memory.session.luna, page.name)
-    memory.session.dialog(
-        f"Erase this {store.kind}?",
+    memory.session.confirm_erasure(
         [ft.Text(item.text), muted("This cannot be undone. The chats behind it stay.", 14)],
-        "Erase",
         lambda: memory.change(store.erase, item.id),
+        f"Erase this {store.kind}?",
     )

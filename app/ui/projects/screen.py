@@ -160,6 +160,6 @@ def _erase(projects: Projects, project: Project) -> None:
     about = ft.Text(
         f"“{project.name}” and its notes will be removed for good. Chats about it keep their messages."
     )
-    projects.session.dialog(
-        "Erase for good?", [about], "Erase", lambda: projects.change(lambda: projects.store.erase(project.id))
+    projects.session.confirm_erasure(
+        [about], lambda: projects.change(lambda: projects.store.erase(project.id))
     )

@@ -71,6 +71,4 @@ def erase(reminders: Reminders, reminder: Reminder) -> None:
     about = ft.Text(
         f"“{reminder.text}” will be removed for good. A chat in which you set it keeps its messages."
     )
-    reminders.session.dialog(
-        "Erase for good?", [about], "Erase", lambda: asyncio.to_thread(reminders.store.erase, reminder.id)
-    )
+    reminders.session.confirm_erasure([about], lambda: asyncio.to_thread(reminders.store.erase, reminder.id))

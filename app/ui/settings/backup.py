@@ -6,6 +6,7 @@ from pathlib import Path
 
 import flet as ft
 
+from app.recovering import what_came_back
 from app.ui.parts import buttons, card, component, muted
 from app.ui.paths import ask_for_path, secret_box
 from app.ui.session import Session
@@ -40,6 +41,10 @@ def SetAside(session: Session) -> ft.Control:
         await asyncio.to_thread(recovery.erase)
         set_kept([])
 
+    async def restore() -> None:
+        session.toast("Restoring…")
+        session.toast(what_came_back(await asyncio.to_thread(recovery.restore)))
+
     def ask() -> None:
         session.dialog("Erase what is set aside?", [ft.Text("This cannot be undone.")], "Erase", erase)
 
@@ -49,7 +54,10 @@ def SetAside(session: Session) -> ft.Control:
     shown = card(
         ft.Text("Set aside", size=15),
         muted(about, 14),
-        buttons(ft.TextButton("Erase", on_click=session.on(ask))),
+        buttons(
+            ft.TextButton("Bring back", on_click=session.on(restore)),
+            ft.TextButton("Erase", on_click=session.on(ask)),
+        ),
     )
     return shown if kept else ft.Container(height=0)
 

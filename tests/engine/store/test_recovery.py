@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from engine import Alternative, Companion, DamagedError, StoreError, Token, Turn
+from engine import Alternative, Companion, DamagedError, InputError, StoreError, Token, Turn
 from engine.link.sync import sync
 from engine.paths import Paths
 from engine.store.change import new_id
@@ -69,6 +69,10 @@ def spoil_header(file):
     file.write_bytes(b"\0" * 100 + file.read_bytes()[100:])
 
 
+def spoil_format(file):
+    file.write_bytes(file.read_bytes()[:60] + b"\x7f" * 12 + file.read_bytes()[72:])
+
+
 def spoil_table(file):
     with closing(sqlite3.connect(file)) as db:
         ((page, size),) = db.execute(
@@ -87,6 +91,7 @@ def spoil_a_letter(file):
     ("spoil", "back"),
     [
         (spoil_header, ["Backedup"]),
+        (spoil_format, ["Backedup"]),
         (spoil_table, ["Backedup", "Newer"]),
         (spoil_a_letter, ["Backedup", "Newer"]),
     ],
@@ -101,11 +106,52 @@ def test_a_damaged_file_is_set_aside_whole_and_what_can_be_is_brought_back(lived
         chat(luna, "Meanwhile")
     with Companion(clock=clock) as luna:  # whose own backup has not taken the old one's place
         luna.links.recovery.restore()
+        assert files_holding(luna.backup.path.parent, "Backedup") and luna.backup.due
         assert said(luna) == [*back, "Meanwhile"] and luna.links.recovery.offer() is None
         assert all(len(turn.tokens) == 3 for turn in luna.history.turns())
         assert (folder / "thoughts.db").read_bytes() == spoiled
         luna.erase_everything()
     assert not any(files_holding(lived.home, text) for text in ("ckedup", "Newer", "Meanwhile"))
+
+
+@pytest.mark.parametrize("harm", ["letter", "page"])
+def test_with_no_backup_a_bad_change_costs_only_what_rests_on_it(clock, harm):
+    with Companion(clock=clock) as luna:
+        luna.behaviour.set("backup", "off")
+        for text in ("First", "Spoiled" + "x" * 3000, *(f"Later {at}" for at in range(20))):
+            chat(luna, text)
+    file = Paths.find().database
+    held = file.read_bytes()
+    if harm == "page":
+        start = held.index(b"\xa4role\xa4user\xa4text\xda") // 4096 * 4096
+        file.write_bytes(held[:start] + b"\xee" * 4096 + held[start + 4096 :])
+    else:
+        file.write_bytes(held.replace(b"xxxxxx", b"xxxyxx"))
+    set_aside_if_damaged(Paths.find(), clock, thorough=True)
+    with Companion(clock=clock) as luna:
+        assert not luna.links.recovery.restore().whole
+        assert "Later 19" in said(luna) and not any("Spoiled" in each for each in said(luna))
+        assert all(turn.user and turn.reply for turn in luna.history.turns())
+        assert all(each.title for each in luna.conversations.recent(limit=50))
+
+
+def test_a_damaged_backup_is_found_and_made_again(lived, clock):
+    (file,) = lived.backups.glob("*.db")
+    spoil_a_letter(file)
+    clock.advance(days=1)
+    for _ in range(2):
+        Companion(clock=clock).close()
+    assert files_holding(lived.backups, "Backedup") and not files_holding(lived.backups, "Bockedup")
+
+
+def test_a_table_that_cannot_be_decoded_is_made_again_from_the_changes(lived, clock):
+    with closing(sqlite3.connect(lived.database)) as db, db:
+        db.execute("UPDATE message SET text = CAST(x'ff' AS TEXT)")
+    with Companion(clock=clock) as luna, pytest.raises(DamagedError):
+        said(luna)
+    assert set_aside_if_damaged(lived, clock) is None
+    with Companion(clock=clock) as luna:
+        assert said(luna) == ["Backedup", "Newer"]
 
 
 def test_damage_that_is_met_while_running_is_dealt_with_at_the_next_start(lived, clock):
@@ -123,8 +169,11 @@ def test_a_deleted_store_is_offered_its_backup_and_declining_deletes_nothing(liv
     lived.database.write_bytes(b"")
     with Companion(clock=clock) as luna:
         assert luna.links.recovery.offer().damaged == ()
+        with pytest.raises(InputError, match="still on offer"):
+            luna.links.recovery.erase()
         luna.links.recovery.decline()
         assert luna.links.recovery.offer() is None and files_holding(lived.set_aside, "Backedup")
+        assert luna.links.recovery.restore().whole and said(luna) == ["Backedup"]
 
 
 def test_a_paired_device_brings_back_what_the_backup_lacks(house, clock):
@@ -147,6 +196,8 @@ def test_the_command_line_names_the_damage_and_recovers(lived, run):
     assert offered["waiting"] and offered["backup"] and len(offered["set_aside"]) == 1
     (done,) = run("recover", "--restore", "--json").records
     assert done["restored"] == 4 and not done["waiting"]
+    (fact,) = run("facts", "add", "I like figs", "--json").records
+    assert "A copy may remain" in run("facts", "erase", fact["id"], "--yes").stderr
 
 
 def test_old_traces_are_dropped_on_one_device_and_do_not_come_back(house, clock):
