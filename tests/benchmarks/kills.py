@@ -211,7 +211,7 @@ def kills(each):
     Returns how many came too late, and were tried again.
     """
     processes, late = multiprocessing.get_context("forkserver"), Counter()
-    processes.set_forkserver_preload(["tests.benchmarks.kills", "engine.inference.local"])
+    processes.set_forkserver_preload(["tests.devices", "engine.inference.local"])
     with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
         for kind in (Turns, Indexing, Sync, Migration):
             scene = kind(House(Path(folder), cleanup))

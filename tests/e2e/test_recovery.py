@@ -19,7 +19,7 @@ def test_the_app_opens_on_a_damaged_store_and_restores_the_backup(welcomed, open
     app.sees("Restored 4 changes")
     app.sees("Before the damage")
     app.go("Settings")
-    app.scroll_to(app.words("Set aside"), 500)
+    app.scroll_to(app.words("of an earlier memory"), 500)
     app.picture("storage")
     app.press("Erase")
     app.press("Erase")
