@@ -80,6 +80,13 @@ class DateQuestions:
             {"when": when, "until": until}, lambda: self._gap_words(when, until, asked["unit"] or "day")
         )
 
+    def countdown(self, heard: Heard) -> tuple[str, Callable[[str], str | None]] | None:
+        """For "how long until my birthday?": what is named, and the answer given its date, if that is one."""
+        if not (asked := re.fullmatch(_GAP, heard.words)) or not asked["until"]:
+            return None
+        unit = asked["unit"] or "day"
+        return asked["until"], lambda day: self._gap_words("", day, unit) if _one_time(day) else None
+
     def _gap_words(self, when: str, until: str, unit: str) -> str:
         dates = self._dates
         timed, end = dates.timed(until) or dates.timed(when), dates.moment(until)

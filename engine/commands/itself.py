@@ -1,11 +1,11 @@
-"""Questions about how sure she was, and how she is running.
+"""Questions about how sure she was, how she is running, what she can do and what she keeps private.
 
-The answers are measurements, so code gives them.
+A model could only guess at the answers, so code gives them.
 """
 
 import re
 
-from engine.commands.route import Doer, Heard, Outcome, Route
+from engine.commands.route import Doer, Heard, Outcome, Route, saying
 from engine.tools.mirror import Mirror
 
 _ABOUT = (
@@ -23,14 +23,53 @@ _SURE = (
 )
 _STATUS = (
     r"(?:what(?:'s| is) |show(?: me)? |give me )?your (?:\w+ )?(?:status|uptime)"
+    r"|are you (?:chat ?gpt|gpt[- ]?\d*|claude|gemini|llama|siri|alexa)"
     r"|(?:system )?status(?: report)?|how long have you been (?:running|up|on)"
     r"|(?:what|which) model (?:are you(?: running| using)?(?: on)?|is (?:this|loaded|running)|do you "
     r"(?:use|run))(?: right now| now)?"
     r"|how (?:much (?:of your )?context (?:is used|is left|are you using|have you used)|full is your context)"
 )
+_HELP = (
+    r"help|what (?:else )?(?:can|do) (?:you|u) do|what (?:can|could) you help (?:me )?with"
+    r"|how can you help(?: me)?"
+    r"|what (?:can|should) i (?:ask|say to) you|what are you (?:capable of|able to do|good for)"
+    r"|(?:what are|list|show me) (?:your|the) (?:commands|features|abilities|capabilities|skills)"
+    r"|how do i use (?:you|this(?: app)?)"
+)
+_MINE = (
+    r"(?:(?:my|our|these) (?:personal )?(?:data|info\w*|chats?|conversations?|messages?)"
+    r"|what i (?:say|tell you))"
+)
+_PRIVACY = (
+    rf"(?:do|will|does) (?:you|this app|luna) (?:send|share|sell|upload|collect|store|track) {_MINE}\b.*"
+    rf"|(?:is|are) (?:{_MINE}|this(?: chat| conversation)?) (?:kept |really )?(?:private|safe|secure"
+    r"|encrypted"
+    rf"|(?:sent|shared|uploaded)\b.*)|where (?:is|are|do you (?:keep|store|send)|does|do) {_MINE}"
+    rf"(?: stored| kept| saved| go| sent)?|(?:who|can anyone)(?: else)?(?: can)? (?:see|read) {_MINE}"
+    r"|are you (?:private|spying on me|connected to the internet)|do you (?:work offline"
+    r"|need (?:the )?internet)"
+)
+_CAN_DO = """We can talk about anything, and I'll show you when I'm guessing. These work with any model:
+• Memory: “remember that I'm vegetarian”, “what do you know about me?”
+• Reminders: “remind me to call Sam on Friday at 6”, “set a 10 minute timer”
+• Projects: “start a project called Shed”, “the next step is to buy timber”
+• Your notes, once you add a folder: “what do my notes say about the lease?”
+• Dates and sums: “how many days until Easter?”, “15% of 80”, “5 miles in km”
+• The web, if you allow it: “search the web for tide times”"""
+_KEPT = (
+    "What you say is kept on this device, and I work offline. There is no account and no telemetry. It "
+    "leaves "
+    "only for a device that you pair, a sync folder, model server or plugin that you add, or a web search "
+    "that "
+    "you allow. I don't encrypt my files, so turn on your device's disk encryption."
+)
 
 
 def read(mirror: Mirror, heard: Heard) -> Route | None:
+    if re.fullmatch(_HELP, heard.words):
+        return saying("self", _CAN_DO)
+    if re.fullmatch(_PRIVACY, heard.words):
+        return saying("self", _KEPT)
     if re.fullmatch(_SURE, heard.words):
         return Route(
             "self", act=lambda doer: Outcome(doer.use("introspect", {}, lambda: mirror.introspect(doer)))

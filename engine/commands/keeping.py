@@ -43,6 +43,10 @@ _LIST_VOCABULARY = """what what's whats which when when's is are was were my the
     added scheduled if"""
 _LIST_WORDS = frozenset(_LIST_VOCABULARY.split())
 _LISTING = r"\b(?:my|any|all|list|show|i have|i've|i set|you set|left|are|is (?:the|there))\b|^\w+s$"
+_AGENDA = (
+    r"(?:what(?:'s|s| is) (?:on|planned|coming up)|what (?:do i have|have i got)(?: on| planned)?"
+    r"|(?:do i have|have i got|is there) anything(?: on| planned)?)(?: for)? (.+)"
+)
 _ELSEWHERE = r"\b(?:smoke|fire|car|burglar|house|security|false|app|code|function|from (?:my|the|this)|how)\b"
 
 
@@ -159,6 +163,34 @@ class Keeping:
         ):
             return self.listing(heard)
         return None
+
+    def agenda(self, heard: Heard) -> Route | None:
+        """As in "what's on tomorrow?"."""
+        asked = re.fullmatch(_AGENDA, heard.words)
+        parts = (read_parts(asked[1]) if asked else None) or {}
+        if not parts.keys() & DAY_PARTS or parts.keys() & {
+            "repeat",
+            "clash",
+            "unclear",
+            "bare",
+            "week_shift",
+        }:
+            return None
+        everything = self._tools.store.open()
+        due = [each for each in everything if self._tools.fits(each, parts)]
+        repeating = [each for each in everything if each.repeat and each not in due]
+        if not due and not repeating:
+            return Route(unknown="You have no reminders set for then, and I can't see your calendar.")
+
+        def words() -> str:
+            others = [f"These repeat:\n{self._tools.lines(repeating)}"] if repeating else []
+            return "\n".join([*filter(None, [self._tools.lines(due)]), *others])
+
+        def act(doer: Doer) -> Outcome:
+            listed = [each.id for each in (*due, *repeating)][:20]
+            return Outcome(doer.use("list_reminders", {}, words), {"listed": listed})
+
+        return Route("reminder", act=act)
 
     def listing(self, heard: Heard) -> Route:
         sorts = set(re.findall(_NOUN, heard.words))

@@ -10,6 +10,7 @@ from engine.memory.projects import Project
 from engine.tools.projects import ProjectTools
 
 _LISTED = 15
+_SHORT_NAME = 6  # words
 _NEW = (
     r"(?:(?:let's |i(?:'d like| want) to )?(?:start|create|make|add|begin|set up|open|track)|i'm starting"
     r"|i(?:'ve)? started) (?:an? )?(?:new )?"
@@ -110,7 +111,7 @@ class ProjectTalk:
             if re.fullmatch(r"no|never ?mind|cancel|forget it", heard.words):
                 return saying("project", "All right.")
             name, goal = heard.source(0, len(heard.words)), heard.context["naming_project"]
-            if not 0 < len(name.split()) <= 6 or re.match(_NOT_A_NAME, heard.words):
+            if not 0 < len(name.split()) <= _SHORT_NAME or re.match(_NOT_A_NAME, heard.words):
                 return None
         elif not found or (
             found["name"]
@@ -126,6 +127,8 @@ class ProjectTalk:
             if name.lower().startswith("to "):
                 name, goal = "", name[3:]
         name = re.sub(r"(?i)^(?:my|our) ", "", name).strip("\"'“”‘’")
+        if not name and len(goal.split()) <= _SHORT_NAME:  # "a project to repaint the kitchen"
+            name = goal
         if not name:
             return saying("project", "What is the project called?", {"naming_project": goal})
 

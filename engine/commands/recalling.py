@@ -1,12 +1,16 @@
 """Questions that her memory answers: from a fact, from past conversations, or from the notes."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 
+from engine.commands.dates import DateQuestions
 from engine.commands.route import Doer, Heard, Outcome, Route, saying
+from engine.errors import InputError
 from engine.language.calendar import date_words
-from engine.language.numbers import counted
+from engine.language.numbers import counted, plain
 from engine.language.person import sentence, to_you
+from engine.language.statements import statement
 from engine.language.words import shortened, stems
 from engine.memory.conversations import Conversations
 from engine.memory.fact_book import Fact
@@ -69,7 +73,10 @@ _NOT_LOOKED_UP = (
 
 
 class Recalling:
-    def __init__(self, facts: Facts, lookups: Lookups, conversations: Conversations) -> None:
+    def __init__(
+        self, facts: Facts, lookups: Lookups, conversations: Conversations, dates: DateQuestions
+    ) -> None:
+        self._dates = dates
         self._facts = facts
         self._lookups = lookups
         self._conversations = conversations
@@ -89,7 +96,26 @@ class Recalling:
             named = [] if found["history"] else self._facts.finder.described(what)
             named = [fact for fact in named if self._facts.finder.names(what, fact)]
             return self._telling(named[:_LISTED], told=True) if named else self._in_history(what)
-        return self._question(heard)
+        return self._countdown(heard) or self._question(heard)
+
+    def _countdown(self, heard: Heard) -> Route | None:
+        """To a date that a fact holds."""
+        if not (asked := self._dates.countdown(heard)):
+            return None
+        what, words_for = asked
+        facts = (
+            self._facts.among([heard.context["fact"]] if "fact" in heard.context else [])
+            if what in ("then", "that", "it")
+            else self._facts.finder.answering(f"when is {what}")
+        )
+        if len(facts) != 1 or facts[0].status != "active":
+            return None
+        day = re.sub("^on ", "", plain(statement(facts[0].text).value).text)
+        if re.search("(?i)birthday|anniversary", facts[0].text):
+            day = re.sub(r",? \d{4}$", "", day)
+        with suppress(InputError):
+            return self._answer(facts, words) if (words := words_for(day)) else None
+        return None
 
     def _question(self, heard: Heard) -> Route | None:
         lead = re.match(_LEAD, heard.words)

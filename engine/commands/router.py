@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import cast
 
-from engine.commands import itself, sums, tarot
+from engine.commands import beyond, itself, sums, tarot
 from engine.commands.bank import Bank
 from engine.commands.chatter import is_about_her, is_creative
 from engine.commands.dates import DateQuestions
@@ -82,6 +82,7 @@ class Router:
         self._conversations = conversations
         self._remembering = remembering = Remembering(tools.facts)
         self._forgetting = forgetting = Forgetting(tools.facts)
+        dates = DateQuestions(tools.dates)
         self._readers: list[Callable[[Heard], Route | None]] = [
             self._setting.complete,
             self._keeping.follow_up,
@@ -96,16 +97,19 @@ class Router:
             self._keeping.asked_for_list,
             remembering.read,
             forgetting.read,
-            DateQuestions(tools.dates).read,
+            dates.read,
             sums.carry_on,
             sums.read_sum,
+            sums.read_conversion,
             *_SKILLS,
-            Recalling(tools.facts.facts, tools.lookups, conversations).read,
+            Recalling(tools.facts.facts, tools.lookups, conversations, dates).read,
+            self._keeping.agenda,
             sums.read_story,
             self._search,
             self._setting.name,
             *[remembering.stated] * (not tools.guest),
             remembering.supplied,
+            beyond.read,
             self._by_example,
         ]
 

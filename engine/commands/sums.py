@@ -1,12 +1,14 @@
-"""Sums, and word problems."""
+"""Sums, units and word problems."""
 
 import re
+from fractions import Fraction
 
 from engine.commands.route import Doer, Heard, Outcome, Route
 from engine.errors import InputError
 from engine.language.arithmetic import NotASumError, calculate, in_symbols
 from engine.language.numbers import plain
 from engine.language.stories import solve
+from engine.language.units import converted, unit_named
 
 _ASKING = (
     r"(?:(?:tell me|do you know|i need to know|help me with) )?(?:what(?:'s|s| is| does| do you get for"
@@ -18,6 +20,16 @@ _SETTLED = r"(?: ?=| equals?(?: to)?| make| is| come to)?(?: what| ?\?)?"
 _OPERATION = r"(?:[\d)]|pi) ?(?:[-+*/×÷^%²³!(]|[a-z])|[a-z√] ?\(?[-\d]"
 _LOOKS_ELSE = (
     r"\d+(?:-\d+)+|\d+/\d+/\d+|\d+/\d+|\(\d+\) ?[\d -]+|\+[\d ()-]+|\d+ ?[%!x]|\d+x\d+|\d+e\d+|0x\w+"
+)
+_AMOUNT = (
+    r"(?P<amount>-?\d{1,15}(?:,\d{3})*(?:\.\d{1,9})?|\d{1,3}/[1-9]\d{0,2}|an?(?= )|half an?(?= )) ?"
+    r"(?P<source>[a-z°][a-z°/. ]{0,24}?)"
+)
+_CONVERSIONS = (
+    rf"(?:convert |change |{_ASKING}|how (?:far|long|heavy|hot|fast|tall) is ){_AMOUNT} (?:in|to|into|as) "
+    r"(?P<target>[a-z°/. ]{1,24})",
+    rf"how many (?P<target>[a-z°/. ]{{1,24}}?) (?:(?:are |is )?(?:there )?(?:in|to)|is|are|make"
+    rf"|makes) {_AMOUNT}",
 )
 _QUESTION = (
     r"\b(?:how (?:many|much|old|far|long|fast)|what (?:is|'s) (?:left|in|the total)|what's "
@@ -62,6 +74,21 @@ def read_sum(heard: Heard) -> Route | None:
         sign = "≈" if value.startswith("about") else "="
         return Outcome(
             f"{written} {sign} {value.removeprefix('about ')}", {"value": value.removeprefix("about ")}
+        )
+
+    return Route("calculation", act=act)
+
+
+def read_conversion(heard: Heard) -> Route | None:
+    """As in "5 miles in km" and "how many ounces are in a pound?"."""
+    asked = next(filter(None, (re.fullmatch(pattern, heard.words) for pattern in _CONVERSIONS)), None)
+    if not asked or not ((source := unit_named(asked["source"])) and (target := unit_named(asked["target"]))):
+        return None
+    amount = Fraction(re.sub("^half.*", "1/2", re.sub("^an?", "1", asked["amount"])).replace(",", ""))
+
+    def act(doer: Doer) -> Outcome:
+        return Outcome(
+            doer.use("calculate", {"expression": heard.words}, lambda: converted(amount, source, target))
         )
 
     return Route("calculation", act=act)

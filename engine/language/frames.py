@@ -10,8 +10,9 @@ OPENING = re.compile(
 )
 CLOSING = re.compile(
     r"(?:,? (?:now|nowadays|these days|any ?more|any longer|instead|too|as well|by the way|btw|actually|again"
-    r"|a lot|very much|from now on))*[.! ]*$"
+    r"|fyi|just so you know|a lot|very much|from now on))*[.! ]*$"
 )
+ASIDE = re.compile(r"(?i),? (?:by the way|btw|fyi|just so you know)$")
 CHANGE = re.compile(
     r"\b(?:now|nowadays|these days|any ?more|no longer|instead|actually|correction|update|my new|moved"
     r"|changed"

@@ -52,6 +52,15 @@ def others_in(text: str) -> frozenset[str]:
     return stems(" ".join([*named, *(word for word in words(text) if is_a(word, "people", "pets"))]))
 
 
+def others_beyond(text: str, asked: frozenset[str]) -> frozenset[str]:
+    """Those of `others_in` whom a question leaves out. "My sister Ann" is one person, by either word."""
+    left = others_in(text)
+    for role, name in re.findall(r"\b(\w+),? ([A-Z]\w+)", text):
+        if is_a(role, "people", "pets") and (person := stems(f"{role} {name}")) & asked:
+            left -= person
+    return left - asked
+
+
 def shape(value: str) -> str:
     """What sort of value it is.
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from engine.language.frames import (
+    ASIDE,
     CHANGE,
     CLOSING,
     ENDED,
@@ -75,7 +76,7 @@ def statement(text: str) -> Statement:
     start = opening.end() if opening else 0
     closing = CLOSING.search(said.text, start)
     end = closing.start() if closing else len(said.text)
-    kept = said.source(start).rstrip(".! ")
+    kept = ASIDE.sub("", said.source(start).rstrip(".! "))
     base = Statement(
         kept[:1].upper() + kept[1:] if kept[1:2] != kept[1:2].upper() or kept[:1] == "i" else kept
     )

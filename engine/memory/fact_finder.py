@@ -8,7 +8,7 @@ from functools import cache
 from statistics import fmean
 from typing import Any
 
-from engine.language.kinds import others_in, qualifiers, shape
+from engine.language.kinds import others_beyond, others_in, qualifiers, shape
 from engine.language.numbers import plain
 from engine.language.statements import Statement, statement
 from engine.language.words import stem, stems, terms
@@ -136,7 +136,7 @@ class FactFinder:
             exact = [fact for fact in whole if stems(fact.text) <= wanted]
             # "My birthday" is not a son's, but "the yoga thing" may as well be the teacher as the class.
             mine = re.search(r"(?i)\b(?:i|my|our)\b", text)
-            return exact or [fact for fact in whole if mine and others_in(fact.text) <= wanted] or whole
+            return exact or [fact for fact in whole if mine and not others_beyond(fact.text, wanted)] or whole
         # "My brother's name" is close to a fact about a sister, and must not find it.
         found = [(fact, hit) for fact, hit in found if others_in(text) <= self._stems(fact)]
         return [fact for fact, hit in found if hit.score >= found[0][1].score - _CLOSE]
@@ -200,7 +200,7 @@ class FactFinder:
                 return False
             if lowered.startswith("who") and said.slot.endswith("name") and wanted <= stems(said.value):
                 return True
-            if not others_in(fact.text) - stems(said.value if said.slot.endswith("job") else "") <= wanted:
+            if others_beyond(fact.text, wanted) - stems(said.value if said.slot.endswith("job") else ""):
                 return False
             # "Does Jo owe me?" is not answered by "I owe Jo".
             reversed_ = re.search(r"\bme\b", lowered) and re.match(r"(?i)i\b(?!.*\bme\b)", fact.text)
@@ -208,7 +208,7 @@ class FactFinder:
                 re.search(r"\bi\b", lowered) and re.match(r"(?i)(?!.*\b(?:i|my)\b).*\bme\b", fact.text)
             ):
                 return False
-            if mine:
+            if mine or wanted & others_in(fact.text) & stems(" ".join(re.findall(r"\w+(?=['’]s )", lowered))):
                 return qualifiers(fact.text) <= stems(question)
             # "What is jazz?" is not answered by "I like jazz".
             own = re.match(r"(?i)(?:i|my|our|we)\b", fact.text)

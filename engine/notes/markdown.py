@@ -52,7 +52,8 @@ def _properties(source: str) -> dict[str, list[str]] | None:
         pairs = value.items() if isinstance(value, dict) else ()
         items = value[:100] if isinstance(value, list) else [value]
         texts = [*items, *(f"{key}: {each}" for key, each in pairs if isinstance(each, str))]
-        return [said for each in texts if isinstance(each, str) and (said := _plain(each[:2000]).strip())]
+        said = (_plain(each[:2000]).strip() for each in texts if isinstance(each, str))
+        return [each for each in said if each not in ("", "[]")]
 
     with suppress(yaml.YAMLError, RecursionError):
         loaded = yaml.load(source, yaml.BaseLoader) or {}  # which makes only strings, lists and dicts

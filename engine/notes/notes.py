@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from engine.language.words import sentences
+from engine.language.words import sentences, stems
 from engine.notes.folders import Folders, NoteFile
 from engine.search.hybrid import Hit, Query, Search, checked
 from engine.search.indexer import Indexer, Progress
@@ -94,6 +94,13 @@ class Notes:
                 each for each in self._search.index.of("note", source["path"]) if each.text == source["text"]
             ][:1]
         ]
+
+    def has_heading(self, sources: Sequence[dict[str, Any]], text: str) -> bool:
+        """Whether a text says no more than a heading of those notes does, as "and the ingredients?" may."""
+        items = (each for source in sources for each in self._search.index.of("note", source["path"]))
+        return bool(asked := stems(text)) and any(
+            asked <= stems(each.about.partition(", ")[2]) for each in items
+        )
 
     def around(self, passage: Passage) -> list[Passage]:
         """Its note's passages in order, or in a long note those nearest to it."""

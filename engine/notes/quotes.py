@@ -22,6 +22,8 @@ _NUMBERED = re.compile(r"(?im)^(?:step )?\d{1,3}[.):] ")
 _METHOD = re.compile(r"(?i)\b(?:steps|directions|method|instructions|procedure)\b")
 _ONWARD = re.compile(r"\bnext\b|\bthen\b|\bafter that\b|\bgo on\b")
 _HOW = re.compile(r"\bhow (?:do|to|can|should)\b|\b(?:steps|instructions|method|recipe)\b")
+_DEGREES = re.compile(r"\d ?(?:°|degrees\b|(?<=\d\d)[CF]\b)|(?i:gas mark)")
+_ROOT = 5  # letters that "directed" and "director" share, at the least
 _TIME = "|".join(
     [
         r"\d|\b(?:spring|summer|autumn|winter|century|after|before|during|when|every|daily|weekly)",
@@ -36,6 +38,8 @@ class Quote:
     """The whole reply, as plain text."""
     passage: Passage
     step: int | None = None
+    answers: bool = True
+    """False if it is only the closest."""
 
 
 class Quotes:
@@ -47,9 +51,24 @@ class Quotes:
         self, question: str, passages: Sequence[Passage], *, topic: str = "", step: int | None = None
     ) -> Quote:
         """For a follow-up, `topic` is the question before it and `step` the one that she gave last."""
-        return self._from_list(plain(question).text, passages[0], step) or self._sentence(
-            question, passages, topic
+        return (
+            self._from_list(plain(question).text, passages[0], step)
+            or self._under_heading(question, passages[0])
+            or self._sentence(question, passages, topic)
         )
+
+    def _under_heading(self, question: str, passage: Passage) -> Quote | None:
+        """A list, for a question that names only its heading and perhaps its note."""
+        if not (asked := stems(question) - stems(passage.about.partition(", ")[0])):
+            return None
+        section = [
+            each for each in self._notes.around(passage) if asked <= stems(each.about.partition(", ")[2])
+        ]
+        lines = [line for each in section for line in each.text.split("\n")]
+        if len(lines) < 2 or not all(map(LIST_ITEM.match, lines)) or sum(map(len, lines)) > _LONGEST_LIST:
+            return None
+        listed = "\n".join(re.sub(r"^\s*[-*+]", "•", line) for line in lines)
+        return Quote(f"From {passage.name}:\n{listed}", section[0])
 
     def _from_list(self, asked: str, passage: Passage, last: int | None) -> Quote | None:
         note = self._notes.around(passage)
@@ -113,7 +132,7 @@ class Quotes:
         )
         at = max(range(len(found)), key=lambda at: odds[at] + 2 * promise(found[at])) if odds else 0
         text, passage = found[at]
-        cover = query.cover(passage.about, passage.text)
+        cover = query.cover(passage.about, passage.text, "temperature hot" * bool(_DEGREES.search(text)))
         if (key := re.fullmatch(r"([\w -]{1,25}): [^;]+", text)) and stems(question) - titled[
             passage
         ] == stems(key[1]):
@@ -128,6 +147,7 @@ class Quotes:
         return Quote(
             f"Your notes don't seem to say, and the closest that I found is in {passage.name}: “{text}”",
             passage,
+            answers=False,
         )
 
 
@@ -153,16 +173,23 @@ def _quotable(text: str, asked: frozenset[str]) -> list[str]:
         if not re.fullmatch(r"[\w -]+: \S+(?:://\S+|\.(?:jpe?g|png|webp))", line)
     ]
     together = len(lines) > 1 and all(re.match(r"[\w -]{1,25}: ", line) for line in lines)
+    roots = tuple(word[:_ROOT] for word in asked if len(word) >= _ROOT)
+    if together and len(named := [line for line in lines if line.lower().startswith(roots)]) == 1 == len(
+        asked
+    ):
+        return named
     if together and len(whole := "; ".join(lines)) <= _LONGEST_PROPERTIES and not asked & stems(whole):
         return [whole]
     return [text[start:end] for start, end in sentences(text)]
 
 
 def _of_the_sort(question: str, text: str) -> bool:
-    """A count needs a number, and a "when" needs a time."""
+    """A count needs a number, and a "when" a time, and a temperature degrees."""
     asked, said = question.lower(), plain(text).text
+    if re.search(r"\b(?:what|which) (?:\w+ )?temperature\b|\bhow (?:hot|cold|warm)\b", asked):
+        return bool(_DEGREES.search(text))
     if re.search(
-        r"\bhow (?:many|much|old|long|far|tall|high)\b|\b(?:what|which) (?:year|percent\w*|temperature)\b",
+        r"\bhow (?:many|much|old|long|far|tall|high)\b|\b(?:what|which) (?:year|percent\w*)\b",
         asked,
     ):
         return bool(

@@ -34,7 +34,7 @@ class Citing:
         self._quotes = quotes
         self._conversations = conversations
 
-    def quote(self, work: Work) -> Outcome | None:
+    def quote(self, work: Work, *, or_closest: bool = True) -> Outcome | None:
         """The notes' own words, if the message asks something that a sentence could answer."""
         passages = work.passages or self._notes.still(work.sources)
         if not passages or not self._asks(work):
@@ -44,6 +44,8 @@ class Citing:
         quote = self._quotes.best(
             work.question.text, passages, topic=topic, step=last.context.get("step") if last else None
         )
+        if not (quote.answers or or_closest):
+            return None
         work.cite([quote.passage.source()], first=True)
         return Outcome(quote.words, {"step": quote.step} if quote.step else {})
 

@@ -14,7 +14,7 @@ from engine.turn.rounds import Rounds
 from engine.turn.work import Work
 from engine.types import Checking, Draft, Step
 
-_EARLIER = 6  # messages
+_EARLIER = 20  # messages
 
 
 class Grading:
@@ -34,8 +34,10 @@ class Grading:
         ):
             return
         able = bool(work.abilities and capable(work.abilities))
+        thread = self._conversations.thread(work.question.parent, _EARLIER)
+        earlier = [(asked.text, reply.answer) for asked, reply in pairwise(thread) if reply.model]
         if not (
-            fault := self._by_rules(work)
+            fault := self._by_rules(work, earlier)
             or ("rubric" if wanted == "model" and able and self._fails(work) else "")
         ):
             return
@@ -43,6 +45,8 @@ class Grading:
             Draft(work.answer, fault, confidence(work.tokens)),
             (work.tokens, work.unmeasured, work.finish),
         )
+        # A small model that has copied itself goes on doing so for as long as it can see the copy.
+        work.clean_slate = not able and grader.copies(work.question.text, work.answer, earlier)
         work.emit(Step("retry"))
         rounds = list(work.rounds)
         with suppress(LunaError):
@@ -52,15 +56,15 @@ class Grading:
         else:  # nothing came of it
             (work.tokens, work.unmeasured, work.finish), work.rounds = kept, rounds
 
-    def _by_rules(self, work: Work) -> str:
-        thread = self._conversations.thread(work.question.parent, _EARLIER)
+    @staticmethod
+    def _by_rules(work: Work, earlier: list[tuple[str, str]]) -> str:
         return grader.fault(
             work.capsule,
             work.question.text,
             work.answer,
             {flag["name"] for flag in work.reviewed().flags},
             f"{work.capsule.system(work.abilities.parameters if work.abilities else None)}\n{work.coaching}",
-            [(asked.text, reply.answer) for asked, reply in pairwise(thread) if reply.model],
+            earlier,
         )
 
     def _fails(self, work: Work) -> bool:

@@ -143,9 +143,12 @@ class TurnLoop:
             return None
         if route.kind == "reasoning":
             return Outcome(_DECLINED)
-        if work.passages:
-            return self._citing.quote(work)
-        return None if self._recall.in_view(work) else Outcome(route.unknown)
+        if work.passages and (quoted := self._citing.quote(work, or_closest=not route.unknown)):
+            return quoted
+        if not route.unknown or self._recall.in_view(work):
+            return None
+        work.sources = []
+        return Outcome(route.unknown)
 
     def _in_words(self, work: Work, route: Route) -> Outcome | None:
         """None if the model's answer stands."""

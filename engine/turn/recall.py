@@ -23,7 +23,7 @@ _PINNED, _PROJECTS, _PROJECT = 1200, 900, 450  # characters
 _FOLLOW_UP = re.compile(
     r"(?i)^\W*(?:and|but|so|then|also|what about|how about|what else|anything else|tell me more|go on|next"
     r"|why\W*$)\b"
-    r"|\b(?:it|its|that|they|them|their|he|she|his|her|there|those)\b(?! (?:is|are) an? )|\bstep\b"
+    r"|\b(?:it|its|that|they|them|their|he|she|him|his|her|there|those)\b(?! (?:is|are) an? )|\bstep\b"
     r"|^\W*what(?:['’]s)? next|^\W*why\W*$"
 )
 _FEW_WORDS = 3
@@ -31,6 +31,10 @@ _FEW_WORDS = 3
 
 def given_notes(route: Route) -> bool:
     return route.kind in _RECALLING and route.factual and route.act is None
+
+
+def follows_up(text: str) -> bool:
+    return bool(_FOLLOW_UP.search(text)) and len(stems(text)) <= _FEW_WORDS
 
 
 def _quoted(facts: list[Fact]) -> str:
@@ -84,17 +88,15 @@ class Recall:
             facts = self._facts.finder.bearing_on(text) if knows else []
             passages = self._notes.bearing_on(text) if work.factual and reads else []
             last = work.previous if knows and reads else None
-            if (
-                last
-                and (last.sources or last.facts)
-                and _FOLLOW_UP.search(text)
-                and len(stems(text)) <= _FEW_WORDS
-            ):
+            headed = bool(last and self._notes.has_heading(last.sources[:1], text))
+            spoken_of = [*last.facts, *filter(None, [last.context.get("fact")])] if last else []
+            if last and (last.sources or spoken_of) and (headed or follows_up(text)):
                 kept = self._notes.still(last.sources) if last.parent not in self._facts.hidden() else []
                 # A follow-up has too few words to find a better passage, unless it names another note.
                 named = [each for each in passages if stems(text) & stems(each.about) - stems("step")]
+                named = [] if headed and kept else named
                 passages, work.follows = (named or kept or passages), bool(kept) and not named
-                facts += [each for each in self._facts.among(last.facts) if each.status == "active"]
+                facts += [each for each in self._facts.among(spoken_of) if each.status == "active"]
         pinned = self.standing_for(work)[0]
         facts = [each for each in dict.fromkeys(facts) if each not in pinned][:MOST_RECALLED]
         work.rely_on(facts)

@@ -191,6 +191,9 @@ class Speaker:
         if not model.abilities.calls_tools:
             tail = _without_calls(tail)
         leaf = _history_end(work.capsule, work.question.parent)
+        if work.clean_slate:
+            leaf = None
+            self._window.start_at(conversation, work.question.id, model.abilities.context)
         request = self._window.fit(model, base, conversation, leaf, [*self._tail.shots(work), *tail])
         work.model, work.device, work.abilities = seat.name, seat.device, model.abilities
         work.thinking_budget = request.thinking_budget

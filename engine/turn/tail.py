@@ -18,14 +18,16 @@ from engine.memory.recipes import Recipes
 from engine.persona.capsule import Capsule
 from engine.persona.character import Character
 from engine.turn.prompts import confidence_note, is_challenge, prompts
-from engine.turn.recall import worded
+from engine.turn.recall import follows_up, worded
 from engine.turn.work import Work
 from engine.types import Message
 
 SECONDS = 2.0
 _UNMEASURED = 200.0  # tokens a second. A seeded turn assumes it too, so that it repeats
 _LEAST = 64  # tokens
+_JUST_SAID = 200  # characters
 _RANKS = (
+    "just_said",
     "confidence",
     "lesson",
     "recipe",
@@ -141,6 +143,10 @@ class Tail:
 
     def _bearing(self, work: Work, abilities: Abilities) -> Iterator[Part]:
         text, capsule, able = work.question.text, work.capsule, capable(abilities)
+        last, told = work.previous, work.passages or work.bearing or capsule.task
+        # A small model's history leaves out what code said. A reply about memory may name what is forgotten.
+        if not able and last and last.by_code and last.kind != "memory" and not told and follows_up(text):
+            yield _part("just_said", said=last.text[:_JUST_SAID])
         if able and not capsule.task:
             if work.mood != "neutral":
                 yield _part("mood", mood=work.mood)

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from engine.behaviour import Behaviour
 from engine.errors import DiskFullError, MessageTooLongError
-from engine.inference.seam import ChatMessage, ChatModel, Request
+from engine.inference.seam import ChatMessage, ChatModel, Request, capable
 from engine.memory.conversations import Conversations
 from engine.memory.fact_book import FactBook
 from engine.memory.summaries import Summaries
@@ -86,6 +86,8 @@ class Window:
             return model.count(request(history)) <= tokens
 
         hidden = self._facts.hidden()
+        if not capable(model.abilities):  # it copies code's manner, and would cite notes that it never read
+            hidden |= {message.parent for message in history if message.by_code and message.parent}
         history = [message for message in history if not message.is_among(hidden)]
         # A message that was too long to answer must not push out everything before it.
         history = [
@@ -106,12 +108,13 @@ class Window:
                 first -= 1  # the last exchange stays if it possibly can
             history = history[starts[first] :] if first < len(starts) else []
             if history:
-                key = f"window:{conversation}"
-                with suppress(DiskFullError):
-                    self._store.set_local(
-                        key, {**(self._store.local(key) or {}), str(context): history[0].id}
-                    )
+                self.start_at(conversation, history[0].id, context)
         return request(history)
+
+    def start_at(self, conversation: str | None, message: str, context: int) -> None:
+        key = f"window:{conversation}"
+        with suppress(DiskFullError):
+            self._store.set_local(key, {**(self._store.local(key) or {}), str(context): message})
 
     def forget(self, conversation: str) -> None:
         self._store.set_local(f"window:{conversation}", None)
@@ -135,6 +138,6 @@ class Window:
 
 
 def _as_read(message: Message) -> str:
-    """Code's report names the outdated fact, and a small model would copy it with nothing saved."""
+    """Code's report names the outdated fact, and a model would copy it with nothing saved."""
     changed = message.by_code and any(use.name.endswith("_fact") for use in message.tools)
     return prompts()["noted"] if changed else message.answer

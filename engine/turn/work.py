@@ -99,6 +99,8 @@ class Work:
         self.coaching = ""
         """The part of it that she should follow, and not recite."""
         self.drafts: list[Draft] = []
+        self.clean_slate = False
+        """Her prompt's history starts again from this message."""
         self.recalled = ""
         """The facts and passages, as her prompt has them."""
         self.follows = False

@@ -22,6 +22,12 @@ how long until 9am? | 23 hours to go until Thursday 11 March 2027 at 09:00.
 if it's 6pm in London, what time is it in Delhi? | That is 23:30 in Delhi, on Wednesday 10 March 2027.
 is 2028 a leap year? | Yes, 2028 is a leap year.
 how many days in February? | February 2027 has 28 days.
+convert 26.2 miles to km | 26.2 miles ≈ 42.16 kilometres
+how many ounces are in half a pound? | 0.5 pounds = 8 ounces
+what's -40°F in degrees celsius | -40 °F = -40 °C
+8 oz in ml | 8 US fluid ounces ≈ 236.59 millilitres
+6 feet in meters | 6 feet ≈ 1.829 metres
+2 cups in grams | One is a volume and the other a weight, so it depends on what is being measured.
 square root of 16 plus 9 | sqrt(16) + 9 = 13
 What's 15% of 80? | 15% of 80 = 12
 what is 2/3 | 2/3 ≈ 0.666666666667
@@ -78,3 +84,37 @@ def test_a_spread_comes_from_the_table_and_is_seeded_by_the_question(talk, clock
 def test_a_card_is_looked_up(talk):
     (tower,) = (card for card in deck() if card["name"] == "The Tower")
     assert tower["reversed"] in talk("what does the tower reversed mean in tarot?").reply
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("help", "These work with any model"),
+        ("Are my chats private?", "kept on this device"),
+        ("will it rain in Leeds tomorrow?", "I can't see that from here"),
+        ("put eggs on the grocery list", "I keep no lists"),
+        ("turn off the kitchen lights", "no hold on other apps"),
+        ("what have I got on Friday?", "no reminders set for then"),
+    ],
+)
+def test_code_says_what_a_small_model_would_make_up(talk, text, said):
+    turn = talk(text)
+    assert said in turn.reply and turn.model is None
+
+
+def test_talk_that_only_resembles_those_is_left_to_the_model(talk):
+    for text in ("help me name my cat", "what's the weather like on Mars?", "10 am in pm", "what's on TV?"):
+        route = talk.luna.route(text)
+        assert not route.act and not route.unknown
+
+
+def test_a_days_reminders_are_listed_and_a_remembered_date_is_counted_to(talk):
+    talk("remind me to see the vet on Friday at 4")
+    talk("remind me to pay rent on Monday at 9")
+    assert talk("do I have anything on Friday?").reply == "1. see the vet, Friday 12 March at 16:00"
+    talk("Remember that my brother Ravi's birthday is 2 April 1990 btw")
+    for asked in ("when is Ravi's birthday?", "when's my brother's birthday?"):
+        assert talk(asked).reply == "Your brother Ravi's birthday is 2 April 1990."
+    for asked in ("how many days until then?", "how long until my brother's birthday?"):
+        assert talk(asked).reply == "23 days to go until Friday 2 April 2027."
+    assert "don't have that" in talk("when is my birthday?").reply

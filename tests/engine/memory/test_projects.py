@@ -80,3 +80,8 @@ def test_bad_projects_are_refused_and_nothing_is_lost(luna):
         with pytest.raises(InputError, match=cause):
             attempt()
     assert luna.projects.all() == [shed]
+
+
+def test_a_short_goal_names_its_project(talk):
+    talk("I'm starting a project to repaint the kitchen")
+    assert "Noted for Repaint the kitchen" in talk("The next step is to buy sugar soap").reply

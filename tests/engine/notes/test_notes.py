@@ -125,3 +125,6 @@ def test_the_answer_may_lie_in_another_part_of_the_note(talk, tmp_path):
     assert "1. Heat the oven" in talk("how do I make the plum tart?").reply
     assert "Halve the fruit" in talk("and step two?").reply
     assert talk("what rating does the plum tart have?").reply.endswith("“rating: 7”")
+    assert talk("what are the ingredients?").reply == "From Plum tart.md:\n• Plums\n• Butter"
+    assert talk("what temperature for the plum tart?").reply == "From Plum tart.md: “Heat the oven to 220C.”"
+    assert talk("who authored the plum tart?").reply == "From Plum tart.md: “author: Ines”"

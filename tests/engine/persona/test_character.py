@@ -97,6 +97,23 @@ def test_a_bad_answer_is_tried_once_more_and_both_are_kept(talk_to, first, fault
     assert turn.reply == first + " Yes." and len(talk.model.requests) == 3 and len(turn.rounds) == 1
 
 
+def test_a_small_model_never_reads_codes_replies_as_its_own_and_leaves_a_rut(talk_to):
+    talk = talk_to(FAMILY, LONG, "So it goes.", LONG, "Bats fly.", "Moths too.", parameters=10**8)
+
+    def history():
+        return [each.text for each in talk.model.requests[-1].messages[1:-1]]
+
+    for text in ("Tell me about owls", "remember that I like figs", "what is 6 * 7?", "why?"):
+        talk(text)
+    assert (
+        history() == ["Tell me about owls", LONG]
+        and "6 * 7 = 42" in talk.model.requests[-1].messages[-1].text
+    )
+    assert talk("Tell me about bats").reply == "Bats fly." and history() == []
+    talk("Tell me about moths")
+    assert history() == ["Tell me about bats", "Bats fly."]
+
+
 def test_no_retry_after_a_tool_or_when_it_is_off(talk_to):
     bad = "As an AI language model, I have no view."
     talk = talk_to(FAMILY, call(FAMILY, "get_datetime"), bad, bad)
