@@ -128,7 +128,7 @@ class ProjectTalk:
                 name, goal = "", name[3:]
         name = re.sub(r"(?i)^(?:my|our) ", "", name).strip("\"'“”‘’")
         if not name and len(goal.split()) <= _SHORT_NAME:  # "a project to repaint the kitchen"
-            name = goal
+            name, goal = goal, ""
         if not name:
             return saying("project", "What is the project called?", {"naming_project": goal})
 

@@ -88,7 +88,7 @@ def test_what_is_not_a_correction_changes_nothing(talk):
 
 
 def test_a_forgotten_fact_and_its_turns_are_hidden_until_restored(talk_to):
-    talk = talk_to(FAMILY, "Hello.", "Hello.", "Hello.")
+    talk = talk_to(FAMILY, *["Hello."] * 6)
     talk("My dog is called Quillon")
     talk("what is my dog called?")
     talk("Tell me about owls.")
