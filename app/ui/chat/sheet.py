@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import flet as ft
 
@@ -44,11 +44,25 @@ def paragraphs(tokens: Sequence[Token]) -> list[tuple[int, int]]:
     return list(pairwise([*cuts, len(tokens)]))
 
 
+def _first_shown(turn: Turn) -> int:
+    """The weakest token of a flagged detail, or else of all. Doubt over "The" says little."""
+    text = "".join(token.text for token in turn.tokens)
+    flagged = [
+        (at, at + len(flag["evidence"])) for flag in turn.flags if (at := text.find(flag["evidence"])) >= 0
+    ]
+    ends = accumulate(len(token.text) for token in turn.tokens)
+    ranked = [
+        (not any(first < end <= last for first, last in flagged), token.p, index)
+        for index, (token, end) in enumerate(zip(turn.tokens, ends, strict=True))
+        if token.text.strip()
+    ]
+    return min(ranked)[2] if ranked else 0
+
+
 @component
 def Sheet(chat: Chat, turn: Turn) -> ft.Control:
     tokens = turn.tokens
-    words = [index for index, token in enumerate(tokens) if token.text.strip()]
-    selected, select = ft.use_state(min(words, key=lambda index: tokens[index].p, default=0))
+    selected, select = ft.use_state(_first_shown(turn))
     # Hovering shows a word for as long as it lasts, so the way down to the runners-up changes nothing.
     hover = ft.use_memo(lambda: Pointer(-1), [])
     on_select = ft.use_memo(lambda: select, [])
