@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 _MOST_THREADS = 4
 _ALL = 512
+_QUERY = 96  # tokens. More would cost a long message both time and memory
 _UNRELATED = """The train leaves at noon.
 Why do volcanoes erupt?
 She bought a blue umbrella.
@@ -118,7 +119,7 @@ class Embeddings(_Helper):
     _centre: "Vectors | None" = None
     _last: "tuple[object, Vectors] | None" = None
 
-    def embed(self, texts: Sequence[str], most: int = _ALL) -> "Vectors | None":
+    def embed(self, texts: Sequence[str], most: int = _QUERY) -> "Vectors | None":
         """A row of length 1 for each text, from its first `most` tokens."""
 
         def run(model: "Embedder") -> "Vectors":
