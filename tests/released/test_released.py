@@ -8,6 +8,7 @@ import pytest
 
 from engine import Companion
 from engine.store.migrations import MIGRATIONS
+from tests.released.interface import LISTED, interface, missing
 from tests.released.make import NOW, PASSPHRASE, contents
 
 FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
@@ -39,3 +40,8 @@ def test_its_store_settings_pairing_and_snapshot_open(folder, tmp_path):
     with Companion(clock=lambda: NOW) as luna:
         luna.links.snapshots.import_file(folder / "snapshot.age", PASSPHRASE)
         assert narrowed(contents(luna), then) == then
+
+
+def test_every_released_command_flag_name_and_route_is_still_there(house):
+    then = LISTED.read_text(encoding="utf-8").splitlines()
+    assert then and missing([*then, "luna.ask --gone"], interface(house)) == ["luna.ask --gone"]
