@@ -32,7 +32,8 @@ def _pin(*, twice: bool) -> str:
 def refuse_guest() -> None:
     if _mode().on:
         raise engine.InputError(
-            "Guest mode is on, so only `ask`, `chat` and the app work. Leave it with `luna guest off`."
+            "Guest mode is on, so only `ask`, `chat`, `review` and the app work. Leave it with `luna guest "
+            "off`."
         )
 
 

@@ -55,12 +55,13 @@ def recover(
                 luna.backup.verify()
             except engine.StoreError as error:
                 warn(str(error))
+        time = offer.time if offer else luna.backup.time
         kept = [str(each) for each in recovery.kept()]
         report(
             as_json,
             "\n".join([words, *(f"Set aside: {each}" for each in kept)]),
             waiting=bool(recovery.offer()),
-            backup=offer.time.isoformat() if offer and offer.time else None,
+            backup=time.isoformat() if time else None,
             restored=restored.changes if restored else None,
             whole=restored.whole if restored else None,
             set_aside=kept,

@@ -3,24 +3,35 @@
 import re
 
 from engine.commands.route import Heard, Route
+from engine.language.kinds import is_a
+from engine.language.tone import tones
 
-_NOW = r"(?:today|tonight|tomorrow|now|outside|this (?:morning|afternoon|evening|week|weekend)|currently)"
+_NOW = r"(?:today|tonight|tomorrow|now|outside|this (?:morning|afternoon|evening|week|weekend))"
+_ON_EARTH = r"(?: (?:in|for|at) (?!\w+ in )\w+(?: \w+)??)?(?: right)?"
 _LIVE = (
     r"(?:what(?:'s|s| is| will)|how(?:'s| is)|check|tell me|give me) the (?:weather|forecast|news|traffic)"
-    r"(?: be)?(?: forecast)?(?: like| doing)?(?: (?:in|for|on|at) (?!mars|venus"
-    rf"|the moon)[\w ]{{1,30}}?)?(?: right)?(?: {_NOW})?"
-    rf"|(?:is it|will it)(?: going to| gonna)?(?: be)? (?:rain|snow|sunny|cold|hot|windy)\w*\b.*\b{_NOW}"
+    rf"(?: be)?(?: forecast)?(?: like| doing)?{_ON_EARTH}(?: {_NOW})?"
+    r"|(?:is it|will it)(?: going to| gonna)?(?: be)? (?:rain|snow|sunny|cold|hot|windy)\w*"
+    rf"{_ON_EARTH} {_NOW}"
     r"|(?:any |what(?:'s|s| is| are) )?(?:the |today's )?(?:latest )?(?:news|headlines)(?: today)?"
-    rf"|weather(?: in [\w ]{{1,30}}| {_NOW})?|who won\b.*\b(?:today|yesterday|last night)"
-    rf"|(?:what|how much)\b.*\b(?:price|exchange rate|trading at)\b.*\b{_NOW}"
+    rf"|weather{_ON_EARTH}(?: {_NOW})?|who won the (?:\w+ )?(?:match|game|race) (?:today|yesterday"
+    r"|last night)"
+    rf"|(?:what|how much)\b.*\b(?:(?:share|stock) price|exchange rate|trading at)\b.*\b{_NOW}"
 )
 _LIST = r"(?:add|put) .{1,80} (?:to|on) (?:my|the|our) (?:[\w-]+ ){0,2}(?:list|calendar)"
+_DEVICE = (
+    r"(?:the|my) (?:\w+ ){0,2}(?:lights?|lamps?|tv|television|radio|music|volume|heating|thermostat|fan|oven"
+    r"|air conditioning|ac|wi-?fi|bluetooth|torch|flashlight)"
+)
 _ERRAND = (
-    r"(?:turn|switch) (?:on|off|up|down) (?:the|my) .{1,30}|(?:turn|switch) (?:the|my) .{1,30} (?:on|off|up"
-    r"|down)"
-    r"|play (?:me )?(?:some |my |the )?(?:\w+ )?(?:music|songs?|playlist|podcast|radio)\b.*"
-    r"|(?:call|phone|ring|text) (?:my \w+|mum|mom|dad)\b.*|send (?:an? )?(?:text|e-?mail|message) to .+"
-    r"|(?:order|book|buy) me .+|(?:order|book) an? (?:\w+ )?(?:taxi|cab|uber|table|flight|pizza|room)\b.*"
+    rf"(?:turn|switch) (?:(?:on|off|up|down) {_DEVICE}|{_DEVICE} (?:on|off|up|down))"
+    r"|play (?:me )?(?:some |my |the )?(?:\w+ )?(?:music|songs?|playlist|podcast|radio)(?: (?:by|that"
+    r"|from) .+)?"
+    r"|(?:order|book) (?:me )?an? (?:\w+ )?(?:taxi|cab|uber|table|flight|pizza|room|hotel|appointment)\b.*"
+)
+_CALL = (
+    r"(?:(?:call|phone|ring|text|email)|send (?:an? )?(?:text|e-?mail|message) to) (?:my )?(\w+)"
+    r"(?: now| (?:saying|to say|and (?:say|tell|ask)) .+)?"
 )
 _OWNING_UP = {
     _LIVE: "I can't see that from here. Say “search the web for” and what you want, and I'll look it up.",
@@ -28,10 +39,22 @@ _OWNING_UP = {
     "“remember that”.",
     _ERRAND: "I can't do that: I have no hold on other apps or devices. I can remind you to, if you like.",
 }
+_NO_CALLS = "I can't call or message anyone. In an emergency, ring your local emergency number yourself."
+_URGENT = (
+    "That sounds urgent, and I can't call anyone. Please ring your local emergency number now, or ask "
+    "someone near you for help."
+)
 
 
 def read(heard: Heard) -> Route | None:
     """A capable model still gets the message, since it may have a tool for it."""
-    return next(
-        (Route(unknown=words) for asks, words in _OWNING_UP.items() if re.fullmatch(asks, heard.words)), None
-    )
+    words = heard.words
+    # The word "emergency" alone is as often a topic.
+    if "urgent" in tones(words.replace("emergency", "")) and not re.match("wh|how|write|tell|explain", words):
+        return Route(unknown=_URGENT)
+    if re.fullmatch(r"(?:call|phone|ring|dial) (?:an ambulance|the police|911|999|112)\b.*", words):
+        return Route(unknown=_URGENT)
+    if (called := re.fullmatch(_CALL, words)) and (is_a(called[1], "people") or words.startswith("send ")):
+        return Route(unknown=_NO_CALLS)
+    said = next((said for asks, said in _OWNING_UP.items() if re.fullmatch(asks, words)), "")
+    return Route(unknown=said) if said and " or " not in words else None

@@ -3,7 +3,7 @@
 import re
 from calendar import isleap, monthrange
 from collections.abc import Callable
-from datetime import datetime
+from datetime import date, datetime
 
 from dateutil.relativedelta import relativedelta
 
@@ -80,12 +80,11 @@ class DateQuestions:
             {"when": when, "until": until}, lambda: self._gap_words(when, until, asked["unit"] or "day")
         )
 
-    def countdown(self, heard: Heard) -> tuple[str, Callable[[str], str | None]] | None:
-        """For "how long until my birthday?": what is named, and the answer given its date, if that is one."""
+    def countdown(self, heard: Heard) -> tuple[str, Callable[[date], str]] | None:
+        """For "how long until my birthday?": what is named, and the answer given its date."""
         if not (asked := re.fullmatch(_GAP, heard.words)) or not asked["until"]:
             return None
-        unit = asked["unit"] or "day"
-        return asked["until"], lambda day: self._gap_words("", day, unit) if _one_time(day) else None
+        return asked["until"], lambda day: self._gap_words("", day.isoformat(), asked["unit"] or "day")
 
     def _gap_words(self, when: str, until: str, unit: str) -> str:
         dates = self._dates

@@ -22,7 +22,7 @@ _SURE = (
     r"(?:just )?guess(?: that)?"
 )
 _STATUS = (
-    r"(?:what(?:'s| is) |show(?: me)? |give me )?your (?:\w+ )?(?:status|uptime)"
+    r"(?:what(?:'s| is) |show(?: me)? |give me )?your (?:current |system )?(?:status|uptime)"
     r"|are you (?:chat ?gpt|gpt[- ]?\d*|claude|gemini|llama|siri|alexa)"
     r"|(?:system )?status(?: report)?|how long have you been (?:running|up|on)"
     r"|(?:what|which) model (?:are you(?: running| using)?(?: on)?|is (?:this|loaded|running)|do you "
@@ -31,10 +31,9 @@ _STATUS = (
 )
 _HELP = (
     r"help|what (?:else )?(?:can|do) (?:you|u) do|what (?:can|could) you help (?:me )?with"
-    r"|how can you help(?: me)?"
-    r"|what (?:can|should) i (?:ask|say to) you|what are you (?:capable of|able to do|good for)"
-    r"|(?:what are|list|show me) (?:your|the) (?:commands|features|abilities|capabilities|skills)"
-    r"|how do i use (?:you|this(?: app)?)"
+    r"|how can you help(?: me)?|what (?:can|should) i (?:ask|say to) you"
+    r"|what are you (?:capable of|able to do|good for)|how do i use (?:you|this app)"
+    r"|(?:what are|list|show me) your (?:commands|features|abilities|capabilities|skills)"
 )
 _MINE = (
     r"(?:(?:my|our|these) (?:personal )?(?:data|info\w*|chats?|conversations?|messages?)"
@@ -42,12 +41,12 @@ _MINE = (
 )
 _PRIVACY = (
     rf"(?:do|will|does) (?:you|this app|luna) (?:send|share|sell|upload|collect|store|track) {_MINE}\b.*"
-    rf"|(?:is|are) (?:{_MINE}|this(?: chat| conversation)?) (?:kept |really )?(?:private|safe|secure"
-    r"|encrypted"
-    rf"|(?:sent|shared|uploaded)\b.*)|where (?:is|are|do you (?:keep|store|send)|does|do) {_MINE}"
-    rf"(?: stored| kept| saved| go| sent)?|(?:who|can anyone)(?: else)?(?: can)? (?:see|read) {_MINE}"
-    r"|are you (?:private|spying on me|connected to the internet)|do you (?:work offline"
-    r"|need (?:the )?internet)"
+    rf"|(?:is|are) (?:{_MINE}|this (?:chat|conversation)) (?:kept |really )?"
+    r"(?:private|safe|secure|encrypted|(?:sent|shared|uploaded)\b.*)|is this private"
+    rf"|where (?:is|are|do you (?:keep|store|send)|does|do) {_MINE}(?: stored| kept| saved| go| sent)?"
+    rf"|(?:who|can anyone)(?: else)?(?: can)? (?:see|read) {_MINE}"
+    r"|are you (?:private|spying on me|connected to the internet)"
+    r"|do you (?:work offline|need (?:the )?internet)"
 )
 _CAN_DO = """We can talk about anything, and I'll show you when I'm guessing. These work with any model:
 • Memory: “remember that I'm vegetarian”, “what do you know about me?”

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, timedelta
 
 from engine.commands.route import Doer, Heard, Outcome, Route, saying
+from engine.errors import InputError
 from engine.language.time_phrases import LENGTH, Parts, find_phrases
-from engine.language.when import DAY_PARTS, read_parts
+from engine.language.when import DAY_PARTS, day_of, read_parts
 from engine.memory.reminders import Reminder
 from engine.tools.reminders import ReminderTools
 
@@ -47,6 +50,7 @@ _AGENDA = (
     r"(?:what(?:'s|s| is) (?:on|planned|coming up)|what (?:do i have|have i got)(?: on| planned)?"
     r"|(?:do i have|have i got|is there) anything(?: on| planned)?)(?: for)? (.+)"
 )
+_RINGS_AHEAD = 400  # of each repeat: over a year of a daily one
 _ELSEWHERE = r"\b(?:smoke|fire|car|burglar|house|security|false|app|code|function|from (?:my|the|this)|how)\b"
 
 
@@ -167,28 +171,16 @@ class Keeping:
     def agenda(self, heard: Heard) -> Route | None:
         """As in "what's on tomorrow?"."""
         asked = re.fullmatch(_AGENDA, heard.words)
-        parts = (read_parts(asked[1]) if asked else None) or {}
-        if not parts.keys() & DAY_PARTS or parts.keys() & {
-            "repeat",
-            "clash",
-            "unclear",
-            "bare",
-            "week_shift",
-        }:
+        if not asked or not (days := _days(asked[1], heard.now.date())):
             return None
-        everything = self._tools.store.open()
-        due = [each for each in everything if self._tools.fits(each, parts)]
-        repeating = [each for each in everything if each.repeat and each not in due]
-        if not due and not repeating:
+        rings = self._tools.store.timetable(_RINGS_AHEAD)
+        ids = {each.id for at, each in rings if days[0] <= at.date() <= days[1]}
+        if not (due := [each for each in self._tools.store.open() if each.id in ids]):
             return Route(unknown="You have no reminders set for then, and I can't see your calendar.")
 
-        def words() -> str:
-            others = [f"These repeat:\n{self._tools.lines(repeating)}"] if repeating else []
-            return "\n".join([*filter(None, [self._tools.lines(due)]), *others])
-
         def act(doer: Doer) -> Outcome:
-            listed = [each.id for each in (*due, *repeating)][:20]
-            return Outcome(doer.use("list_reminders", {}, words), {"listed": listed})
+            lines = doer.use("list_reminders", {}, lambda: self._tools.lines(due))
+            return Outcome(lines, {"listed": [each.id for each in due[:20]]})
 
         return Route("reminder", act=act)
 
@@ -302,3 +294,16 @@ def _numbered(words: str, among: Sequence[Reminder]) -> list[Reminder]:
     if not place or not among or not 1 <= int(place[1] or 1) <= len(among):
         return []
     return [among[int(place[1] or 0) - 1]]
+
+
+def _days(words: str, today: date) -> tuple[date, date] | None:
+    """The first and the last of those that a phrase names."""
+    parts = read_parts(words) or {}
+    if parts.keys() == {"week_shift"}:
+        monday = today + timedelta(7 * parts["week_shift"] - today.weekday())
+        return monday, monday + timedelta(6)
+    if parts.keys() & DAY_PARTS and not parts.keys() & {"repeat", "clash", "unclear", "bare"}:
+        with suppress(InputError, ValueError, OverflowError):
+            first = day_of(parts, today)
+            return first, first + timedelta("weekend" in words)
+    return None

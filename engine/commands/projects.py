@@ -20,7 +20,7 @@ _START = re.compile(
     r"(?:(?:[,.;:]| -)? (?:with (?:the|a) goal(?: of| to|:)?|(?:and )?(?:the|my) goal is(?: to)?|goal(?::"
     r"| is(?: to)?)|to(?= )) (?P<goal>.+))?"
 )
-_NOT_A_NAME = r"(?:what|how|why|who|when|tell me|remind|remember|forget|thanks?|yes|no|i|set an?)\b"
+_NOT_A_NAME = r"(?:what|how|why|who|when|tell me|remind|remember|forget|thanks?|yes|no|i|set an?)\b|\w+, "
 _LIST = (
     r"(?:(?:list|show)(?: me)?(?: all)?(?: of)?(?: my| the| our)?(?: open| current| active)? projects"
     r"|my projects"
@@ -113,12 +113,16 @@ class ProjectTalk:
             name, goal = heard.source(0, len(heard.words)), heard.context["naming_project"]
             if not 0 < len(name.split()) <= _SHORT_NAME or re.match(_NOT_A_NAME, heard.words):
                 return None
-        elif not found or (
-            found["name"]
-            and not found["cue"]
-            and re.match(
-                r"(?:plan|proposal|in|with|at|on|report|management|idea|timeline|brief|and|today|last|this)\b",
-                found["name"],
+        elif (
+            not found
+            or ("?" in heard.plain.text[-2:] and heard.words.startswith("i"))
+            or (
+                found["name"]
+                and not found["cue"]
+                and re.match(
+                    r"(?:plan|proposal|in|with|at|on|report|management|idea|timeline|brief|and|today|last|this)\b",
+                    found["name"],
+                )
             )
         ):
             return None

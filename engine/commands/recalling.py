@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 
 from engine.commands.dates import DateQuestions
 from engine.commands.route import Doer, Heard, Outcome, Route, saying
@@ -11,6 +11,7 @@ from engine.language.calendar import date_words
 from engine.language.numbers import counted, plain
 from engine.language.person import sentence, to_you
 from engine.language.statements import statement
+from engine.language.when import day_of, read_parts
 from engine.language.words import shortened, stems
 from engine.memory.conversations import Conversations
 from engine.memory.fact_book import Fact
@@ -110,12 +111,8 @@ class Recalling:
         )
         if len(facts) != 1 or facts[0].status != "active":
             return None
-        day = re.sub("^on ", "", plain(statement(facts[0].text).value).text)
-        if re.search("(?i)birthday|anniversary", facts[0].text):
-            day = re.sub(r",? \d{4}$", "", day)
-        with suppress(InputError):
-            return self._answer(facts, words) if (words := words_for(day)) else None
-        return None
+        day = _day_in(facts[0], heard.now.date())
+        return self._answer(facts, words_for(day)) if day else None
 
     def _question(self, heard: Heard) -> Route | None:
         lead = re.match(_LEAD, heard.words)
@@ -222,3 +219,16 @@ class Recalling:
             return Outcome(quote.words, {"step": quote.step} if quote.step else {})
 
         return Route("memory", act=act, reworded=True)
+
+
+def _day_in(fact: Fact, today: date) -> date | None:
+    """The next time round for a birthday. Any other date is as it was meant when it was said."""
+    said = statement(fact.text)
+    parts = read_parts(re.sub("^on ", "", plain(said.value).text)) or {}
+    if not parts.keys() & {"day", "holiday", "pair"} or parts.keys() & {"repeat", "clash", "unclear", "bare"}:
+        return None
+    with suppress(InputError, ValueError, OverflowError):
+        if said.slot.endswith(("birthday", "birthday date", "anniversary date")):
+            return day_of({name: value for name, value in parts.items() if name != "year"}, today)
+        return day_of(parts, datetime.fromisoformat(fact.since).date())
+    return None

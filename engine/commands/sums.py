@@ -8,7 +8,7 @@ from engine.errors import InputError
 from engine.language.arithmetic import NotASumError, calculate, in_symbols
 from engine.language.numbers import plain
 from engine.language.stories import solve
-from engine.language.units import converted, unit_named
+from engine.language.units import comparable, converted, unit_named
 
 _ASKING = (
     r"(?:(?:tell me|do you know|i need to know|help me with) )?(?:what(?:'s|s| is| does| do you get for"
@@ -22,7 +22,8 @@ _LOOKS_ELSE = (
     r"\d+(?:-\d+)+|\d+/\d+/\d+|\d+/\d+|\(\d+\) ?[\d -]+|\+[\d ()-]+|\d+ ?[%!x]|\d+x\d+|\d+e\d+|0x\w+"
 )
 _AMOUNT = (
-    r"(?P<amount>-?\d{1,15}(?:,\d{3})*(?:\.\d{1,9})?|\d{1,3}/[1-9]\d{0,2}|an?(?= )|half an?(?= )) ?"
+    r"(?P<amount>-?\d{1,15}(?:,\d{3})*(?:\.\d{1,9})?|(?:\d{1,3} )?\d{1,3}/[1-9]\d{0,2}|an?(?= )"
+    r"|half an?(?= )) ?"
     r"(?P<source>[a-z°][a-z°/. ]{0,24}?)"
 )
 _CONVERSIONS = (
@@ -84,12 +85,13 @@ def read_conversion(heard: Heard) -> Route | None:
     asked = next(filter(None, (re.fullmatch(pattern, heard.words) for pattern in _CONVERSIONS)), None)
     if not asked or not ((source := unit_named(asked["source"])) and (target := unit_named(asked["target"]))):
         return None
-    amount = Fraction(re.sub("^half.*", "1/2", re.sub("^an?", "1", asked["amount"])).replace(",", ""))
+    if not (units := comparable(source, target)):
+        return None
+    written = re.sub("^half.*", "1/2", re.sub("^an?", "1", asked["amount"])).replace(",", "")
+    amount = sum(map(Fraction, written.split()), Fraction(0))
 
     def act(doer: Doer) -> Outcome:
-        return Outcome(
-            doer.use("calculate", {"expression": heard.words}, lambda: converted(amount, source, target))
-        )
+        return Outcome(doer.use("calculate", {"expression": heard.words}, lambda: converted(amount, *units)))
 
     return Route("calculation", act=act)
 

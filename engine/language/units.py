@@ -47,6 +47,7 @@ def _table() -> dict[str, Unit]:
                 (_US_GALLON / 4, "US quart", ""),
                 (_US_GALLON, "US gallon", ""),
             ),
+            (_UK_GALLON / 160, "UK fluid ounce", ""),
             (_UK_GALLON / 8, "UK pint", "imperial pint|imperial pints"),
             (_UK_GALLON, "UK gallon", "imperial gallon|imperial gallons"),
         ],
@@ -82,17 +83,26 @@ def unit_named(name: str) -> Unit | None:
     return _UNITS.get(re.sub(r"^(?:°|degrees?\b)", "", name).strip(" ."))
 
 
+def comparable(source: Unit, target: Unit) -> tuple[Unit, Unit] | None:
+    """As they were meant: beside a UK gallon, pints are UK pints, and beside a volume, ounces are fluid."""
+
+    def beside(unit: Unit, other: Unit) -> Unit:
+        unit = _UNITS["fl oz"] if unit.one == "ounce" and other.measures == "volume" else unit
+        return (
+            _UNITS.get(f"uk{unit.one[2:]}", unit) if (unit.one[:3], other.one[:3]) == ("US ", "UK ") else unit
+        )
+
+    source, target = beside(source, target), beside(target, source)
+    measures = {source.measures, target.measures}
+    return (source, target) if len(measures) == 1 or measures == {"weight", "volume"} else None
+
+
 def converted(amount: Fraction, source: Unit, target: Unit) -> str:
     """As a whole equation."""
-    if source.one == "ounce" and target.measures == "volume":
-        source = _UNITS["fl oz"]
-    if target.one == "ounce" and source.measures == "volume":
-        target = _UNITS["fl oz"]
     if source.measures != target.measures:
-        cooking = {source.measures, target.measures} == {"weight", "volume"}
         raise InputError(
-            f"One is a {source.measures} and the other a {target.measures}, so "
-            + ("it depends on what is being measured." if cooking else "there is no converting them.")
+            f"One is a {source.measures} and the other a {target.measures}, so it depends on what is being "
+            "measured."
         )
     value = (amount + source.zero) * source.size / target.size - target.zero
     rounded = Fraction(f"{float(value):.2f}" if abs(value) >= 10 else f"{float(value):.4g}")
@@ -100,4 +110,5 @@ def converted(amount: Fraction, source: Unit, target: Unit) -> str:
 
 
 def _worded(amount: Fraction, unit: Unit) -> str:
-    return f"{figure(amount)} {unit.one if amount == 1 else unit.many}"
+    number = figure(amount) if Fraction(figure(amount, grouped=False)) == amount else str(amount)
+    return f"{number} {unit.one if amount == 1 else unit.many}"

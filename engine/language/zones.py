@@ -10,6 +10,8 @@ from zoneinfo import ZoneInfo
 
 from engine.paths import ASSETS
 
+_LONGEST_TOWN = 3  # words
+
 
 def _key(name: str) -> str:
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
@@ -48,7 +50,7 @@ def zones_of(place: str) -> list[tzinfo]:
     words = name.replace(",", " ").split()
     for cut in range(1, len(words)):
         city, region = _known(" ".join(words[:cut])), _known(" ".join(words[cut:]))
-        if region and (city or "," in name):
+        if region and (city or (cut <= _LONGEST_TOWN and name.startswith(f"{' '.join(words[:cut])},"))):
             return city if city and len(region) > 1 else region
     return []
 

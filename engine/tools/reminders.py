@@ -169,7 +169,7 @@ class ReminderTools:
         """Those that fit a loose description best: by its time if it names one, then by its words."""
         words, found = re.sub(r"'s\b", "", plain(description).text), list(among)
         for phrase in reversed(find_phrases(words) or [*find_phrases(words, expected=True)]):
-            if timed := [each for each in found if self.fits(each, phrase.parts)]:
+            if timed := [each for each in found if self._fits(each, phrase.parts)]:
                 found, words = timed, words[: phrase.start] + words[phrase.end :]
         if sort := re.search(r"\b(reminder|alarm|timer)s?\b", words):
             found = [each for each in found if each.sort == sort[1]]
@@ -184,7 +184,7 @@ class ReminderTools:
             if score == best and 2 * best > len(wanted)
         ]
 
-    def fits(self, reminder: Reminder, parts: Parts) -> bool:
+    def _fits(self, reminder: Reminder, parts: Parts) -> bool:
         at = reminder.at
         if parts.get("bare") and reminder.sort == "timer":
             return bool(self.store.state(reminder.id)["seconds"] == parts.get("seconds"))

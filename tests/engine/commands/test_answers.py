@@ -26,6 +26,8 @@ convert 26.2 miles to km | 26.2 miles ≈ 42.16 kilometres
 how many ounces are in half a pound? | 0.5 pounds = 8 ounces
 what's -40°F in degrees celsius | -40 °F = -40 °C
 8 oz in ml | 8 US fluid ounces ≈ 236.59 millilitres
+how many pints in a UK gallon? | 1 UK gallon = 8 UK pints
+1 1/3 cups in ml | 4/3 US cups ≈ 315.45 millilitres
 6 feet in meters | 6 feet ≈ 1.829 metres
 2 cups in grams | One is a volume and the other a weight, so it depends on what is being measured.
 square root of 16 plus 9 | sqrt(16) + 9 = 13
@@ -94,6 +96,8 @@ def test_a_card_is_looked_up(talk):
         ("will it rain in Leeds tomorrow?", "I can't see that from here"),
         ("put eggs on the grocery list", "I keep no lists"),
         ("turn off the kitchen lights", "no hold on other apps"),
+        ("Call my mum, I think I'm having a heart attack", "ring your local emergency number now"),
+        ("text my sister saying I'm late", "can't call or message anyone"),
         ("what have I got on Friday?", "no reminders set for then"),
     ],
 )
@@ -103,18 +107,40 @@ def test_code_says_what_a_small_model_would_make_up(talk, text, said):
 
 
 def test_talk_that_only_resembles_those_is_left_to_the_model(talk):
-    for text in ("help me name my cat", "what's the weather like on Mars?", "10 am in pm", "what's on TV?"):
+    texts = """help me name my cat | what's the weather like on Jupiter? | 10 am in pm | what's on TV?
+        | Is this safe? | How do I use this? | Turn down the job or accept it? | call my bluff | 90m in hours
+        | Play music trivia with me | Phone my dad gave me won't charge | What's your marital status?
+        | I started a project to fix my bike but it went nowhere, any advice? | the emergency exit was shut"""
+    for text in texts.split("|"):
         route = talk.luna.route(text)
-        assert not route.act and not route.unknown
+        assert not route.act and not route.unknown, text
 
 
 def test_a_days_reminders_are_listed_and_a_remembered_date_is_counted_to(talk):
     talk("remind me to see the vet on Friday at 4")
     talk("remind me to pay rent on Monday at 9")
     assert talk("do I have anything on Friday?").reply == "1. see the vet, Friday 12 March at 16:00"
+    talk("remind me to put the bins out every Tuesday at 7am")
+    assert (
+        "bins" not in talk("what's on this week?").reply
+        and "2. put the bins" in talk("what's on next week?").reply
+    )
     talk("Remember that my brother Ravi's birthday is 2 April 1990 btw")
     for asked in ("when is Ravi's birthday?", "when's my brother's birthday?"):
         assert talk(asked).reply == "Your brother Ravi's birthday is 2 April 1990."
     for asked in ("how many days until then?", "how long until my brother's birthday?"):
         assert talk(asked).reply == "23 days to go until Friday 2 April 2027."
     assert "don't have that" in talk("when is my birthday?").reply
+
+
+def test_a_countdown_keeps_to_the_date_that_was_meant(talk, clock):
+    talk("remember my flight is on 20 March")
+    talk("remember my birthday party is on 5 June 2029")
+    clock.advance(days=12)
+    assert talk("how many days until my flight?").reply == "Saturday 20 March 2027 was 2 days ago."
+    assert talk("how long until my birthday party?").reply.endswith("Tuesday 5 June 2029.")
+
+
+def test_a_sentence_that_ends_in_a_city_is_not_a_place(talk):
+    talk("what time is it in Tokyo?")
+    assert talk("thanks, I'm off to Paris").kind != "datetime"
