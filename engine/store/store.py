@@ -187,7 +187,7 @@ class Store:
         with self.transaction():
             derived: list[type[Table]] = [*KINDS.values(), DerivationRow, ErasedRow, ConflictRow]
             for table in derived:
-                table.delete().execute(self._db)
+                self.sql(f"DELETE FROM {table._meta.table_name}")
             for change in self.log():
                 self._project(change)
 
@@ -200,7 +200,7 @@ class Store:
     def set_local(self, key: str, value: Any) -> None:
         with self.transaction():
             if value is None:
-                LocalRow.delete().where(LocalRow.key == key).execute(self._db)
+                self.sql("DELETE FROM local WHERE key = ?", key)
             else:
                 LocalRow.replace(key=key, value=value).execute(self._db)
 

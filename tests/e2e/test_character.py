@@ -9,6 +9,7 @@ from tests.e2e.browser import LOOKS
 
 
 @pytest.mark.parametrize("look", LOOKS)
+@pytest.mark.thorough
 def test_she_greets_and_what_she_learned_is_read_edited_and_switched_off(welcomed, open_app, look):
     with Companion(clock=lambda: datetime.now().astimezone() - timedelta(days=1)) as luna:
         luna.models.tune(luna.models.find(STARTER), {"max_tokens": 12})
