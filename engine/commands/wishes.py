@@ -50,6 +50,9 @@ _OTHER_THINGS = (
     r"|car|burglar|house|security|false|home|shed|recommend\w*)\b"
 )
 _GOES_ON = r"$|[,:.]| (?:for|to|at|in|on|that|about|of|so|called|named|and|from|now|right now|-)(?:\b| )"
+# "Add a reminder to buy milk to my calendar" is about milk, unless the task itself is to file something.
+_FILED_UNDER = r"(?i)(?:^| )(?:to|in|into|on) my (?:calendar|diary|reminders)$"
+_FILING = r"(?i)(?:add|put|write|enter|note|copy|move|look|mark|block)\b"
 _TIME_IS_UP = (
     rf" (?:when|once|after) (?:it(?:'s been| has been|'s| is) (.+)|({LENGTH}) (?:is|are|has|have) "
     r"(?:up|over|passed|gone by|elapsed))"
@@ -119,6 +122,8 @@ def _by_its_name(heard: Heard, trigger: re.Match[str], parts: Parts) -> Wish | N
     )
     split = task if sort == "reminder" else label
     wish.text, wish.parts = split(heard.plain, trigger.end(), trigger.endpos, wish.parts)
+    if trigger["make"] and not re.match(_FILING, wish.text):
+        wish.text = re.sub(_FILED_UNDER, "", wish.text)
     if kind and not timing:
         named, wish.parts = label(heard.plain, *trigger.span("kind"), wish.parts)
         wish.text = wish.text or named

@@ -20,6 +20,8 @@ remind me to stretch for 10 minutes at 4 | stretch for 10 minutes | 03-10T16:00
 remind me to book Friday off at 2pm | book Friday off | 03-10T14:00
 remind me 15 minutes before my 3pm meeting | meeting | 03-10T14:45
 set a reminder for 5 to feed Bo | feed Bo | 03-10T17:00
+add a reminder to buy milk tomorrow at 5 to my calendar | buy milk | 03-11T17:00
+set a reminder for 5 to put the trip in my calendar | put the trip in my calendar | 03-10T17:00
 I have the dentist on Friday at 3, remind me | I have the dentist | 03-12T15:00
 remind me to <b>run</b> `rm -rf` 🦩 at noon | <b>run</b> `rm -rf` 🦩 | 03-10T12:00
 set a 10 minute timer for the pasta | pasta | 03-10T10:10
