@@ -8,7 +8,7 @@ from engine.errors import InputError
 from engine.language.arithmetic import NotASumError, calculate, in_symbols
 from engine.language.numbers import plain
 from engine.language.stories import solve
-from engine.language.units import comparable, converted, unit_named
+from engine.language.units import comparable, converted, part_of, unit_named
 
 _ASKING = (
     r"(?:(?:tell me|do you know|i need to know|help me with) )?(?:what(?:'s|s| is| does| do you get for"
@@ -25,6 +25,7 @@ _AMOUNT = (
     r"(?P<amount>-?\d{1,15}(?:,\d{3})*(?:\.\d{1,9})?|(?:\d{1,3} )?\d{1,3}/[1-9]\d{0,2}|an?(?= )"
     r"|half an?(?= )) ?"
     r"(?P<source>[a-z°][a-z°/. ]{0,24}?)"
+    r"(?:,?(?: and)? ?(?P<more>\d{1,3}(?:\.\d{1,3})?) ?(?P<part>[a-z.]{0,12}?))?"
 )
 _CONVERSIONS = (
     rf"(?:convert |change |{_ASKING}|how (?:far|long|heavy|hot|fast|tall) is ){_AMOUNT} (?:in|to|into|as) "
@@ -82,16 +83,29 @@ def read_sum(heard: Heard) -> Route | None:
 
 def read_conversion(heard: Heard) -> Route | None:
     """As in "5 miles in km" and "how many ounces are in a pound?"."""
-    asked = next(filter(None, (re.fullmatch(pattern, heard.words) for pattern in _CONVERSIONS)), None)
-    if not asked or not ((source := unit_named(asked["source"])) and (target := unit_named(asked["target"]))):
+    words = re.sub(r"""(?<=\d)['′] ?(\d{1,2})(?:["″]|'')?""", r" ft \1", heard.words)
+    asked = next(filter(None, (re.fullmatch(pattern, words) for pattern in _CONVERSIONS)), None)
+    if not asked:
         return None
-    if not (units := comparable(source, target)):
+    whole, _, smaller = asked["target"].partition(" and ")
+    source, target = unit_named(asked["source"]), unit_named(whole)
+    if not (source and target and (units := comparable(source, target))):
         return None
+    source, target = units
     written = re.sub("^half.*", "1/2", re.sub("^an?", "1", asked["amount"])).replace(",", "")
-    amount = sum(map(Fraction, written.split()), Fraction(0))
+    given = [(sum(map(Fraction, written.split()), Fraction(0)), source)]
+    if asked["more"]:
+        if written.startswith("-") or not (second := part_of(source, asked["part"])):
+            return None
+        given.append((Fraction(asked["more"]), second))
+    part = part_of(target, smaller) if smaller else None
+    if smaller and not part:
+        return None
 
     def act(doer: Doer) -> Outcome:
-        return Outcome(doer.use("calculate", {"expression": heard.words}, lambda: converted(amount, *units)))
+        return Outcome(
+            doer.use("calculate", {"expression": heard.words}, lambda: converted(given, target, part))
+        )
 
     return Route("calculation", act=act)
 

@@ -77,10 +77,19 @@ def _table() -> dict[str, Unit]:
 
 
 _UNITS = _table()
+_UNSAID = {"foot": "inch", "stone": "pound", "pound": "ounce", "hour": "minute", "minute": "second"}
 
 
 def unit_named(name: str) -> Unit | None:
     return _UNITS.get(re.sub(r"^(?:°|degrees?\b)", "", name).strip(" ."))
+
+
+def part_of(whole: Unit, name: str) -> Unit | None:
+    """The second unit in "5 feet 10 inches". People often leave its name out."""
+    part = unit_named(name or _UNSAID.get(whole.one, ""))
+    if not part or part == whole or part.zero or whole.zero:
+        return None
+    return part if part.measures == whole.measures and whole.size % part.size == 0 else None
 
 
 def comparable(source: Unit, target: Unit) -> tuple[Unit, Unit] | None:
@@ -97,16 +106,20 @@ def comparable(source: Unit, target: Unit) -> tuple[Unit, Unit] | None:
     return (source, target) if len(measures) == 1 or measures == {"weight", "volume"} else None
 
 
-def converted(amount: Fraction, source: Unit, target: Unit) -> str:
-    """As a whole equation."""
-    if source.measures != target.measures:
+def converted(given: list[tuple[Fraction, Unit]], target: Unit, part: Unit | None = None) -> str:
+    """As a whole equation. With a `part`, the answer is in both units, as in feet and inches."""
+    if (measures := given[0][1].measures) != target.measures:
         raise InputError(
-            f"One is a {source.measures} and the other a {target.measures}, so it depends on what is being "
-            "measured."
+            f"One is a {measures} and the other a {target.measures}, so it depends on what is being measured."
         )
-    value = (amount + source.zero) * source.size / target.size - target.zero
+    last = part or target
+    value = sum((amount + unit.zero) * unit.size for amount, unit in given) / last.size - last.zero
     rounded = Fraction(f"{float(value):.2f}" if abs(value) >= 10 else f"{float(value):.4g}")
-    return f"{_worded(amount, source)} {'=' if rounded == value else '≈'} {_worded(rounded, target)}"
+    answer = [(rounded, last)]
+    if part and (wholes := rounded * part.size // target.size) > 0:
+        answer = [(Fraction(wholes), target), (rounded - wholes * target.size / part.size, part)]
+    left, right = (" ".join(_worded(*each) for each in side) for side in (given, answer))
+    return f"{left} {'=' if rounded == value else '≈'} {right}"
 
 
 def _worded(amount: Fraction, unit: Unit) -> str:

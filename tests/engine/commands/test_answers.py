@@ -29,6 +29,11 @@ what's -40°F in degrees celsius | -40 °F = -40 °C
 how many pints in a UK gallon? | 1 UK gallon = 8 UK pints
 1 1/3 cups in ml | 4/3 US cups ≈ 315.45 millilitres
 6 feet in meters | 6 feet ≈ 1.829 metres
+5 ft 10 in cm | 5 feet 10 inches = 177.8 centimetres
+what is 6'2" in metres? | 6 feet 2 inches ≈ 1.88 metres
+how many kilos is 7 lb and 8 oz | 7 pounds 8 ounces ≈ 3.402 kilograms
+70 kg in stone and pounds | 70 kilograms ≈ 11 stone 0.32 pounds
+182.879 cm in feet and inches | 182.879 centimetres ≈ 6 feet 0 inches
 2 cups in grams | One is a volume and the other a weight, so it depends on what is being measured.
 square root of 16 plus 9 | sqrt(16) + 9 = 13
 What's 15% of 80? | 15% of 80 = 12
