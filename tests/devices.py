@@ -4,7 +4,7 @@ import shutil
 import socket
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import cycle
 
 from app.server.server import Server
@@ -127,6 +127,17 @@ def tables(store):
 
 def memory(luna):
     return tables(luna.links.replica.store)
+
+
+@contextmanager
+def model_held(luna):
+    """A reply that needs this device's model cannot finish inside the block, however fast the machine."""
+    released = threading.Event()
+    luna._worker.submit(lambda _: released.wait())
+    try:
+        yield
+    finally:
+        released.set()
 
 
 def eventually(condition, seconds=60):

@@ -8,7 +8,7 @@ import pytest
 
 from engine import Companion
 from tests.conftest import STARTER, posix_only
-from tests.devices import eventually
+from tests.devices import eventually, model_held
 from tests.documents import vault, write_docx
 from tests.e2e.phone import SMALL, Phone
 
@@ -29,6 +29,7 @@ def phone(browser, tmp_path, monkeypatch):
 
 def test_the_apks_app_by_touch_on_a_small_screen_with_large_text(phone, house, installed, tmp_path):
     desktop = house.desktop(installed)
+    desktop.models.tune(desktop.models.find(STARTER), {"max_tokens": 12})
     desktop.projects.add("Garden shed", "Build it by June")
     notes = vault(tmp_path / "vault")
     write_docx(notes / "Tomatoes.docx")
@@ -36,7 +37,7 @@ def test_the_apks_app_by_touch_on_a_small_screen_with_large_text(phone, house, i
         for note in notes.iterdir():
             zipped.write(note, note.name)
     with Companion(phone.private / "luna", phone.private / "models") as luna:
-        luna.settings.set_entry("profiles", f"{STARTER}-2", {"max_tokens": 12})
+        luna.settings.set_entry("profiles", f"{STARTER}-2", {"max_tokens": 12, "temperature": 0})
     app = phone.start()
     app.sees("Get started")
     app.picture("welcome")
@@ -59,7 +60,7 @@ def test_the_apks_app_by_touch_on_a_small_screen_with_large_text(phone, house, i
     app.picture("empty")
     app.say("Tell me about foxes")
     app.sees(re.compile(r"\d+% sure"))
-    assert list(app.cache.iterdir()) == [] and ["Writing a reply"] in app.calls("working")
+    assert list(app.cache.iterdir()) == []
     app.press("Read aloud")
     app.picture("reply")
     app.press("Stop reading")
@@ -131,6 +132,10 @@ def test_the_apks_app_by_touch_on_a_small_screen_with_large_text(phone, house, i
     app.keyboard_up = False
     app.say("What is the rent, and when is it due?")
     app.sees("950 pounds")
+    with model_held(desktop):
+        app.say("Tell me about owls")
+        eventually(lambda: app.calls("working")[-1:] == [["Writing a reply"]])
+    eventually(lambda: app.calls("working")[-1] == [""])
     app.go("Insights")
     app.picture("insights")
     with Companion(phone.private / "luna", tmp_path / "none") as luna:
