@@ -5,11 +5,12 @@ LUNA_TEST_FUZZ multiplies the number of examples, and makes them random.
 
 import json
 import os
+import shutil
 import zlib
 from collections import Counter
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import msgpack
 import pytest
@@ -17,7 +18,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from app.server import gate
-from engine import Companion, LunaError, Token
+from engine import Companion, LunaError, StoreError, Token
 from engine.inference import formats
 from engine.inference.seam import Called, Said, Thought, ToolSpec
 from engine.inference.splitter import Splitter
@@ -28,8 +29,11 @@ from engine.link.addresses import is_near
 from engine.link.pairing import _from_link
 from engine.link.snapshots import Snapshots
 from engine.memory import transcripts
+from engine.store.change import Change, new_id
 from engine.store.replica import Replica
+from engine.store.store import Store
 from engine.store.tables import KINDS
+from tests.conftest import ROOT
 from tests.devices import tables
 
 TIMES = int(os.environ.get("LUNA_TEST_FUZZ", 0))
@@ -173,16 +177,18 @@ def read_everything(luna):
         "".join(luna.transfer.exported(form)).encode()
     return (
         luna.facts.all(None),
-        luna.projects.all(),
-        luna.reminders.open(),
-        luna.lessons.all(),
-        luna.episodes.all(),
+        [luna.projects.brief(each, 900) for each in luna.projects.all()],
+        luna.reminders.timetable(3),
+        [each.all() for each in (luna.lessons, luna.episodes, luna.recipes, luna.thoughts, luna.personas)],
+        luna.personality.manner(),
+        luna.insights.by_day(7),
+        luna.insights.flag_counts(7),
     )
 
 
 @pytest.fixture
-def host():
-    with Companion() as luna:
+def host(clock):
+    with Companion(clock=clock) as luna:
         yield luna
 
 
@@ -266,6 +272,35 @@ def test_a_snapshot_that_is_spoiled_at_any_level_is_refused_whole_or_leaves_a_so
         before = tables(luna._store)
         luna._store.rebuild()
         assert tables(luna._store) == before and luna._store.check() is None
+
+
+WRONG = (None, "x", -1, [1], [{}], {"a": 1}, [[]], [["x"]], b"x", float("nan"), "0001-01-01T00:00+23:00")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_wrong_value_in_any_field_is_refused_or_can_be_read_back(host, tmp_path, kind):
+    shutil.copy(ROOT / "tests" / "released" / "format-6" / "thoughts.db", tmp_path / "lived.db")
+    with closing(Store(tmp_path / "lived.db", host.clock)) as lived:
+        changes = list(lived.log())
+    # An edit to a real row, so that each reader meets it. Kinds that the sample lacks get a new row.
+    real = next((each for each in reversed(changes) if each.kind == kind and not each.erases), None)
+    row, taken = real.row if real else new_id(), 0
+    with host.guest() as luna:
+        luna._store.merge(changes)
+        for field, value in product([*KINDS[kind]._meta.fields, "tokens"], WRONG):
+            with suppress(Undone), luna._store.transaction():
+                try:
+                    taken += luna._store.merge([Change.make(kind, row, 2**62, {field: value})])
+                except StoreError as error:
+                    assert "malformed" in str(error)
+                else:
+                    read_everything(luna)
+                raise Undone
+    assert taken
+
+
+class Undone(Exception):
+    """Rolls a transaction back."""
 
 
 @fuzz(100)

@@ -12,6 +12,7 @@ from engine.search.indexer import Progress
 from engine.store.change import Change
 from engine.store.replica import BATCH, BATCH_BYTES, Replica
 from engine.store.revival import Revival
+from engine.store.shapes import check_shapes
 from engine.store.tables import columns
 
 LEAST_ROOM, MOST_RATIO, MOST_BYTES = 128_000_000, 50, 32_000_000_000
@@ -121,6 +122,7 @@ def _sound(body: bytes) -> Change:
     try:
         change = Change.parse(body)
         columns(change.kind, change.fields)
+        check_shapes(change.kind, change.fields)
     except StoreError as error:
         raise SnapshotError(str(error)) from error
     return change

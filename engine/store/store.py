@@ -24,6 +24,7 @@ from engine.store.connection import (
     sqlite_errors,
 )
 from engine.store.migrations import APPLICATION_ID, MIGRATIONS
+from engine.store.shapes import check_shapes
 from engine.store.tables import KINDS, ConflictRow, DerivationRow, ErasedRow, LocalRow, Table, columns, layout
 
 _SCRUB_PENDING = "scrub_pending"
@@ -283,6 +284,7 @@ class Store:
             return False
         if not change.erases and self.is_erased(change.row, *change.derived_from):
             return False
+        check_shapes(change.kind, change.fields)
         # A tombstone goes in before its rows come out, so that no `seq` is ever used twice.
         self.sql(
             "INSERT INTO change (id, row, body, theirs) VALUES (?, ?, ?, ?)",

@@ -4,6 +4,8 @@ import math
 import struct
 import zlib
 from collections.abc import Sequence
+from itertools import islice
+from typing import Any
 
 import msgpack
 
@@ -32,7 +34,14 @@ def pack(tokens: Sequence[Token]) -> bytes:
 
 
 def unpack(packed: bytes) -> tuple[Token, ...]:
-    columns = msgpack.unpackb(zlib.decompress(packed))
+    """Nothing, if it is not a trace. Checking each one as it arrived would slow a sync."""
+    try:
+        return _unpacked(msgpack.unpackb(zlib.decompress(packed)))
+    except (zlib.error, struct.error, StopIteration, KeyError, TypeError, ValueError):
+        return ()
+
+
+def _unpacked(columns: dict[str, Any]) -> tuple[Token, ...]:
     entries = (
         Alternative(text, _probability(level))
         for text, (level,) in zip(columns["texts"], struct.iter_unpack("<H", columns["levels"]), strict=True)
@@ -40,7 +49,7 @@ def unpack(packed: bytes) -> tuple[Token, ...]:
     tokens = []
     for index, count in enumerate(columns["alternatives"]):
         said = next(entries)
-        others = tuple(next(entries) for _ in range(count))
+        others = tuple(islice(entries, count))
         tokens.append(Token(said.text, said.p, others, picked=index in columns["picked"]))
     return tuple(tokens)
 
