@@ -90,7 +90,7 @@ def schema_version(db: Any, path: Path) -> int:
     ).fetchall()[0]
     if not 0 <= version < _NO_SUCH_FORMAT:
         raise damaged(path)
-    if owner != APPLICATION_ID and tables:
+    if owner != APPLICATION_ID and tables and not _has_our_tables(db):
         raise StoreError(f"{path} is another program's database. Move it, or set LUNA_HOME elsewhere.")
     if version > len(MIGRATIONS):
         raise NewerFormatError(
@@ -98,6 +98,12 @@ def schema_version(db: Any, path: Path) -> int:
             f"{len(MIGRATIONS)}). Update Luna to open it. Nothing has been changed."
         )
     return int(version)
+
+
+def _has_our_tables(db: Any) -> bool:
+    """Then only the mark in its header is damaged."""
+    found = {name for (name,) in db.execute_sql("SELECT name FROM sqlite_schema").fetchall()}
+    return {"change", "change_row", "derivation", "erased"} <= found
 
 
 def connect(file: Path | None) -> Any:

@@ -135,6 +135,45 @@ def test_with_no_backup_a_bad_change_costs_only_what_rests_on_it(clock, harm):
         assert all(each.title for each in luna.conversations.recent(limit=50))
 
 
+@pytest.mark.parametrize("spoiled", [["Said 2"], ["Reply 2"], ["Said 1", "Said 2"], ["created", "Said 0"]])
+def test_a_chat_goes_on_past_what_is_lost_and_a_sync_fills_the_gap(house, clock, spoiled):
+    tower, phone = (house.device(name, clock=clock) for name in ("Tower", "Pixel"))
+    phone.behaviour.set("backup", "off")
+    conversation = parent = None
+    for at in range(4):
+        for role, text in (("user", f"Said {at}"), ("assistant", f"Reply {at}")):
+            added = phone.conversations.add(role, text, conversation=conversation, parent=parent)
+            conversation, parent = added.conversation, added.id
+
+    def shown(luna):
+        (only,) = luna.conversations.recent()
+        return [
+            each.text for each in luna.conversations.thread(luna.conversations.leaf(only.id)) if each.text
+        ]
+
+    whole = shown(phone)
+    sync(phone.links.replica, tower.links.replica)
+    phone.close()
+    with closing(sqlite3.connect(phone.paths.database)) as db, db:
+        for text in spoiled:
+            db.execute("UPDATE change SET body = x'00' WHERE instr(body, ?)", [text.encode()])
+    set_aside_if_damaged(phone.paths, clock, thorough=True)
+    again = house.device("Pixel", clock=clock)
+    assert not again.links.recovery.restore().whole
+    gone = {*spoiled, *(text.replace("Said", "Reply") for text in spoiled)}
+    assert shown(again) == [text for text in whole if text not in gone]
+    sync(again.links.replica, tower.links.replica)
+    assert shown(again) == shown(tower) == whole and memory(again) == memory(tower)
+
+
+def test_a_file_whose_header_has_lost_only_its_mark_still_opens(lived, clock):
+    held = lived.database.read_bytes()
+    lived.database.write_bytes(held.replace(b"LUNA", b"LUN\0", 1))
+    assert held.index(b"LUNA") == 68 and set_aside_if_damaged(lived, clock, thorough=True) is None
+    with Companion(clock=clock) as luna:
+        assert said(luna) == ["Backedup", "Newer"]
+
+
 def test_a_damaged_backup_is_found_and_made_again(lived, clock):
     (file,) = lived.backups.glob("*.db")
     spoil_a_letter(file)

@@ -114,7 +114,7 @@ def test_a_migration_brings_out_fields_that_arrived_early(device, monkeypatch):
     ("sql", "error", "cause"),
     [
         ("PRAGMA user_version = 999", NewerFormatError, "newer Luna"),
-        ("PRAGMA application_id = 7", StoreError, "another program's"),
+        ("PRAGMA application_id = 7; DROP TABLE change", StoreError, "another program's"),
         (None, StoreError, "damaged"),
     ],
 )
@@ -123,7 +123,7 @@ def test_a_file_that_is_not_ours_to_open_is_left_untouched(device, sql, error, c
     store.close()
     if sql:
         with closing(sqlite3.connect(store.path)) as db:
-            db.execute(sql)
+            db.executescript(sql)
     else:
         store.path.write_bytes(b"not a database " * 400)
     before = store.path.read_bytes()
