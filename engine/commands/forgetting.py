@@ -30,6 +30,7 @@ _YES = (
     r"(?:yes|yeah|yep|yup|sure|ok|okay|correct|right|still true|it is|please do|go on|do|both"
     r"|keep both)\b[\w ,']{0,25}"
 )
+AGREED = r"(?:yes|yeah|yep|yup|sure|ok|okay|do|go on)(?:,? (?:do|(?:remember|note) (?:it|that)))?"
 NO = (
     r"(?:no|nope|nah|not any ?more|not now|don't|it isn't|it's not|replace it)\b(?:,? (?:it isn't|it's not"
     r"|not any ?more|don't|it changed))?"
@@ -155,9 +156,7 @@ class Forgetting:
                 return Outcome("All right, I won't.")
 
             return Route("memory", act=decline)
-        if not asked or not re.fullmatch(
-            r"(?:yes|yeah|yep|yup|sure|ok|okay|do|go on)(?:,? (?:do|remember (?:it|that)))?", words
-        ):
+        if not asked or not re.fullmatch(AGREED, words):
             return None
         return _doing(
             "remember_fact", asked, lambda doer: self._tools.report(self._tools.confirm(doer, asked[0]))

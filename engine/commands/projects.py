@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable
 
+from engine.commands.forgetting import AGREED, NO
 from engine.commands.route import Doer, Heard, Outcome, Route, saying, use_for
 from engine.language.numbers import listed
 from engine.language.person import sentence
+from engine.language.words import stems
 from engine.memory.projects import Project
 from engine.tools.projects import ProjectTools
 
 _LISTED = 15
+_BRIEF = 2000  # characters
 _SHORT_NAME = 6  # words
 _NEW = (
     r"(?:(?:let's |i(?:'d like| want) to )?(?:start|create|make|add|begin|set up|open|track)|i'm starting"
@@ -89,7 +92,8 @@ class ProjectTalk:
         if re.fullmatch(_LIST, heard.words):
             return self._listing()
         return (
-            self._start(heard)
+            self._answered(heard)
+            or self._start(heard)
             or self._ask(heard)
             or (None if "?" in heard.plain.text[-2:] and heard.span[0] == 0 else self._update(heard))
         )
@@ -188,7 +192,27 @@ class ProjectTalk:
             if found and parts and (route := self._changing(heard, found["name"], parts)):
                 return route
         parts = _parts(heard, 0, len(words)) if "project" in heard.context else {}
-        return self._changing(heard, "", parts) if parts else None
+        if not parts:
+            return None
+        return self._with_project(heard, "", lambda project: self._unnamed(heard, project, parts))
+
+    def _unnamed(self, heard: Heard, project: Project, parts: dict[str, str]) -> Route | None:
+        """ "I tried sushi" may be a new subject, so with nothing that ties it to the project, she asks."""
+        known = stems(self._projects.brief(project, _BRIEF)) - stems("goal next step tried found")
+        if parts.keys() - {"tried", "found"} or known & stems(" ".join(parts.values())):
+            return self._changing(heard, "", parts)
+        return saying(
+            "project", f"Shall I note that for {project.name}?", {"project": project.id, "noting": parts}
+        )
+
+    def _answered(self, heard: Heard) -> Route | None:
+        if parts := heard.context.get("noting"):
+            words = heard.words or heard.plain.text.strip(".! ")
+            if re.fullmatch(AGREED, words):
+                return self._changing(heard, "", parts)
+            if re.fullmatch(NO, words):
+                return saying("project", "All right, I won't.")
+        return None
 
     def _surely(self, heard: Heard, name: str) -> bool:
         """ "The shed is done" needs all of a project's name, or the word "project"."""
@@ -210,7 +234,7 @@ class ProjectTalk:
 
         return self._with_project(heard, name, change)
 
-    def _with_project(self, heard: Heard, name: str, then: Callable[[Project], Route]) -> Route | None:
+    def _with_project(self, heard: Heard, name: str, then: Callable[[Project], Route | None]) -> Route | None:
         everyone = self._projects.all()
         if name in ("", "it", "that", "this", "project"):
             found = [each for each in everyone if each.id == heard.context.get("project")]

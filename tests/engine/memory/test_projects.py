@@ -28,6 +28,24 @@ def test_a_project_is_made_updated_and_finished_in_chat(talk):
     assert talk("list my projects").reply.startswith("You have no open projects")
 
 
+@pytest.mark.parametrize(
+    ("said", "noted"),
+    [
+        (["I tried sushi for the first time", "no thanks"], []),
+        (["I found my keys", "what is 2 + 2?", "yes"], []),
+        (["I tried glue, but it failed", "Yes please"], ["Tried: glue. Found: it failed"]),
+        (["I tried glue", "ok"], ["Tried: glue"]),
+        (["I found that the felt is too thin"], ["Found: the felt is too thin"]),
+    ],
+)
+def test_she_asks_before_noting_what_may_be_a_new_subject(talk, said, noted):
+    shed = talk.luna.projects.add("Shed", next_step="buy felt")
+    talk("how is the shed project going?")
+    replies = [talk(text).reply for text in said]
+    assert (replies[0] == "Shall I note that for Shed?") == (len(said) > 1)
+    assert [each.words() for each in talk.luna.projects.trials(shed.id)] == noted
+
+
 def test_talk_of_projects_in_general_changes_none(luna):
     luna.projects.add("Garden shed")
     for text in (
