@@ -173,13 +173,23 @@ def empty_page(icon: ft.IconData, title: str, about: str, height: float) -> ft.C
     return ft.Container(empty_state(ft.Icon(icon, size=44, color=MUTED), title, about), height=height * 0.6)
 
 
-def tabs(handlers: Mapping[str, Handler], chosen: str) -> ft.Control:
+def tabs(handlers: Mapping[str, Handler], chosen: str, counts: Mapping[str, int] | None = None) -> ft.Control:
+    """A count is a badge, which leaves a small screen's width to the words."""
+
     def tab(label: str) -> ft.Control:
         ink = ft.Colors.PRIMARY if label == chosen else MUTED
         look = ft.ButtonStyle(color=ink, shape=ft.RoundedRectangleBorder(), padding=0)
-        button = ft.TextButton(one_line(label, 14, ink), on_click=handlers[label], style=look, height=48)
+        words = one_line(label, 14, ink)
+        if count := (counts or {}).get(label):
+            words.badge = ft.Badge(
+                str(count),
+                bgcolor=ft.Colors.PRIMARY,
+                text_color=ft.Colors.ON_PRIMARY,
+                offset=ft.Offset(0, -14),
+            )
+        button = ft.TextButton(words, on_click=handlers[label], style=look, height=48)
         edge = ft.BorderSide(3, ink) if label == chosen else ft.BorderSide(1, ft.Colors.OUTLINE_VARIANT)
-        return ft.Container(button, border=ft.Border.only(bottom=edge), height=50, expand=len(label) + 2)
+        return ft.Container(button, border=ft.Border.only(bottom=edge), height=50, expand=len(label))
 
     return ft.Row([tab(label) for label in handlers], spacing=0)
 

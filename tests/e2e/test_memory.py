@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -22,7 +23,7 @@ def test_facts_are_told_corrected_confirmed_forgotten_and_erased(welcomed, open_
     app.sees("Updated: My choir is on Thursdays")
     app.picture("remembered")
     app.go("Memory")
-    app.press("Suggested (1)")
+    app.press(re.compile(r"Suggested\s+1"))
     app.picture("suggested")
     app.press("Remember")
     app.press("Facts")

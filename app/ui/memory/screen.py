@@ -38,10 +38,6 @@ _EMPTY = {
 @component
 def MemoryScreen(memory: Memory, known: Known, chat: Chat, devices: Devices, layout: Layout) -> ft.Control:
     on, tab = memory.session.on, known.tab
-    labels = {
-        name: f"{name} ({known.suggested})" if name == "Suggested" and known.suggested else name
-        for name in TABS
-    }
     adding = notes.add if tab == "Notes" else facts.edit
     add = ft.FilledTonalButton(
         "Add notes" if tab == "Notes" else "Add a fact",
@@ -65,7 +61,7 @@ def MemoryScreen(memory: Memory, known: Known, chat: Chat, devices: Devices, lay
             else empty_page(*_EMPTY[tab], layout.height)
         ]
     above = [
-        tabs({label: on(memory.show, name) for name, label in labels.items()}, labels[tab]),
+        tabs({name: on(memory.show, name) for name in TABS}, tab, {"Suggested": known.suggested}),
         SearchBox(memory.session, f"Search {tab.lower()}", known.query, memory.search, key=tab)
         if searchable
         else None,
