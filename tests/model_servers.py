@@ -23,6 +23,34 @@ def running_llama_server(model, *options):
 
 
 @contextmanager
+def slow_to_hang_up(upstream):
+    """As llama-server on a busy machine: it hangs up after a stream, but only once it is asked again."""
+
+    class Front(BaseHTTPRequestHandler):
+        protocol_version, streamed = "HTTP/1.1", False
+
+        def do_POST(self):
+            asked = self.rfile.read(int(self.headers["Content-Length"] or 0))
+            if self.streamed:
+                self.close_connection = True
+                return
+            got = httpx.request(
+                self.command, upstream + self.path, content=asked, trust_env=False, timeout=120
+            )
+            self.streamed = "event-stream" in got.headers["Content-Type"]
+            self.send_response(got.status_code)
+            self.send_header("Content-Length", str(len(got.content)))
+            self.end_headers()
+            self.wfile.write(got.content)
+
+        def do_GET(self):
+            self.do_POST()
+
+    with _serving(Front) as url:
+        yield url
+
+
+@contextmanager
 def without_probabilities(upstream, key=None):
     """It has only OpenAI's two routes, passes over a request for logprobs, and may want a key."""
 
@@ -52,10 +80,14 @@ def without_probabilities(upstream, key=None):
             with suppress(OSError):
                 self.wfile.writelines(pieces() if allowed and self.path == path else [])
 
-        def log_message(self, *_):
-            pass
+    with _serving(Front) as url:
+        yield url
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Front) as server:
+
+@contextmanager
+def _serving(handler):
+    handler.log_message = lambda *_: None
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()

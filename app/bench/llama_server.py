@@ -16,6 +16,7 @@ from app.bench.contenders import SAMPLERS, Messages, peak_memory
 from engine.errors import LunaError
 
 _STARTING = 600  # seconds
+_TOKEN = 3  # characters, on the low side
 
 
 @contextmanager
@@ -68,7 +69,11 @@ class Served:
                 with client.stream("POST", "/v1/chat/completions", json=asked) as answer:
                     for line in answer.raise_for_status().iter_lines():
                         chunk = json.loads(line[6:]) if line.startswith("data: {") else {}
-                        if "error" in chunk:
+                        if times and "Failed to parse" in str(chunk.get("error")):
+                            # It ends so when a reply is not valid UTF-8, as random weights' often is not.
+                            read = sum(len(each["content"]) for each in messages) // _TOKEN
+                            usage = {"completion_tokens": len(times), "total_tokens": read + len(times)}
+                        elif "error" in chunk:
                             raise LunaError(f"llama-server failed: {chunk['error']}")
                         usage = chunk.get("usage") or usage
                         for choice in chunk.get("choices", ()):

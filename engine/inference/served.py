@@ -200,7 +200,8 @@ class ServedModel:
         def read() -> None:
             sent: dict[str, Any] = {
                 "content": json.dumps(body),
-                "headers": {"Content-Type": "application/json"},
+                # llama-server hangs up after a stream without saying so, which would lose the next request.
+                "headers": {"Content-Type": "application/json", "Connection": "close"},
             }
             try:
                 with (

@@ -69,6 +69,8 @@ class Server:
             base_url=f"{self.base}/",
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=httpx.Timeout(600, connect=5),
+            # httpx's 5 s is the very moment at which llama-server hangs up.
+            limits=httpx.Limits(keepalive_expiry=2),
             trust_env=not near,
             # Loading the authorities takes a while. Without `trust_env`, httpx would pass over SSL_CERT_FILE.
             verify=self.base.startswith("https") and httpx.create_ssl_context(),

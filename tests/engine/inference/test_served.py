@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from app.bench.contenders import SAMPLERS
+from app.bench.llama_server import Served
 from engine import InputError, LinkError, ModelError, Options, Unmeasured
 from engine.inference.chunks import Chunks
 from engine.inference.seam import Called, ChatMessage, Said, Sampling, Thought, ToolCall, ToolSpec, Wrote
@@ -13,7 +15,7 @@ from engine.models.servers import Server
 from tests.conftest import Talk, provided
 from tests.documents import files_holding
 from tests.engine.inference.asking import ASK, write
-from tests.model_servers import running_llama_server, without_probabilities
+from tests.model_servers import running_llama_server, slow_to_hang_up, without_probabilities
 from tests.scripted import answer, call
 
 
@@ -28,6 +30,21 @@ def test_a_turn_on_llama_server_is_measured_and_says_where_it_ran(house, llama_s
     )
     again = luna.continue_from(turn.id, doubt, 0, Options(max_tokens=3)).wait()
     assert again.tokens[doubt].picked and len(again.tokens) > doubt + 1
+
+
+def test_a_connection_is_not_used_again_after_a_stream(llama_server):
+    with (
+        slow_to_hang_up(llama_server) as url,
+        closing(ServedModel(Server.read(url), "", 512, threading.Event())) as model,
+    ):
+        assert write(model, replace(ASK, max_tokens=2))[0] and model.count(ASK) > 5
+
+
+def test_the_benchmark_times_a_reply_that_llama_server_cannot_parse(llama_server):
+    served = Served(llama_server, 0, dict.fromkeys(SAMPLERS, 0) | {"max_tokens": 6, "repeat_penalty": 1})
+    served._options |= {"logit_bias": [[218, 100]]}  # the starter's token for the lone byte 0x80
+    seconds, reply, tokens = served.say([{"role": "user", "content": "Hello there"}])
+    assert seconds > 0 and reply == "" and tokens > 1
 
 
 def test_llama_server_makes_a_call_and_still_gives_probabilities_with_tools(starter):
