@@ -62,7 +62,7 @@ class Served:
     def _streamed(self, messages: Messages, **more: Any) -> tuple[list[float], str, dict[str, int]]:
         asked = {"messages": messages, "stream": True, "stream_options": {"include_usage": True}}
         asked |= self._options | more | {"chat_template_kwargs": {"enable_thinking": False}}
-        times, reply, usage = [], "", dict[str, int]()
+        times, reply, usage = list[float](), "", dict[str, int]()
         try:
             with httpx.Client(base_url=self._url, timeout=_STARTING, trust_env=False) as client:
                 start = time.perf_counter()
