@@ -100,7 +100,7 @@ class Forgetting:
         choices = self._facts.among(heard.context.get("choices", []))
         if not choices:
             return None
-        retiring, words = heard.context["to"] == "retire", heard.words or heard.plain.text.strip(".! ")
+        retiring, words = heard.context["to"] == "retire", heard.answer
         picked: list[Fact] | None = None
         if re.fullmatch(
             r"(?:no,? )?(?:neither|none|never ?mind|cancel|leave (?:it|them)|keep (?:both|them"
@@ -148,7 +148,7 @@ class Forgetting:
             for each in self._facts.among([heard.context.get("suggested", "")])
             if each.status == "candidate"
         ]
-        words = heard.words or heard.plain.text.strip(".! ")
+        words = heard.answer
         if asked and re.fullmatch(NO, words):
 
             def decline(_: Doer) -> Outcome:

@@ -48,7 +48,7 @@ class Learning:
         return None
 
     def _recipe(self, heard: Heard) -> Route | None:
-        said = heard.words or heard.plain.text.strip(".! ")
+        said = heard.answer
         if not (offered := heard.context.get("recipe")):
             return None
 

@@ -196,21 +196,20 @@ class ProjectTalk:
             return None
         return self._with_project(heard, "", lambda project: self._unnamed(heard, project, parts))
 
-    def _unnamed(self, heard: Heard, project: Project, parts: dict[str, str]) -> Route | None:
+    def _unnamed(self, heard: Heard, project: Project, parts: dict[str, str]) -> Route:
         """ "I tried sushi" may be a new subject, so with nothing that ties it to the project, she asks."""
         known = stems(self._projects.brief(project, _BRIEF)) - stems("goal next step tried found")
         if parts.keys() - {"tried", "found"} or known & stems(" ".join(parts.values())):
-            return self._changing(heard, "", parts)
+            return self._change(project, parts)
         return saying(
             "project", f"Shall I note that for {project.name}?", {"project": project.id, "noting": parts}
         )
 
     def _answered(self, heard: Heard) -> Route | None:
         if parts := heard.context.get("noting"):
-            words = heard.words or heard.plain.text.strip(".! ")
-            if re.fullmatch(AGREED, words):
+            if re.fullmatch(AGREED, heard.answer):
                 return self._changing(heard, "", parts)
-            if re.fullmatch(NO, words):
+            if re.fullmatch(NO, heard.answer):
                 return saying("project", "All right, I won't.")
         return None
 
@@ -223,18 +222,18 @@ class ProjectTalk:
         )
 
     def _changing(self, heard: Heard, name: str, parts: dict[str, str]) -> Route | None:
-        def change(project: Project) -> Route:
-            given = {"name": project.name, "part": ", ".join(parts), "text": "; ".join(parts.values())}
+        return self._with_project(heard, name, lambda project: self._change(project, parts))
 
-            def act(doer: Doer) -> Outcome:
-                words = doer.use("update_project", given, lambda: self._tools.update(doer, project, **parts))
-                return Outcome(words, {"project": project.id})
+    def _change(self, project: Project, parts: dict[str, str]) -> Route:
+        given = {"name": project.name, "part": ", ".join(parts), "text": "; ".join(parts.values())}
 
-            return Route("project", act=act)
+        def act(doer: Doer) -> Outcome:
+            words = doer.use("update_project", given, lambda: self._tools.update(doer, project, **parts))
+            return Outcome(words, {"project": project.id})
 
-        return self._with_project(heard, name, change)
+        return Route("project", act=act)
 
-    def _with_project(self, heard: Heard, name: str, then: Callable[[Project], Route | None]) -> Route | None:
+    def _with_project(self, heard: Heard, name: str, then: Callable[[Project], Route]) -> Route | None:
         everyone = self._projects.all()
         if name in ("", "it", "that", "this", "project"):
             found = [each for each in everyone if each.id == heard.context.get("project")]

@@ -43,6 +43,11 @@ class Heard:
     def words(self) -> str:
         return self.plain.text[self.span[0] : self.span[1]]
 
+    @property
+    def answer(self) -> str:
+        """The words as an answer to her question, where a courtesy such as "ok" may be all of it."""
+        return self.words or self.plain.text.strip(".! ")
+
     def source(self, start: int, end: int) -> str:
         """What the user wrote for a stretch of `words`."""
         return self.plain.source(self.span[0] + start, self.span[0] + end)
