@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from engine.behaviour import Behaviour
 from engine.errors import CancelledError, LinkError, MessageTooLongError
+from engine.language.words import words
 from engine.memory.insights import Insights
 from engine.review import risk
 from engine.review.claims import Claim, claims, main_claim, same
@@ -79,12 +80,17 @@ class SecondLook:
             and self._behaviour.get("hedging") != "off"
             and not any(use.status == "done" for use in work.tools)
         ):
-            doubt = (
-                self._claim(work, work.answer)
-                if work.verdict == "split"
-                else risk.shakiest(work.tokens, work.question.text)
-            )
-            work.hedge = f"I'm not sure about {f'“{doubt.text}”' if doubt else 'this'}, so please check it."
+            work.hedge = f"I'm not sure about {self._doubted(work)}, so please check it."
+
+    def _doubted(self, work: Work) -> str:
+        """She does not ask the user to check what they told her."""
+        doubt = (
+            self._claim(work, work.answer)
+            if work.verdict == "split"
+            else risk.shakiest(work.tokens, work.question.text)
+        )
+        told = {word for fact in work.facts for word in words(fact.text)}
+        return f"“{doubt.text}”" if doubt and not doubt.words <= told else "this"
 
     def _shaky(self, work: Work) -> bool:
         if self._behaviour.get("hedging") == "fixed":

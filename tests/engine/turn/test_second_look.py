@@ -86,8 +86,16 @@ def test_a_question_put_politely_is_still_hedged(talk_to):
     assert talk_to("qwen2.5", SHAKY)("Do you know which city is the capital?", second_look=False).hedged
 
 
-def test_she_does_not_hedge_twice(talk_to):
-    assert not talk_to("qwen2.5", "Maybe« Sydney Town».")(ASK, second_look=False).hedged
+@pytest.mark.parametrize("reply", ["Maybe« Sydney Town».", "Sorry, I« can't assist you» with that."])
+def test_she_hedges_neither_twice_nor_a_refusal(talk_to, reply):
+    assert not talk_to("qwen2.5", reply)(ASK, second_look=False).hedged
+
+
+def test_she_does_not_ask_the_user_to_check_their_own_fact(talk_to):
+    talk = talk_to("qwen2.5", "In« Port Talbot» it opens at« 7».")
+    talk.luna.facts.pin(talk.luna.facts.add("I live in Port Talbot").id)
+    turn = talk("When does the pool open?", second_look=False)
+    assert turn.reply.endswith("I'm not sure about this, so please check it.")
 
 
 @pytest.mark.parametrize(
