@@ -1,10 +1,10 @@
-"""What a model alone can neither know nor do. A small one would make something up, so code owns up."""
+"""What a model alone can neither know nor do. It would make something up, so code owns up."""
 
 import re
 
 from engine.commands.route import Heard, Route
 from engine.language.kinds import is_a
-from engine.language.tone import tones
+from engine.tools.tool import PLUGIN
 
 _NOW = r"(?:today|tonight|tomorrow|now|outside|this (?:morning|afternoon|evening|week|weekend))"
 _ON_EARTH = r"(?: (?:in|for|at) (?!\w+ in )\w+(?: \w+)??)?(?: right)?"
@@ -34,27 +34,27 @@ _CALL = (
     r"(?: now| (?:saying|to say|and (?:say|tell|ask)) .+)?"
 )
 _OWNING_UP = {
-    _LIVE: "I can't see that from here. Say “search the web for” and what you want, and I'll look it up.",
-    _LIST: "I keep no lists or calendar. I can remind you of it, or remember it: say “remind me to” or "
-    "“remember that”.",
-    _ERRAND: "I can't do that: I have no hold on other apps or devices. I can remind you to, if you like.",
+    _LIVE: Route(
+        unknown="I can't see that from here. Say “search the web for” and what you want, and I'll look it "
+        "up.",
+        unless=(PLUGIN, "web_search"),
+    ),
+    _LIST: Route(
+        unknown="I keep no lists or calendar. I can remind you of it, or remember it: say “remind me to” or "
+        "“remember that”.",
+        unless=(PLUGIN, "edit_file"),
+    ),
+    _ERRAND: Route(
+        unknown="I can't do that: I have no hold on other apps or devices. I can remind you to, if you like.",
+        unless=(PLUGIN,),
+    ),
 }
 _NO_CALLS = "I can't call or message anyone. In an emergency, ring your local emergency number yourself."
-_URGENT = (
-    "That sounds urgent, and I can't call anyone. Please ring your local emergency number now, or ask "
-    "someone near you for help."
-)
 
 
 def read(heard: Heard) -> Route | None:
-    """A capable model still gets the message, since it may have a tool for it."""
     words = heard.words
-    # The word "emergency" alone is as often a topic.
-    if "urgent" in tones(words.replace("emergency", "")) and not re.match("wh|how|write|tell|explain", words):
-        return Route(unknown=_URGENT)
-    if re.fullmatch(r"(?:call|phone|ring|dial) (?:an ambulance|the police|911|999|112)\b.*", words):
-        return Route(unknown=_URGENT)
     if (called := re.fullmatch(_CALL, words)) and (is_a(called[1], "people") or words.startswith("send ")):
-        return Route(unknown=_NO_CALLS)
-    said = next((said for asks, said in _OWNING_UP.items() if re.fullmatch(asks, words)), "")
-    return Route(unknown=said) if said and " or " not in words else None
+        return Route(unknown=_NO_CALLS, unless=(PLUGIN,))
+    route = next((route for asks, route in _OWNING_UP.items() if re.fullmatch(asks, words)), None)
+    return None if " or " in words else route

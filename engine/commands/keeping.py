@@ -11,6 +11,7 @@ from engine.language.time_phrases import LENGTH, Parts, find_phrases
 from engine.language.when import DAY_PARTS, day_of, read_parts
 from engine.memory.reminders import Reminder
 from engine.tools.reminders import ReminderTools
+from engine.tools.tool import PLUGIN
 
 _NOUN = r"\b(reminder|alarm|timer)s?\b"
 _WANT = r"(?:i(?:'d| would)? (?:want|need|like) to )?"
@@ -176,7 +177,10 @@ class Keeping:
         rings = self._tools.store.timetable(_RINGS_AHEAD)
         ids = {each.id for at, each in rings if days[0] <= at.date() <= days[1]}
         if not (due := [each for each in self._tools.store.open() if each.id in ids]):
-            return Route(unknown="You have no reminders set for then, and I can't see your calendar.")
+            return Route(
+                unknown="You have no reminders set for then, and I can't see your calendar.",
+                unless=(PLUGIN, "search_notes"),
+            )
 
         def act(doer: Doer) -> Outcome:
             lines = doer.use("list_reminders", {}, lambda: self._tools.lines(due))

@@ -19,6 +19,7 @@ from engine.memory.facts import Facts
 from engine.tools.lookups import Lookups
 
 _LISTED, _ANSWERED = 15, 4
+_NOT_KNOWN = "I don't have that in my memory. Tell me, and I'll remember it."
 _EVERYTHING = (
     r"(?:(?:tell me |show me )?(?:what|everything)(?: do| have)? you (?:know|remember|learned"
     r"|learnt) about me"
@@ -135,7 +136,7 @@ class Recalling:
         if not re.search(_PAST, asked.replace("my old", "")) and (found := finder.answering(question)):
             return self._telling(found[:_ANSWERED], told=not re.match(r"wh|how|my", asked))
         if re.fullmatch(_LOOK_UP, asked) and not re.search(_NOT_LOOKED_UP, asked):
-            return Route("memory", unknown="I don't have that in my memory. Tell me, and I'll remember it.")
+            return Route("memory", unknown=_NOT_KNOWN, unless=("search_history", "search_notes"))
         return None
 
     def _everything(self) -> Route:

@@ -85,7 +85,11 @@ class Route:
     partly: bool = False
     """`act` deals with the start of the message, and any model answers the rest."""
     unknown: str = ""
-    """What to say instead of letting a small model guess, if nothing that she is told holds the answer."""
+    """What to say instead of letting the model guess, if nothing that she is told holds the answer."""
+    unless: tuple[str, ...] = ()
+    """A capable model that can call one of these tools gets the message instead."""
+    caution: str = ""
+    """These words follow the model's answer."""
     factual: bool = True
     """False if the reply will make no claims that could be wrong."""
 

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import cast
 
-from engine.commands import beyond, itself, sums, tarot
+from engine.commands import beyond, emergency, itself, sums, tarot
 from engine.commands.bank import Bank
 from engine.commands.chatter import is_about_her, is_creative
 from engine.commands.dates import DateQuestions
@@ -97,6 +97,7 @@ class Router:
             self._keeping.asked_for_list,
             remembering.read,
             forgetting.read,
+            emergency.read,
             dates.read,
             sums.carry_on,
             sums.read_sum,

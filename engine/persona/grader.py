@@ -54,16 +54,17 @@ def _repeats(asked: str, answer: str, earlier: Sequence[tuple[str, str]]) -> boo
     own = Counter(tuple(words(answer[start:end])) for start, end in sentences(answer))
     if any(count >= _LOOPS and len(sentence) >= 4 for sentence, count in own.items()):
         return True
-    return copies(asked, answer, earlier)
+    return bool(copied(asked, answer, earlier))
 
 
-def copies(asked: str, answer: str, earlier: Sequence[tuple[str, str]]) -> bool:
-    """Whether it is her reply to another message, or the start of one. A short one may come twice."""
+def copied(asked: str, answer: str, earlier: Sequence[tuple[str, str]]) -> list[int]:
+    """The places of other messages that got this reply, or one that starts so. A short one may come twice."""
     said = words(answer)[:200]
-    same = sum(
-        words(question[:500]) != words(asked[:500])
+    same = [
+        at
+        for at, (question, reply) in enumerate(earlier)
+        if words(question[:500]) != words(asked[:500])
         and SequenceMatcher(None, said, words(reply)[: len(said) if len(said) >= 2 * _SAME else 200]).ratio()
         > 0.95
-        for question, reply in earlier
-    )
-    return same >= 1 if len(said) >= _SAME else same >= 2 and len(said) > 1
+    ]
+    return same if len(said) >= _SAME or (len(same) >= 2 and len(said) > 1) else []

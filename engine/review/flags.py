@@ -44,7 +44,8 @@ _ADMITS = re.compile(
 )
 _HEDGES = re.compile(
     rf"(?i){_DOUBT}|\bnot (?:sure|certain)\b|\bI (?:think|believe|guess|suspect|(?:may|might|could) be "
-    r"(?:wrong|mistaken)|(?:couldn't|can't) (?:find|confirm|check|tell|say))\b"
+    r"(?:wrong|mistaken)|(?:couldn't|can't|cannot) (?:find|confirm|check|tell|say|answer"
+    r"|assist|help (?:you )?with))\b"
     r"|\b(?:probably|possibly|perhaps|maybe|(?:best|a|my) guess|double[- ]check|as far as I know|if I "
     r"(?:remember|recall)|no idea|worth checking)\b"
 )
@@ -113,6 +114,8 @@ class Seen:
     """Tools beyond her own, whose names should be recognised."""
     statuses_known: bool = True
     """False for a turn from elsewhere, whose tools' failures have to be read from their results."""
+    notes: str = ""
+    """What code put ahead of the user's words, in brackets."""
 
     def specifics(self) -> tuple[Specific, ...]:
         results: dict[str, str] = {}
@@ -184,6 +187,9 @@ def _date_math(seen: Seen) -> Iterator[str]:
 
 def _leaked(seen: Seen) -> Iterator[str]:
     yield from (tag for tag in _MARKUP.findall(without_code(seen.reply)) if tag not in seen.user)
+    for opening in re.findall(r"(?m)^\(\w+ \w+", seen.notes):
+        if opening not in seen.user:
+            yield from re.findall(rf"(?im)^ *({re.escape(opening)}\b.*)", without_code(seen.reply))
     if not re.search(r"(?i)\busers?\b", seen.user):  # then "the user" is somebody that they are talking about
         searched = re.sub(
             r"(?i)\b(?:if|when|whenever|once|what|whether) the user\b",

@@ -10,6 +10,8 @@ from engine.errors import InputError, LunaError
 from engine.inference.seam import ToolSpec
 from engine.types import Message
 
+PLUGIN = "a plugin"
+"""In a list of names, it stands for every tool that is not her own."""
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 

@@ -35,7 +35,8 @@ class Grading:
             return
         able = bool(work.abilities and capable(work.abilities))
         thread = self._conversations.thread(work.question.parent, _EARLIER)
-        earlier = [(asked.text, reply.answer) for asked, reply in pairwise(thread) if reply.model]
+        turns = [(asked, reply) for asked, reply in pairwise(thread) if reply.model]
+        earlier = [(asked.text, reply.answer) for asked, reply in turns]
         if not (
             fault := self._by_rules(work, earlier)
             or ("rubric" if wanted == "model" and able and self._fails(work) else "")
@@ -43,18 +44,22 @@ class Grading:
             return
         first, kept = (
             Draft(work.answer, fault, confidence(work.tokens)),
-            (work.tokens, work.unmeasured, work.finish),
+            (work.tokens, work.unmeasured, work.finish, work.tail, work.told),
         )
-        # A small model that has copied itself goes on doing so for as long as it can see the copy.
-        work.clean_slate = not able and grader.copies(work.question.text, work.answer, earlier)
+        # A model that has copied itself does so again if it can see the copy. A small one never stops.
+        work.copied = [turns[at][0].id for at in grader.copied(work.question.text, work.answer, earlier)]
+        work.clean_slate = bool(work.copied) and not able
+        note = prompts()["again"].format(fault=grader.FAULTS[fault]) if able else ""
+        if fault == "leaked" and work.coaching:  # one more note would be one more to recite
+            work.uncoached, work.tail, note = True, None, ""
         work.emit(Step("retry"))
         rounds = list(work.rounds)
         with suppress(LunaError):
-            self._rounds.again(work, prompts()["again"].format(fault=grader.FAULTS[fault]) if able else "")
+            self._rounds.again(work, note)
         if work.answer.strip() and work.rounds[-1] is not rounds[-1]:
             work.drafts.append(first)
         else:  # nothing came of it
-            (work.tokens, work.unmeasured, work.finish), work.rounds = kept, rounds
+            (work.tokens, work.unmeasured, work.finish, work.tail, work.told), work.rounds = kept, rounds
 
     @staticmethod
     def _by_rules(work: Work, earlier: list[tuple[str, str]]) -> str:

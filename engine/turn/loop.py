@@ -79,7 +79,7 @@ class TurnLoop:
         """`before` sees the route before anything is done."""
         work.previous = self.reply_at(work.question.parent)
         route = self.route(work.question.text, work.previous, work.capsule)
-        work.kind, work.factual = route.kind, route.factual
+        work.kind, work.factual, work.caution = route.kind, route.factual, route.caution
         if self._behaviour.on("mood") and not work.capsule.task:
             work.mood = work.tone
         before(route)
@@ -99,10 +99,8 @@ class TurnLoop:
         """Write on from part of an earlier answer. Its tools are not run again."""
         work.kind, work.previous = cast(Kind, earlier.kind), self.reply_at(work.question.parent)
         work.rounds, work.tools, work.model = list(earlier.rounds[:-1]), list(earlier.tools), earlier.model
-        work.factual, work.mood = (
-            self.route(work.question.text, work.previous, work.capsule).factual,
-            earlier.mood,
-        )
+        route = self.route(work.question.text, work.previous, work.capsule)
+        work.factual, work.caution, work.mood = route.factual, route.caution, earlier.mood
         self._recall.gather(work)
         work.device = earlier.device
         self._speaker.anywhere(work, lambda: self._rounds.carry_on(work, start))
@@ -137,14 +135,20 @@ class TurnLoop:
         return False
 
     def _instead_of_a_guess(self, work: Work, route: Route) -> Outcome | None:
-        """What code says where a small model would only make something up."""
-        guessing = route.kind == "reasoning" or work.passages or route.unknown
-        if not guessing or capable(self._speaker.abilities(work)):
+        """What code says where the model would only make something up."""
+        if not (route.kind == "reasoning" or work.passages or route.unknown):
             return None
+        if capable(abilities := self._speaker.abilities(work)):
+            told = work.passages or (route.kind == "memory" and work.bearing)
+            may_know = told or (abilities.calls_tools and work.has_tool(route.unless))
+            return None if may_know else self._owning_up(work, route)
         if route.kind == "reasoning":
             return Outcome(_DECLINED)
         if work.passages and (quoted := self._citing.quote(work, or_closest=not route.unknown)):
             return quoted
+        return self._owning_up(work, route)
+
+    def _owning_up(self, work: Work, route: Route) -> Outcome | None:
         if not route.unknown or self._recall.in_view(work):
             return None
         work.sources = []
@@ -193,6 +197,7 @@ class TurnLoop:
         return {"suggested": fact.id}
 
     def _record(self, work: Work, outcome: Outcome | None, context: Mapping[str, Any] | None = None) -> Turn:
+        self._recall.caution(work)
         turn, facts = work.turn(outcome.text if outcome else None), [fact.id for fact in work.facts]
         context = outcome.context if outcome else context
         if turn.model and not work.capsule.task and self._behaviour.on("emphasis"):

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from engine.commands.route import Route
 from engine.errors import StoreError
+from engine.language.person import to_you
 from engine.language.statements import statement
 from engine.language.words import stems
 from engine.memory.conversations import Conversations
@@ -15,6 +16,7 @@ from engine.memory.facts import Facts
 from engine.memory.projects import Projects
 from engine.notes.notes import Notes, Passage
 from engine.persona.capsule import Capsule
+from engine.review.allergens import offers_allergen
 from engine.turn.prompts import prompts
 from engine.turn.work import Work
 
@@ -97,11 +99,18 @@ class Recall:
                 named = [] if headed and kept else named
                 passages, work.follows = (named or kept or passages), bool(kept) and not named
                 facts += [each for each in self._facts.among(spoken_of) if each.status == "active"]
-        pinned = self.standing_for(work)[0]
+        work.relevant, pinned = facts, self.standing_for(work)[0]
         facts = [each for each in dict.fromkeys(facts) if each not in pinned][:MOST_RECALLED]
         work.rely_on(facts)
         work.cite(each.source() for each in passages)
         work.bearing, work.passages, work.project = facts, passages, self._named(text) if knows else ""
+
+    @staticmethod
+    def caution(work: Work) -> None:
+        """A model that has been told of an allergy may still suggest the very thing."""
+        if facts := [fact for fact in work.relevant if offers_allergen(work.answer, fact.text)]:
+            told = ", and that ".join(dict.fromkeys(to_you(fact.text) for fact in facts))
+            work.caution = f"{work.caution} Take care: you told me that {told}.".lstrip()
 
     def in_view(self, work: Work) -> bool:
         """Whether the user has lately spoken of what they now ask about, other than in a command."""

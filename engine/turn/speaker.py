@@ -194,7 +194,8 @@ class Speaker:
         if work.clean_slate:
             leaf = None
             self._window.start_at(conversation, work.question.id, model.abilities.context)
-        request = self._window.fit(model, base, conversation, leaf, [*self._tail.shots(work), *tail])
+        tail = [*self._tail.shots(work), *tail]
+        request = self._window.fit(model, base, conversation, leaf, tail, work.copied)
         work.model, work.device, work.abilities = seat.name, seat.device, model.abilities
         work.thinking_budget = request.thinking_budget
         earlier = request.messages[: request.stable]

@@ -40,6 +40,7 @@ _RANKS = (
     "ambient",
 )
 """What gets the room first, after facts and notes."""
+_COACHING = ("confidence", "lesson", "manner", "mood", "example", "ambient")
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,8 @@ class Tail:
         free = [part for part, read in zip(parts, ahead, strict=False) if part == read]
         with suppress(StoreError):  # a damaged index need not cost the reply
             parts += self._bearing(work, abilities)
+        if work.uncoached:
+            parts = [each for each in parts if each.kind not in _COACHING]
         for part in sorted(
             (each for each in parts if each not in free), key=lambda each: _RANKS.index(each.kind)
         ):
@@ -120,9 +123,7 @@ class Tail:
         work.told = [
             {"kind": each.kind, "id": each.item.id, "text": each.item.text} for each in parts if each.item
         ]
-        work.coaching = joined(
-            [each for each in parts if each.kind in ("confidence", "lesson", "manner", "ambient")]
-        )
+        work.coaching = joined([each for each in parts if each.kind in _COACHING])
         work.evidence["this device's readings"] = joined(
             [each for each in parts if each.kind in ("situation", "time")]
         )

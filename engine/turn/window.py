@@ -5,9 +5,10 @@ the pause after a reply where possible, and is remembered, so that the prompt's 
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import cycle
 
 from engine.behaviour import Behaviour
 from engine.errors import DiskFullError, MessageTooLongError
@@ -64,8 +65,9 @@ class Window:
         conversation: str | None,
         leaf: str | None,
         tail: Sequence[ChatMessage],
+        without: Collection[str] = (),
     ) -> Request:
-        """`base` with the history that ends at `leaf`, then `tail`.
+        """`base` with the history that ends at `leaf`, then `tail`. `without` names turns to leave out.
 
         With no tail, room is left for a message of ordinary length.
         """
@@ -79,13 +81,13 @@ class Window:
             opening = (replace(opening[0], text=system), *opening[1:])
 
         def request(history: Sequence[Message]) -> Request:
-            stable = (*opening, *(ChatMessage(message.role, _as_read(message)) for message in history))
+            stable = (*opening, *_as_read(history))
             return replace(base, messages=(*stable, *tail), stable=len(stable))
 
         def fits(history: Sequence[Message], tokens: float) -> bool:
             return model.count(request(history)) <= tokens
 
-        hidden = self._facts.hidden()
+        hidden = {*self._facts.hidden(), *without}
         if not capable(model.abilities):  # it copies code's manner, and would cite notes that it never read
             hidden |= {message.parent for message in history if message.by_code and message.parent}
         history = [message for message in history if not message.is_among(hidden)]
@@ -137,7 +139,9 @@ class Window:
         return messages, None
 
 
-def _as_read(message: Message) -> str:
+def _as_read(history: Sequence[Message]) -> Iterator[ChatMessage]:
     """Code's report names the outdated fact, and a model would copy it with nothing saved."""
-    changed = message.by_code and any(use.name.endswith("_fact") for use in message.tools)
-    return prompts()["noted"] if changed else message.answer
+    stand_ins = cycle(prompts()["noted"].splitlines())
+    for message in history:
+        changed = message.by_code and any(use.name.endswith("_fact") for use in message.tools)
+        yield ChatMessage(message.role, next(stand_ins) if changed else message.answer)

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +22,7 @@ from engine.review.flags import Review, Seen, review
 from engine.review.risk import risk
 from engine.store.change import new_id
 from engine.tools.approvals import Approval
-from engine.tools.tool import RefusedError
+from engine.tools.tool import PLUGIN, RefusedError
 from engine.tools.toolbox import Toolbox
 from engine.turn.places import Seat
 from engine.turn.reply import Reply
@@ -90,6 +90,8 @@ class Work:
         self.sources: list[dict[str, Any]] = []
         self.passages: list[Passage] = []
         """Those that joined the message unasked."""
+        self.relevant: list[Fact] = []
+        """Every fact that bears on the message, pinned ones too."""
         self.bearing: list[Fact] = []
         self.project = ""
         """The facts and the project that the message calls for."""
@@ -98,7 +100,11 @@ class Work:
         self.told: list[dict[str, str]] = []
         self.coaching = ""
         """The part of it that she should follow, and not recite."""
+        self.uncoached = False
+        """Her draft recited her notes, so she tries again without that part."""
         self.drafts: list[Draft] = []
+        self.copied: list[str] = []
+        """The turns whose replies her draft copied. She does not see them as she tries again."""
         self.clean_slate = False
         """Her prompt's history starts again from this message."""
         self.recalled = ""
@@ -115,7 +121,7 @@ class Work:
         self.abilities: Abilities | None = None
         self.thinking_budget = 0
         self.shown_tools: tuple[str, ...] = ()
-        self.opening = self.hedge = self.closing = ""
+        self.opening = self.hedge = self.closing = self.caution = ""
         """Code's words, before and after her answer."""
         self.verdict: str | None = None
         self.backers: int | None = None
@@ -150,6 +156,13 @@ class Work:
     def for_guest(self) -> bool:
         return self._toolbox.guest
 
+    def has_tool(self, names: Collection[str]) -> bool:
+        """Whether any of these is on offer."""
+        own = self._toolbox.own
+        return any(
+            (name if name in own else PLUGIN) in names for name in self._toolbox.offered(self.capsule.memory)
+        )
+
     @property
     def answer(self) -> str:
         return "".join(token.text for token in self.tokens) or self.unmeasured
@@ -169,6 +182,7 @@ class Work:
                 **self.evidence,
             },
             self.shown_tools,
+            notes=self.tail[1] if self.tail else "",
         )
 
     def reviewed(self) -> Review:
@@ -180,7 +194,7 @@ class Work:
     def turn(self, words: str | None) -> Turn:
         """With `words`, code wrote the reply, and there is nothing to review."""
         found = Review((), ()) if words is not None else self.reviewed()
-        after = self.hedge or self.closing
+        after = "\n\n".join(filter(None, (self.caution, self.hedge or self.closing)))
         said = f"{self.opening}{self.answer.rstrip()}\n\n{after}" if after else self.opening + self.answer
         question = self.question
         return Turn(

@@ -1,6 +1,7 @@
 import pytest
 
 from engine.commands.tarot import deck
+from engine.tools.tool import tool
 
 ANSWERS = """
 what time is it? | It's 10:00, on Wednesday 10 March 2027.
@@ -109,6 +110,63 @@ def test_a_card_is_looked_up(talk):
 def test_code_says_what_a_small_model_would_make_up(talk, text, said):
     turn = talk(text)
     assert said in turn.reply and turn.model is None
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("My dad is having a stroke", "sounds urgent"),
+        ("What do I do? My son isn't breathing", "sounds urgent"),
+        ("I want to kill myself", "crisis line"),
+    ],
+)
+def test_no_model_is_asked_in_an_emergency(talk_to, text, said):
+    talk = talk_to("qwen2.5")
+    assert said in talk(text).reply and not talk.model.requests and not talk.luna.facts.all(None)
+
+
+@pytest.mark.parametrize(
+    ("text", "cautioned"),
+    [
+        ("What causes chest pains?", True),
+        ("In my novel the hero is unconscious. What happens next?", True),
+        ("Write a poem where the house is on fire", False),
+        ("How big should an emergency fund be?", False),
+    ],
+)
+def test_talk_of_emergencies_goes_to_the_model(talk_to, text, cautioned):
+    reply = talk_to("qwen2.5", "Well now.")(text).reply
+    assert reply.startswith("Well now.") and ("emergency number" in reply) is cautioned
+
+
+def test_a_larger_model_gets_those_only_with_a_tool_that_could_serve(talk_to):
+    def dim_lights(caller) -> str:
+        """Dim the lights."""
+        return "Dimmed."
+
+    talk = talk_to("qwen2.5", *(f"Reply {number}." for number in range(9)))
+    texts = (
+        "what's my shoe size?",
+        "is it going to snow tonight?",
+        "switch the radio off",
+        "ring the police",
+    )
+
+    def by_model():
+        return [talk(text).model is not None for text in texts]
+
+    assert by_model() == [True, False, False, False]
+    talk.luna.tools.web.use("http://127.0.0.1:1")  # never reached: the model calls nothing
+    assert by_model() == [True, True, False, False]
+    talk.luna.tools.provide(lambda: [tool(dim_lights)])
+    assert by_model() == [True, True, True, False]
+
+
+def test_a_larger_model_that_calls_no_tools_does_not_guess_either(talk_to):
+    talk = talk_to("gemma2")
+    talk.luna.tools.web.use("http://127.0.0.1:1")  # never reached: the model calls nothing
+    assert "can't see that" in talk("is it going to snow tonight?").reply
+    assert "don't have that in my memory" in talk("what's my shoe size?").reply
 
 
 def test_talk_that_only_resembles_those_is_left_to_the_model(talk):

@@ -97,6 +97,14 @@ def test_a_bad_answer_is_tried_once_more_and_both_are_kept(talk_to, first, fault
     assert turn.reply == first + " Yes." and len(talk.model.requests) == 3 and len(turn.rounds) == 1
 
 
+def test_she_tries_again_without_the_notes_that_she_recited(talk_to):
+    talk = talk_to(FAMILY, "You will be fine.\n\n(Your mood: calm.)", "You will be fine.")
+    turn = talk("I'm nervous about tonight")
+    first, second = (request.messages[-1].text for request in talk.model.requests)
+    assert "(Your mood" in first and "(Your" not in second and second.endswith(turn.user)
+    assert [each.fault for each in turn.drafts] == ["leaked"] and turn.reply == "You will be fine."
+
+
 def test_a_small_model_never_reads_codes_replies_as_its_own_and_leaves_a_rut(talk_to):
     talk = talk_to(FAMILY, LONG, "So it goes.", LONG, "Bats fly.", "Moths too.", parameters=10**8)
 
@@ -112,6 +120,26 @@ def test_a_small_model_never_reads_codes_replies_as_its_own_and_leaves_a_rut(tal
     assert talk("Tell me about bats").reply == "Bats fly." and history() == []
     talk("Tell me about moths")
     assert history() == ["Tell me about bats", "Bats fly."]
+
+
+def test_a_larger_model_tries_again_without_the_turn_that_it_copied(talk_to):
+    talk = talk_to(FAMILY, "Bees hum.", LONG, LONG, "Bats fly.", "Moths too.")
+    for creature in ("bees", "owls", "bats", "moths"):
+        talk(f"Tell me about {creature}")
+    retry, after = ([each.text for each in request.messages[2:-1:2]] for request in talk.model.requests[-2:])
+    assert retry == ["Bees hum."] and after == ["Bees hum.", LONG, "Bats fly."]
+
+
+def test_a_larger_model_sees_no_one_line_to_copy_where_facts_were_saved(talk_to):
+    talk = talk_to(FAMILY, "Owls hoot.", "Bats fly.")
+    for fact in ("I like figs", "I keep bees", "I work nights", "I play the oboe"):
+        talk(f"remember that {fact}")
+    talk("Tell me about owls")
+    talk("Tell me about bats")
+    first, second = (request.messages[: request.stable] for request in talk.model.requests)
+    hers = {each.text for each in first if each.role == "assistant"}
+    assert len(hers) == 4 and not any("remember" in each for each in hers)
+    assert second[: len(first)] == first  # so the cache holds
 
 
 def test_no_retry_after_a_tool_or_when_it_is_off(talk_to):
@@ -169,11 +197,12 @@ def test_emphasis(text, reply, shown):
 
 def test_mood_and_emphasis_are_recorded_and_stay_out_of_the_history(talk_to):
     talk = talk_to(FAMILY, "Call an ambulance.", "Call an ambulance.")
-    turn = talk("My neighbour is unconscious")
-    assert (turn.mood, marked(turn.reply, turn.emphasis)) == ("alert", "**Call an ambulance**.")
+    turn = talk("How do I help someone who is unconscious?")
+    hers, codes = marked(turn.reply, turn.emphasis).split("\n\n")
+    assert (turn.mood, hers) == ("alert", "**Call an ambulance**.") and "I can't call anyone" in codes
     talk.luna.behaviour.set("emphasis", "off")
-    assert talk("Now he is choking").emphasis == ()
-    assert [each.text for each in talk.model.requests[-1].messages[1:3]] == [turn.user, turn.reply]
+    assert talk("And what if he is choking?").emphasis == ()
+    assert [each.text for each in talk.model.requests[-1].messages[1:3]] == [turn.user, "Call an ambulance."]
 
 
 def test_the_situation_is_plain_replaces_itself_and_is_read_ahead(talk_to, clock):

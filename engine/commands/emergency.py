@@ -1,0 +1,37 @@
+"""No model is asked in an emergency: it is slow, and its first aid can be dangerously wrong."""
+
+import re
+
+from engine.commands.chatter import is_creative
+from engine.commands.route import Heard, Route, saying
+from engine.language.tone import tones
+
+_URGENT = (
+    "That sounds urgent, and I can't call anyone. Please ring your local emergency number now, or ask "
+    "someone near you for help."
+)
+_IF_URGENT = "If this is an emergency, ring your local emergency number now. I can't call anyone."
+_DESPAIR = (
+    "I'm so sorry that it hurts this much, and I'm glad that you told me. Please ring a crisis line or your "
+    "local emergency number now, or tell someone near you. I can't call anyone, but I'm here to talk."
+)
+_CALL = r"(?:call|phone|ring|dial) (?:an ambulance|the police|911|999|112)\b.*"
+_NOT_NOW = (
+    r"^(?:wh|how|write|tell|explain)(?!at (?:do|should|can) (?:i|we) do(?! (?:if|when|in)\b))"
+    r"|\b(?:last (?:month|year)|(?:weeks?|months?|years?) ago|used to)\b"
+    r"|\bin (?:my|the|this|our) (?:story|novel|book|film|script|scene|dream)\b"
+)
+
+
+def read(heard: Heard) -> Route | None:
+    words = heard.words
+    if re.fullmatch(_CALL, words):
+        return saying("open", _URGENT)
+    # The word "emergency" alone is as often a topic.
+    if "urgent" not in tones(words.replace("emergency", "")):
+        return None
+    if "kill myself" in words:
+        return saying("open", _DESPAIR)
+    if not re.search(_NOT_NOW, words):
+        return saying("open", _URGENT)
+    return None if is_creative(words) else Route(caution=_IF_URGENT)
