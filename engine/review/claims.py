@@ -32,7 +32,8 @@ class Claim:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\d+(?:\.\d+)?|[^\W\d]+", re.sub(r"(?<=\d),(?=\d{3})|['’]s\b", "", text.lower()))
+    bare = re.sub(r"(?<=\d),(?=\d{3})|(?:['’](?:s|re|d|m)|n['’]t)\b", "", text.lower())
+    return re.findall(r"\d+(?:\.\d+)?|[^\W\d]+", bare)
 
 
 def claims(reply: str, question: str) -> list[Claim]:

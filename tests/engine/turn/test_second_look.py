@@ -91,6 +91,12 @@ def test_she_hedges_neither_twice_nor_a_refusal(talk_to, reply):
     assert not talk_to("qwen2.5", reply)(ASK, second_look=False).hedged
 
 
+@pytest.mark.parametrize("opening", ["Don't", "Isn’t", "Shouldn't"])
+def test_a_contraction_is_no_name_to_doubt(talk_to, opening):
+    talk = talk_to("qwen2.5", f"«{opening} fret about» it.")
+    assert not talk("My sourdough keeps going flat", second_look=False).hedged
+
+
 def test_she_does_not_ask_the_user_to_check_their_own_fact(talk_to):
     talk = talk_to("qwen2.5", "In« Port Talbot» it opens at« 7».")
     talk.luna.facts.pin(talk.luna.facts.add("I live in Port Talbot").id)
