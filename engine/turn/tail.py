@@ -26,6 +26,7 @@ SECONDS = 2.0
 _UNMEASURED = 200.0  # tokens a second. A seeded turn assumes it too, so that it repeats
 _LEAST = 64  # tokens
 _JUST_SAID = 200  # characters
+_TAKES_A_HINT = 2 * 10**9  # parameters. A smaller model recites a mood or an example
 _RANKS = (
     "just_said",
     "confidence",
@@ -148,7 +149,7 @@ class Tail:
         # A small model's history leaves out what code said. A reply about memory may name what is forgotten.
         if not able and last and last.by_code and last.kind != "memory" and not told and follows_up(text):
             yield _part("just_said", said=last.text[:_JUST_SAID])
-        if able and not capsule.task:
+        if (abilities.parameters or _TAKES_A_HINT) >= _TAKES_A_HINT and not capsule.task:
             if work.mood != "neutral":
                 yield _part("mood", mood=work.mood)
             for example in capsule.examples_for(text) if self._on("examples") and work.kind == "open" else ():

@@ -105,6 +105,13 @@ def test_she_tries_again_without_the_notes_that_she_recited(talk_to):
     assert [each.fault for each in turn.drafts] == ["leaked"] and turn.reply == "You will be fine."
 
 
+@pytest.mark.parametrize(("parameters", "hinted"), [(15 * 10**8, False), (4 * 10**9, True)])
+def test_a_mood_and_an_example_need_a_larger_model(talk_to, parameters, hinted):
+    talk = talk_to(FAMILY, "Breathe.", parameters=parameters)
+    assert talk("I'm nervous about my exam").mood == "concerned"
+    assert [note in prompt(talk) for note in ("(Your mood", "(An example")] == [hinted] * 2
+
+
 def test_a_small_model_never_reads_codes_replies_as_its_own_and_leaves_a_rut(talk_to):
     talk = talk_to(FAMILY, LONG, "So it goes.", LONG, "Bats fly.", "Moths too.", parameters=10**8)
 
