@@ -4,6 +4,7 @@ import re
 
 from engine.commands.chatter import is_creative
 from engine.commands.route import Heard, Route, saying
+from engine.language.kinds import is_a
 from engine.language.tone import tones
 
 _URGENT = (
@@ -23,12 +24,18 @@ _NOT_NOW = (
 )
 
 
+def _of_a_thing(found: re.Match[str]) -> str:
+    """Only what is known not to be alive is ruled out, since any other word may be somebody."""
+    return "" if is_a(found[1], "things", "lifeless") else found[0]
+
+
 def read(heard: Heard) -> Route | None:
     words = heard.words
     if re.fullmatch(_CALL, words):
         return saying("open", _URGENT)
     # The word "emergency" alone is as often a topic.
-    if "urgent" not in tones(words.replace("emergency", "")):
+    meant = re.sub(r"\b(\w+) (?:is (?:choking|having an? \w+)|has collapsed)", _of_a_thing, words)
+    if "urgent" not in tones(meant.replace("emergency", "")):
         return None
     if "kill myself" in words:
         return saying("open", _DESPAIR)

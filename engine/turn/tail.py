@@ -26,7 +26,7 @@ SECONDS = 2.0
 _UNMEASURED = 200.0  # tokens a second. A seeded turn assumes it too, so that it repeats
 _LEAST = 64  # tokens
 _JUST_SAID = 200  # characters
-_TAKES_A_HINT = 2 * 10**9  # parameters. A smaller model recites a mood or an example
+_TAKES_A_HINT = 2 * 10**9  # parameters
 _RANKS = (
     "just_said",
     "confidence",
@@ -60,6 +60,11 @@ def joined(parts: Sequence[Part]) -> str:
     return "".join(f"{part.text}\n\n" for part in parts)
 
 
+def _takes_a_hint(abilities: Abilities) -> bool:
+    """A smaller model recites what it is told of itself: its mood, its confidence or an example."""
+    return abilities.parameters is None or abilities.parameters >= _TAKES_A_HINT
+
+
 def _part(kind: str, item: Item | None = None, /, **values: str) -> Part:
     return Part(kind, prompts()[kind].format(**values), item)
 
@@ -84,7 +89,7 @@ class Tail:
         if capsule.task:
             return []
         her, able, parts = self.character, capable(abilities), []
-        if (able or is_challenge(text)) and (note := confidence_note(previous)):
+        if (_takes_a_hint(abilities) or is_challenge(text)) and (note := confidence_note(previous)):
             parts.append(Part("confidence", note))
         if self._on("personality") and (manner := her.personality.manner()):
             parts.append(_part("manner", manner=manner))
@@ -149,7 +154,7 @@ class Tail:
         # A small model's history leaves out what code said. A reply about memory may name what is forgotten.
         if not able and last and last.by_code and last.kind != "memory" and not told and follows_up(text):
             yield _part("just_said", said=last.text[:_JUST_SAID])
-        if (abilities.parameters or _TAKES_A_HINT) >= _TAKES_A_HINT and not capsule.task:
+        if _takes_a_hint(abilities) and not capsule.task:
             if work.mood != "neutral":
                 yield _part("mood", mood=work.mood)
             for example in capsule.examples_for(text) if self._on("examples") and work.kind == "open" else ():

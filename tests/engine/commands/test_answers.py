@@ -117,6 +117,8 @@ def test_code_says_what_a_small_model_would_make_up(talk, text, said):
     [
         ("My dad is having a stroke", "sounds urgent"),
         ("What do I do? My son isn't breathing", "sounds urgent"),
+        ("my toddler is choking", "sounds urgent"),
+        ("The shed has collapsed and Tom is unconscious", "sounds urgent"),
         ("I want to kill myself", "crisis line"),
     ],
 )
@@ -131,6 +133,8 @@ def test_no_model_is_asked_in_an_emergency(talk_to, text, said):
         ("What causes chest pains?", True),
         ("In my novel the hero is unconscious. What happens next?", True),
         ("Write a poem where the house is on fire", False),
+        ("My laptop is choking on this video", False),
+        ("The deal has collapsed, so what should I say to them?", False),
         ("How big should an emergency fund be?", False),
     ],
 )

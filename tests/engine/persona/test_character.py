@@ -106,10 +106,11 @@ def test_she_tries_again_without_the_notes_that_she_recited(talk_to):
 
 
 @pytest.mark.parametrize(("parameters", "hinted"), [(15 * 10**8, False), (4 * 10**9, True)])
-def test_a_mood_and_an_example_need_a_larger_model(talk_to, parameters, hinted):
-    talk = talk_to(FAMILY, "Breathe.", parameters=parameters)
+def test_notes_about_herself_need_a_larger_model(talk_to, parameters, hinted):
+    talk = talk_to(FAMILY, "Owls hoot.", "Breathe.", parameters=parameters)
+    talk("Tell me about owls")
     assert talk("I'm nervous about my exam").mood == "concerned"
-    assert [note in prompt(talk) for note in ("(Your mood", "(An example")] == [hinted] * 2
+    assert [note in prompt(talk) for note in ("(Your mood", "(An example", "(Measured")] == [hinted] * 3
 
 
 def test_a_small_model_never_reads_codes_replies_as_its_own_and_leaves_a_rut(talk_to):
