@@ -35,6 +35,8 @@ def task(said: Plain, start: int, end: int, parts: Parts) -> tuple[str, Parts]:
     bare = re.match(r" (?:for |at )?[^a-z]+?(?= (?:to|that|about) \D)", words)
     if bare and all(phrase.start >= bare.end() for phrase in phrases) and (hour := read_parts(bare[0])):
         phrases.insert(0, Phrase(0, bare.end(), hour))
+    else:
+        phrases = _with_opening(words, phrases)
     used = [each for each in phrases[:1] if re.fullmatch(r"[ ,:]*(?:again |for me )?", words[: each.start])]
     parts = combined(parts, used[0].parts) if used else parts
     opened = bool(parts)
@@ -64,6 +66,17 @@ def task(said: Plain, start: int, end: int, parts: Parts) -> tuple[str, Parts]:
     text = without(said, start, end, used)
     text = re.sub(r"(?i)^(?:for me )?(?:to remind me )?(?:(?:to|that|about|of|for|saying)\b ?)?", "", text)
     return "" if re.fullmatch(_VAGUE, text.lower()) else text, parts
+
+
+def _with_opening(words: str, phrases: list[Phrase]) -> list[Phrase]:
+    """In "for 3 on Friday to pay", the number is an hour, since all of that stretch reads as a time."""
+    opening = re.match(r" for .+?(?= (?:to|that|about) \D|[:,] |$)", words)
+    if not opening or any(each.start < opening.end() < each.end for each in phrases):
+        return phrases
+    parts = read_parts(opening[0]) or {}
+    if not parts.keys() & {"hour", "seconds"}:
+        return phrases
+    return [Phrase(0, opening.end(), parts), *(each for each in phrases if each.start >= opening.end())]
 
 
 def label(said: Plain, start: int, end: int, parts: Parts) -> tuple[str, Parts]:

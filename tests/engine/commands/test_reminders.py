@@ -20,6 +20,11 @@ remind me to stretch for 10 minutes at 4 | stretch for 10 minutes | 03-10T16:00
 remind me to book Friday off at 2pm | book Friday off | 03-10T14:00
 remind me 15 minutes before my 3pm meeting | meeting | 03-10T14:45
 set a reminder for 5 to feed Bo | feed Bo | 03-10T17:00
+set a reminder for 3 on Friday to pay rent | pay rent | 03-12T15:00
+set a reminder for 4 tomorrow, dentist | dentist | 03-11T16:00
+set a reminder for 5pm, Friday to go | go | 03-12T17:00
+set a reminder for 10 minutes to stir | stir | 03-10T10:10
+set a reminder for 2 tickets tomorrow | 2 tickets | 03-11T09:00
 add a reminder to buy milk tomorrow at 5 to my calendar | buy milk | 03-11T17:00
 set a reminder for 5 to put the trip in my calendar | put the trip in my calendar | 03-10T17:00
 I have the dentist on Friday at 3, remind me | I have the dentist | 03-12T15:00
