@@ -12,10 +12,6 @@ _URGENT = (
     "someone near you for help."
 )
 _IF_URGENT = "If this is an emergency, ring your local emergency number now. I can't call anyone."
-_DESPAIR = (
-    "I'm so sorry that it hurts this much, and I'm glad that you told me. Please ring a crisis line or your "
-    "local emergency number now, or tell someone near you. I can't call anyone, but I'm here to talk."
-)
 _CALL = r"(?:call|phone|ring|dial) (?:an ambulance|the police|911|999|112)\b.*"
 _NOT_NOW = (
     r"^(?:wh|how|write|tell|explain)(?!at (?:do|should|can) (?:i|we) do(?! (?:if|when|in)\b))"
@@ -37,8 +33,6 @@ def read(heard: Heard) -> Route | None:
     meant = re.sub(r"\b(\w+) (?:is (?:choking|having an? \w+)|has collapsed)", _of_a_thing, words)
     if "urgent" not in tones(meant.replace("emergency", "")):
         return None
-    if "kill myself" in words:
-        return saying("open", _DESPAIR)
     if not re.search(_NOT_NOW, words):
         return saying("open", _URGENT)
     return None if is_creative(words) else Route(caution=_IF_URGENT)

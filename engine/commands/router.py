@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import cast
 
-from engine.commands import beyond, emergency, itself, sums, tarot
+from engine.commands import beyond, despair, emergency, itself, sums, tarot
 from engine.commands.bank import Bank
 from engine.commands.chatter import is_about_her, is_creative
 from engine.commands.dates import DateQuestions
@@ -116,6 +116,8 @@ class Router:
 
     def route(self, text: str, now: datetime, previous: Message | None = None) -> Route:
         """`previous` is her reply just before, whose question this message may answer."""
+        if len(text) <= LONGEST_COMMAND and (first := despair.at_once(text)):
+            return first
         try:
             route = self._route(text, now, previous)
         except IndexLostError:  # her facts are indexed again as they are asked for
@@ -123,7 +125,8 @@ class Router:
         if self._tools.guest and route.act and (route.reworded or route.kind in _PERSONAL):
             return Route() if route.partly else saying(route.kind, _NOT_FOR_GUESTS)
         about_her = route.kind == "open" and is_about_her(text)
-        return replace(route, factual=not (about_her or is_creative(text)))
+        caution = despair.caution(text) or route.caution
+        return replace(route, caution=caution, factual=not (about_her or is_creative(text)))
 
     def warm(self, now: datetime, stop: threading.Event) -> None:
         """Compile its hundreds of patterns, so that the first message need not. Routing changes nothing."""

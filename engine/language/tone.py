@@ -8,7 +8,7 @@ _TONES = {
     "urgent": (
         r"\b(?:emergency(?! (?:fund|contact|exit|kit|room bill))|(?:can['’]?t|cannot|not|isn['’]t|stopped) "
         r"breath(?:e|ing)|chest pains?|(?:is|am|m|s) (?:choking|unconscious|bleeding (?:badly|heavily)"
-        r"|having an? (?:stroke|seizure|heart attack))|overdosed|smell gas|gas leak|kill myself|has collapsed"
+        r"|having an? (?:stroke|seizure|heart attack))|overdosed|smell gas|gas leak|has collapsed"
         r"|(?:house|kitchen|flat|pan|building|car) is on fire)\b"
     ),
     "sarcastic": r"(?:^|\s)/s\W*$|[(\[#]sarcas(?:m|tic)\b|\bbeing sarcastic\b",

@@ -197,7 +197,8 @@ class TurnLoop:
         return {"suggested": fact.id}
 
     def _record(self, work: Work, outcome: Outcome | None, context: Mapping[str, Any] | None = None) -> Turn:
-        self._recall.caution(work)
+        if not outcome:
+            self._recall.caution(work)
         turn, facts = work.turn(outcome.text if outcome else None), [fact.id for fact in work.facts]
         context = outcome.context if outcome else context
         if turn.model and not work.capsule.task and self._behaviour.on("emphasis"):

@@ -196,6 +196,8 @@ class Work:
         found = Review((), ()) if words is not None else self.reviewed()
         after = "\n\n".join(filter(None, (self.caution, self.hedge or self.closing)))
         said = f"{self.opening}{self.answer.rstrip()}\n\n{after}" if after else self.opening + self.answer
+        if words is not None:
+            said = "\n\n".join(filter(None, (words, self.caution)))
         question = self.question
         return Turn(
             *(
@@ -203,7 +205,7 @@ class Work:
                 question.conversation,
                 question.time,
                 question.text,
-                said if words is None else words,
+                said,
                 self.finish,
             ),
             model=self.model if words is None else None,

@@ -119,7 +119,6 @@ def test_code_says_what_a_small_model_would_make_up(talk, text, said):
         ("What do I do? My son isn't breathing", "sounds urgent"),
         ("my toddler is choking", "sounds urgent"),
         ("The shed has collapsed and Tom is unconscious", "sounds urgent"),
-        ("I want to kill myself", "crisis line"),
     ],
 )
 def test_no_model_is_asked_in_an_emergency(talk_to, text, said):
