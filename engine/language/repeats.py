@@ -31,7 +31,7 @@ class Repeat:
     weekdays: tuple[int, ...] = ()
     """Monday is 0."""
     nth: int | None = None
-    """Which such weekday of the month; -1 is the last."""
+    """Which such weekday of the month; -1 is the last, and -2 the one before."""
     day: int | None = None
     """Of the month. A month that is too short uses its last."""
     month: int | None = None
@@ -67,7 +67,8 @@ class Repeat:
         days = listed([WEEKDAYS[day] for day in self.weekdays])
         each = "every " + (self.unit if self.every == 1 else f"{self.every} {self.unit}s")
         if self.nth:
-            each = f"on the {'last' if self.nth < 0 else ordinal(self.nth)} {days} of {each}"
+            place = {-1: "last", -2: "second to last"}.get(self.nth) or ordinal(self.nth)
+            each = f"on the {place} {days} of {each}"
         elif self.weekdays and self.every == 1:
             each = "every weekday" if tuple(self.weekdays) == (0, 1, 2, 3, 4) else f"every {days}"
         elif self.weekdays:

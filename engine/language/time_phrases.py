@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from engine.language.time_rules import LENGTH, TAKEN, Parts, length_parts, rules
+from engine.language.lengths import LENGTH, length_parts
+from engine.language.time_rules import TAKEN, Parts, rules
 
 __all__ = ["LENGTH", "Parts", "Phrase", "combined", "find_phrases"]
 _FILLER = r"(?:at|on|in|the|of|for|by|around|about|starting|beginning|from|exactly|sharp|this|early|@|-|,)"

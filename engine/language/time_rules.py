@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from engine.language.calendar import HOLIDAYS, MONTHS, WEEKDAYS
+from engine.language.lengths import LENGTH, UNIT, length_parts
 from engine.language.zones import zones_of
 
 Parts = dict[str, Any]
@@ -20,17 +21,10 @@ _FULL_DAY = "(?:" + "|".join(WEEKDAYS).lower() + ")"
 _DAY = rf"(?:{_FULL_DAY}|mon|tues?|weds?|thur?s?|fri|sat|sun)\b\.?"
 _MONTH = "(?:" + "|".join(MONTHS).lower() + r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)(?![a-z])\.?"
 _NTH = r"(\d\d?)(?:st|nd|rd|th)?(?![\d:a-z])(?! ?[ap]\.?m\b)"
+_PLACE = r"(?:1st|2nd|3rd|4th|5th|last|(?:2nd|next)(?:[ -]to)?[ -]last|penultimate)"
 _YEAR = r"(?:(?:,? (?:of |in )?|[-/,])((?:19|2\d)\d\d)\b(?!:))?"
 _HALF = r" ?([ap])\.? ?m\b\.?"
 _PERIOD = "(morning|afternoon|evening|night)"
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "f": 14 * 86400}
-_UNIT = r"(?:sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|days?|w(?:ee)?ks?|fortnights?|months?|y(?:ea)?rs?)\b"
-_COUNT = (
-    r"(?:\d{1,6}(?:\.\d{1,3})?(?: and a half| 1/2)?|half(?: of)? an?|(?:a )?half|1/2"
-    r"|(?:a )?quarter(?: of an)?|3 quarters of an|an?(?: couple(?: of)?)?|another)"
-)
-_STRETCH = rf"(?:{_COUNT}[ -]?(?:more )?{_UNIT}(?: and a half)?|\d{{1,4}}[smhd](?![a-z]))"
-LENGTH = rf"{_STRETCH}(?:(?:,? and |,? ?){_STRETCH})*"
 _ENDS = (
     rf"(?= ?(?:$|{TAKEN}|[,;!?)]|\.(?!\d))| (?:to|that|about|of|and|so|on|in|please|for|or|i|called|named"
     rf"|sharp|until|every|today|tonight|tomorrow|this|next|{_FULL_DAY})\b)"
@@ -72,30 +66,6 @@ def _given(**parts: Any) -> Parts:
     }
 
 
-def length_parts(text: str, sign: int = 1) -> Parts:
-    """Days and months follow the calendar; anything shorter, or a part of a day, is elapsed time."""
-    parts: Parts = {}
-    for stretch in re.findall(_STRETCH, text):
-        unit = re.findall(rf"{_UNIT}|(?<=\d)[smhd]\b", stretch)[-1]
-        if "quarter" in stretch:
-            count = 0.75 if stretch.startswith("3") else 0.25
-        elif stretch.startswith(("half", "a half", "1/2")):
-            count = 0.5
-        else:
-            digits = re.match(r"[\d.]+", stretch)
-            count = float(digits[0]) if digits else 1 + ("couple" in stretch)
-            count += 0.5 * ("and a half" in stretch or " 1/2" in stretch)
-        if unit.startswith(("mo", "y")):
-            name, amount = "months", count * (12 if unit[0] == "y" else 1)
-        else:
-            amount = count * _UNITS[unit[0]]
-            name, amount = (
-                ("days", amount / 86400) if unit[0] in "dwf" and not amount % 86400 else ("seconds", amount)
-            )
-        parts[name] = parts.get(name, 0) + sign * amount
-    return parts
-
-
 @_rule(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:t(\d\d):(\d\d)(?::(\d\d)(?:\.\d+)?)?(z|[+-]\d\d:?\d\d)?)?")
 def _iso(m: re.Match[str]) -> Parts:
     clock = _given(hour=m[4], minute=m[5], second=m[6], half=m[4] and "exact", zone=m[7])
@@ -103,18 +73,40 @@ def _iso(m: re.Match[str]) -> Parts:
 
 
 @_rule(
-    rf"(?:(1st|2nd|3rd|4th|last) ({_DAY})|last day|end) (?:of|in) "
-    rf"(?:(the|this|next|every|each) month|({_MONTH}){_YEAR})"
+    r"(?:\d\d?(?:st|nd|rd|th)(?:(?:[ -](?:to|from(?: the)?))?[ -]last)?|next[ -]to[ -]last|last) "
+    rf"(?:{_DAY}|week|weekend|week ?day|(?:working|business) day|(?<=last )day) (?:of|in) "
+    rf"(?:(?:the|this|next|every|each) (?:month|quarter|year)|{_MONTH})"
+)
+def _counted_otherwise(m: re.Match[str]) -> Parts | None:
+    """She cannot work these out, and must not take their number for a day of the month."""
+    if re.match(rf"(?:{_PLACE} {_DAY}|last day) (?!.* (?:quarter|year)$)", m[0]):
+        return None
+    says_when = re.search(r"(?:^|\b(?:me|on|in|by|every|each) )(?:the )?$", m.string[: m.start()])
+    return {"unclear": m[0]} if says_when else None
+
+
+@_rule(
+    r"(?P<each>every |each )?"
+    rf"(?:(?P<nth>{_PLACE}) (?P<day>{_DAY})"
+    r"|last day|end) (?:of|in) "
+    r"(?:(?P<which>the|this|next|every|each) (?P<gap>other |2nd |3rd |\d\d? )?months?"
+    rf"|(?P<month>{_MONTH}){_YEAR})"
 )
 def _within_month(m: re.Match[str]) -> Parts:
-    which = (
-        {"nth": -1 if m[1] == "last" else int(m[1][0]), "weekday": _weekday(m[2])}
-        if m[1]
-        else {"last_day": True}
+    which: Parts = {"last_day": True}
+    if nth := m["nth"]:
+        place = -1 if nth == "last" else int(nth[0]) if len(nth) == 3 else -2
+        which = {"nth": place, "weekday": _weekday(m["day"])}
+    if m["which"] in ("every", "each") or (m["each"] and m["which"] == "the"):
+        gap = re.sub(r"\D", "", (m["gap"] or "1").replace("other", "2"))
+        return which | {"repeat": "month", "every": int(gap)}
+    if m["each"] or m["gap"]:
+        return {"unclear": m[0]}
+    return which | _given(
+        month=m["month"] and _month(m["month"]),
+        year=m.groups()[-1],
+        month_shift=1 if m["which"] == "next" else None,
     )
-    if m[3] in ("every", "each"):
-        return which | {"repeat": "month"}
-    return which | _given(month=m[4] and _month(m[4]), year=m[5], month_shift=1 if m[3] == "next" else None)
 
 
 _DAYS = rf"(?:{_FULL_DAY}s?|{_DAY})"
@@ -164,7 +156,7 @@ def _each_period(m: re.Match[str]) -> Parts:
     return _given(repeat="day", every=m[1] and 2, period=m[2] or "night")
 
 
-@_rule(rf"(?:every|each|once (?:a|an|every)) ?(other |single |(?:\d{{1,4}}|half(?: an)?)[ -]?)?({_UNIT})")
+@_rule(rf"(?:every|each|once (?:a|an|every)) ?(other |single |(?:\d{{1,4}}|half(?: an)?)[ -]?)?({UNIT})")
 def _each_unit(m: re.Match[str]) -> Parts:
     count, unit = (m[1] or "single").strip(" -"), m[2]
     if count.startswith("half"):
@@ -184,7 +176,7 @@ def _regularly(m: re.Match[str]) -> Parts:
 
 
 @_rule(
-    rf"(?:twice|\d+ times) (?:a|per|every) {_UNIT}|twice daily|in a (?:few|couple more) {_UNIT}|in a "
+    rf"(?:twice|\d+ times) (?:a|per|every) {UNIT}|twice daily|in a (?:few|couple more) {UNIT}|in a "
     r"(?:little )?(?:bit|while)"
 )
 def _vague(m: re.Match[str]) -> Parts:

@@ -226,9 +226,17 @@ def _in_month(parts: Parts, first: date) -> date:
     if "holiday" in parts:
         return next(on for name, on in HOLIDAYS.items() if re.fullmatch(name, parts["holiday"]))(first.year)
     if "nth" in parts:
-        return first + relativedelta(
+        day = first + relativedelta(
             day=31 if parts["nth"] < 0 else 1, weekday=weekday(parts["weekday"], parts["nth"])
         )
+        if day.month == first.month:
+            return day
+        if parts.keys() & {"month", "month_shift"}:
+            raise UnclearTimeError(
+                f"{MONTHS[first.month - 1]} {first.year} has only four {WEEKDAYS[day.weekday()]}s. "
+                "Which day did you mean?"
+            )
+        raise ValueError("not in this month")
     return first + relativedelta(day=31) if "last_day" in parts else first.replace(day=parts["day"])
 
 

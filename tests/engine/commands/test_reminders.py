@@ -19,6 +19,7 @@ remind me about Friday's talk tonight | Friday's talk | 03-10T20:00
 remind me to stretch for 10 minutes at 4 | stretch for 10 minutes | 03-10T16:00
 remind me to book Friday off at 2pm | book Friday off | 03-10T14:00
 remind me 15 minutes before my 3pm meeting | meeting | 03-10T14:45
+remind me at 5pm to book the last weekend in June | book the last weekend in June | 03-10T17:00
 set a reminder for 5 to feed Bo | feed Bo | 03-10T17:00
 set a reminder for 3 on Friday to pay rent | pay rent | 03-12T15:00
 set a reminder for 4 tomorrow, dentist | dentist | 03-11T16:00

@@ -77,6 +77,8 @@ Monday, March 15th, 2027 at 2:15pm | 03-15T14:15
 2027-06-01 14:30 | 06-01T14:30
 2027-06-01T14:30:00Z | 06-01T10:30
 the last Friday of April | 04-30T09:00
+the second to last Friday of April | 04-23T09:00
+the 5th Monday of May 2028 | 2028-05-29T09:00
 end of the month | 03-31T09:00
 two days before Christmas | 12-23T09:00
 10 minutes before 3pm | 03-10T14:50
@@ -99,6 +101,12 @@ every 8 hours for 5 days | 03-10T18:00 | every 8 hours until Monday 15 March 202
 every 2 hours | 03-10T12:00 | every 2 hours
 every month on the 31st | 03-31T09:00 | every month on the last day at 09:00
 the first Monday of every month | 04-05T09:00 | on the 1st Monday of every month at 09:00
+every second Tuesday of the month | 04-13T09:00 | on the 2nd Tuesday of every month at 09:00
+the fifth Friday of every month | 04-30T09:00 | on the 5th Friday of every month at 09:00
+the 5th Sunday of each month | 05-30T09:00 | on the 5th Sunday of every month at 09:00
+the first Monday of every other month | 04-05T09:00 | on the 1st Monday of every 2 months at 09:00
+next to last Friday of each month | 03-19T09:00 | on the second to last Friday of every month at 09:00
+the last day of every 3 months | 03-31T09:00 | every 3 months on the last day at 09:00
 every year on 5 May | 05-05T09:00 | every year on 5 May at 09:00
 every day at 8pm until Friday | 03-10T20:00 | every day at 20:00 until Friday 12 March 2027
 every day at 8pm for 5 days | 03-10T20:00 | every day at 20:00 until Sunday 14 March 2027
@@ -130,6 +138,12 @@ today | What time today
 Monday, in 3 days | not a Monday
 next week | Which day
 30 February | no 30 February
+the 5th Monday of April | April 2027 has only four Mondays
+every first Monday of May | more exact
+the third to last Friday of the month | more exact
+the second to last day of the month | more exact
+the first Monday of every quarter | more exact
+the 2nd weekend of May | more exact
 at 25:00 | no such
 Monday 16 March | Tuesday 16 March 2027, not a Monday
 at 3pm or 5pm | more than one
