@@ -83,14 +83,15 @@ class SecondLook:
             work.hedge = f"I'm not sure about {self._doubted(work)}, so please check it."
 
     def _doubted(self, work: Work) -> str:
-        """She does not ask the user to check what they told her."""
+        """She does not ask the user to check what they told her, or a name that the limit cut short."""
         doubt = (
             self._claim(work, work.answer)
             if work.verdict == "split"
             else risk.shakiest(work.tokens, work.question.text)
         )
         told = {word for fact in work.facts for word in words(fact.text)}
-        return f"“{doubt.text}”" if doubt and not doubt.words <= told else "this"
+        cut = doubt and work.finish == "length" and doubt.end >= len(work.answer)
+        return f"“{doubt.text}”" if doubt and not cut and not doubt.words <= told else "this"
 
     def _shaky(self, work: Work) -> bool:
         if self._behaviour.get("hedging") == "fixed":

@@ -97,6 +97,15 @@ def test_a_contraction_is_no_name_to_doubt(talk_to, opening):
     assert not talk("My sourdough keeps going flat", second_look=False).hedged
 
 
+def test_a_name_that_the_limit_cut_short_is_not_quoted(talk_to):
+    whole = talk_to("qwen2.5", "It is« Wollongong Town».")(ASK, second_look=False)
+    cut = talk_to("qwen2.5", "It is« Wollongong Town».")(
+        ASK, second_look=False, max_tokens=len(whole.tokens) - 2
+    )
+    assert "about “Wollongong Town”" in whole.reply
+    assert cut.finish == "length" and cut.reply.endswith("I'm not sure about this, so please check it.")
+
+
 def test_she_does_not_ask_the_user_to_check_their_own_fact(talk_to):
     talk = talk_to("qwen2.5", "In« Port Talbot» it opens at« 7».")
     talk.luna.facts.pin(talk.luna.facts.add("I live in Port Talbot").id)
