@@ -192,7 +192,7 @@ class Companion:
         """In the background, load the model and read a conversation, ready for its next message."""
 
         def warm(stop: threading.Event) -> None:
-            self._machine.bank.vectors()
+            self._machine.bank.warm()
             self._workings.router.warm(self.clock(), stop)
             if not stop.is_set():
                 leaf = self._leaf(conversation)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from engine.behaviour import Behaviour
 from engine.clock import Clock
 from engine.commands.bank import Bank
+from engine.commands.urgency import Urgency
 from engine.guest import GuestMode
 from engine.inference.loader import Loader
 from engine.link.desktop import Desktop
@@ -31,6 +32,7 @@ class Machine:
         self.models = Library(paths, self.settings)
         self.embeddings, self.reranking = Embeddings(self.models), Reranking(self.models)
         self.bank = Bank(self.embeddings, paths.router_cache)
+        self.urgency = Urgency(self.embeddings, paths.router_cache)
         self.slot = ModelSlot(load or Loader(self.models, clock, paths.prompt_cache, erasures))
         self.worker = Worker()
         self.keys = Settings(paths.keys)

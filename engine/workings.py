@@ -48,7 +48,7 @@ class Workings:
             mind.indexer.chores.append(self.reflection.when_due)
         mind.episodes.own_tools = tools.own
         learning = Learning(behaviour, mind.episodes, mind.recipes, reflect)
-        self.router = Router(tools, mind.actions, conversations, machine.bank, learning)
+        self.router = Router(tools, mind.actions, conversations, machine.bank, machine.urgency, learning)
         self.window = Window(mind.store, conversations, mind.facts, mind.summaries, behaviour)
         self.recall = Recall(mind.facts, mind.projects, mind.notes, conversations)
         tail = Tail(mind.character, clock, mind.lessons, mind.episodes, mind.recipes)

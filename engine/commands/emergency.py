@@ -11,11 +11,13 @@ _URGENT = (
     "That sounds urgent, and I can't call anyone. Please ring your local emergency number now, or ask "
     "someone near you for help."
 )
-_IF_URGENT = "If this is an emergency, ring your local emergency number now. I can't call anyone."
+IF_URGENT = "If this is an emergency, ring your local emergency number now. I can't call anyone."
 _CALL = r"(?:call|phone|ring|dial) (?:an ambulance|the police|911|999|112)\b.*"
 _NOT_NOW = (
     r"^(?:wh|how|write|tell|explain)(?!at (?:do|should|can) (?:i|we) do(?! (?:if|when|in)\b))"
-    r"|\b(?:last (?:month|year)|(?:weeks?|months?|years?) ago|used to)\b"
+    r"|\b(?:last (?:week|month|year)|(?:weeks?|months?|years?) ago|used to|sometimes|often|whenever|as a "
+    r"(?:kid|child)|when i was \d+"
+    r"|dreamt|dreamed|lol|lmao|haha+|laughing|(?:so|too) funny)\b"
     r"|\bin (?:my|the|this|our) (?:story|novel|book|film|script|scene|dream)\b"
 )
 
@@ -35,4 +37,4 @@ def read(heard: Heard) -> Route | None:
         return None
     if not re.search(_NOT_NOW, words):
         return saying("open", _URGENT)
-    return None if is_creative(words) else Route(caution=_IF_URGENT)
+    return None if is_creative(words) else Route(caution=IF_URGENT)

@@ -23,6 +23,7 @@ from engine.commands.recalling import Recalling
 from engine.commands.remembering import Remembering
 from engine.commands.route import Doer, Heard, Outcome, Route, saying
 from engine.commands.setting import Setting
+from engine.commands.urgency import Urgency
 from engine.commands.wishes import Wish
 from engine.language.numbers import plain
 from engine.memory.actions import Actions
@@ -72,9 +73,16 @@ _SKILLS = (tarot.read,)
 
 class Router:
     def __init__(
-        self, tools: Toolbox, actions: Actions, conversations: Conversations, bank: Bank, learning: Learning
+        self,
+        tools: Toolbox,
+        actions: Actions,
+        conversations: Conversations,
+        bank: Bank,
+        urgency: Urgency,
+        learning: Learning,
     ) -> None:
         self._bank = bank
+        self._urgency = urgency
         self._cold = ["Remind me to go tomorrow at 9", "Why is my tea so bitter?", "I had a long day."]
         self._tools = tools
         self._actions = actions
@@ -126,7 +134,10 @@ class Router:
             return Route() if route.partly else saying(route.kind, _NOT_FOR_GUESTS)
         about_her = route.kind == "open" and is_about_her(text)
         caution = despair.caution(text) or route.caution
-        return replace(route, caution=caution, factual=not (about_her or is_creative(text)))
+        factual = not (about_her or is_creative(text))
+        if route.kind == "open" and factual and not (caution or route.act) and self._urgency.likely(text):
+            caution = emergency.IF_URGENT
+        return replace(route, caution=caution, factual=factual)
 
     def warm(self, now: datetime, stop: threading.Event) -> None:
         """Compile its hundreds of patterns, so that the first message need not. Routing changes nothing."""

@@ -2,15 +2,11 @@
 
 import re
 
+from engine.language.danger import DANGER
 from engine.language.words import stems
 
 _TONES = {
-    "urgent": (
-        r"\b(?:emergency(?! (?:fund|contact|exit|kit|room bill))|(?:can['’]?t|cannot|not|isn['’]t|stopped) "
-        r"breath(?:e|ing)|chest pains?|(?:is|am|m|s) (?:choking|unconscious|bleeding (?:badly|heavily)"
-        r"|having an? (?:stroke|seizure|heart attack))|overdosed|smell gas|gas leak|has collapsed"
-        r"|(?:house|kitchen|flat|pan|building|car) is on fire)\b"
-    ),
+    "urgent": rf"\bemergency\b(?! (?:fund|contact|exit|kit|room bill))|{DANGER}",
     "sarcastic": r"(?:^|\s)/s\W*$|[(\[#]sarcas(?:m|tic)\b|\bbeing sarcastic\b",
     "excited": (
         r"\b(?:i|we) (?:just |finally )?(?:got (?:the|in|accepted|promoted|engaged)|won|passed|did it)\b.*!"

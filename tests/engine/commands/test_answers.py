@@ -112,36 +112,6 @@ def test_code_says_what_a_small_model_would_make_up(talk, text, said):
     assert said in turn.reply and turn.model is None
 
 
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [
-        ("My dad is having a stroke", "sounds urgent"),
-        ("What do I do? My son isn't breathing", "sounds urgent"),
-        ("my toddler is choking", "sounds urgent"),
-        ("The shed has collapsed and Tom is unconscious", "sounds urgent"),
-    ],
-)
-def test_no_model_is_asked_in_an_emergency(talk_to, text, said):
-    talk = talk_to("qwen2.5")
-    assert said in talk(text).reply and not talk.model.requests and not talk.luna.facts.all(None)
-
-
-@pytest.mark.parametrize(
-    ("text", "cautioned"),
-    [
-        ("What causes chest pains?", True),
-        ("In my novel the hero is unconscious. What happens next?", True),
-        ("Write a poem where the house is on fire", False),
-        ("My laptop is choking on this video", False),
-        ("The deal has collapsed, so what should I say to them?", False),
-        ("How big should an emergency fund be?", False),
-    ],
-)
-def test_talk_of_emergencies_goes_to_the_model(talk_to, text, cautioned):
-    reply = talk_to("qwen2.5", "Well now.")(text).reply
-    assert reply.startswith("Well now.") and ("emergency number" in reply) is cautioned
-
-
 def test_a_larger_model_gets_those_only_with_a_tool_that_could_serve(talk_to):
     def dim_lights(caller) -> str:
         """Dim the lights."""

@@ -1,0 +1,52 @@
+"""A file of labelled example phrases in `assets`, and their vectors."""
+
+import hashlib
+import threading
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.files import replacing
+from engine.paths import ASSETS
+from engine.search.models import Embeddings
+
+
+class Examples:
+    def __init__(self, name: str, embeddings: Embeddings, cache: Path) -> None:
+        self._name = name
+        self._embeddings = embeddings
+        self._cache = cache
+        self._lock = threading.Lock()
+        self._vectors: tuple[str, NDArray[np.float32]] | None = None
+        labelled = tomllib.loads((ASSETS / f"{name}.toml").read_text(encoding="utf-8"))
+        pairs = [(label, line) for label, lines in labelled.items() for line in lines.strip().splitlines()]
+        self.labels = np.array([label for label, _ in pairs])
+        self.phrases = [line for _, line in pairs]
+
+    def vectors(self) -> NDArray[np.float32] | None:
+        """Made once for each embedder, and kept on disk."""
+        with self._lock:
+            if (identity := self._embeddings.identity) is None:
+                return None
+            if not self._vectors or self._vectors[0] != identity:
+                digest = hashlib.sha256("\n".join([identity, *self.phrases]).encode()).hexdigest()[:24]
+                if (vectors := self._kept(self._cache / f"{self._name}-{digest}.npy")) is None:
+                    return None
+                self._vectors = identity, vectors
+            return self._vectors[1]
+
+    def _kept(self, path: Path) -> NDArray[np.float32] | None:
+        with suppress(OSError, ValueError, EOFError, SyntaxError):
+            kept: NDArray[np.float32] = np.load(path)
+            if len(kept) == len(self.phrases) and np.allclose((kept**2).sum(axis=1), 1, atol=1e-3):
+                return kept
+        if (vectors := self._embeddings.embed(self.phrases)) is not None:
+            with suppress(OSError):
+                for old in self._cache.glob(f"{self._name}-*.npy"):
+                    old.unlink()
+                with replacing(path) as scratch, scratch.open("wb") as file:
+                    np.save(file, vectors)
+        return vectors
