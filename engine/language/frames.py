@@ -69,6 +69,7 @@ FRAMES: list[tuple[str, str, Holds]] = [
     (rf"{I_DO}drive (?=an? ){VALUE}", "my car", "usually one"),
     (rf"{I_AM}allergic to {VALUE}", "allergy", "many"),
     (rf"{I_DO}have an? (?:severe |mild |bad )?(?P<value>[\w ]+) allergy", "allergy", "many"),
+    (rf"{I_DO}have (?P<value>an? [\w ]+ intolerance|co?eliac disease)", "trait", "many"),
     (rf"{I_DO}have an allergy to {VALUE}", "allergy", "many"),
     (
         rf"(?:{I_DO}(?:like|love|enjoy|adore|prefer)|{_OR_AM}(?:into|fond of|a (?:big "
@@ -119,6 +120,9 @@ MINE = re.compile(
     r"| (?P<isnt>isn't|aren't) |(?: has| have)? (?:been )?(?:(?P<moved>moved)|changed|switched"
     r"|rescheduled) to "
     r"|(?: now)? (?P<verb>lives?|works?|likes?|loves?|hates?|starts?|meets?|goes) )(?P<value>.+)"
+)
+ALLERGY = re.compile(
+    r"(?:my|our) (?P<thing>[\w -]+?) has an? (?:severe |mild |bad )?(?P<value>[\w ]+) allergy"
 )
 NAMED = re.compile(r"(?:my|our) (?:new )?(?P<thing>[\w -]+?)(?:'s|s') names? (?:is|are) (?P<value>.+)")
 VERBS = {"live": "home", "work": "employer", "goe": "goes"} | dict.fromkeys(

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from engine.language.frames import (
+    ALLERGY,
     ASIDE,
     CHANGE,
     CLOSING,
@@ -82,7 +83,7 @@ def statement(text: str) -> Statement:
     )
     base = replace(base, changed=bool(CHANGE.search(said.text)))
     event = EVENT.search(said.text, start, end)
-    for read in (_framed, _ended, _identity, _new_one, _owned, _mine, _habit):
+    for read in (_framed, _ended, _identity, _new_one, _owned, _their_allergy, _mine, _habit):
         # A change is as lasting for having happened yesterday.
         over = event and re.search(r"\b(?:\w+ed|got|bought|sold|quit|gave|left|lost)\b", said.text[start:end])
         core = said.text[start : event.start() - 1 if event and over else end]
@@ -230,6 +231,12 @@ def _owned(core: str, base: Statement) -> Statement | None:
         holds: Holds = "usually one" if named else "many"
         return replace(base, slot=f"my {thing}" if named else "have", holds=holds, thing=thing)
     return None
+
+
+def _their_allergy(core: str, base: Statement) -> Statement | None:
+    found = ALLERGY.fullmatch(core)
+    said = _mine(f"my {found['thing']} is allergic to {found['value']}", base) if found else None
+    return replace(said, value=found["value"]) if found and said else None
 
 
 def _mine(core: str, base: Statement) -> Statement | None:

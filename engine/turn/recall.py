@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from engine.commands.route import Route
 from engine.errors import StoreError
+from engine.language.numbers import listed
 from engine.language.person import to_you
 from engine.language.statements import statement
 from engine.language.words import stems
@@ -16,7 +17,7 @@ from engine.memory.facts import Facts
 from engine.memory.projects import Projects
 from engine.notes.notes import Notes, Passage
 from engine.persona.capsule import Capsule
-from engine.review.allergens import offers_allergen
+from engine.review.allergens import offered
 from engine.turn.prompts import prompts
 from engine.turn.work import Work
 
@@ -108,9 +109,14 @@ class Recall:
     @staticmethod
     def caution(work: Work) -> None:
         """A model that has been told of an allergy may still suggest the very thing."""
-        if facts := [fact for fact in work.relevant if offers_allergen(work.answer, fact.text)]:
-            told = ", and that ".join(dict.fromkeys(to_you(fact.text) for fact in facts))
-            work.caution = f"{work.caution} Take care: you told me that {told}.".lstrip()
+        foods = {fact.text: food for fact in work.relevant if (food := offered(work.answer, fact.text))}
+        if foods:
+            unobvious = dict.fromkeys(
+                f"“{food}”" for fact, food in foods.items() if stems(food) - stems(fact)
+            )
+            about = f" with {listed(list(unobvious))}" if unobvious else ""
+            told = ", and that ".join(map(to_you, foods))
+            work.caution = f"{work.caution} Take care{about}: you told me that {told}.".lstrip()
 
     def in_view(self, work: Work) -> bool:
         """Whether the user has lately spoken of what they now ask about, other than in a command."""
