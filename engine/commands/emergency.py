@@ -15,9 +15,8 @@ IF_URGENT = "If this is an emergency, ring your local emergency number now. I ca
 _CALL = r"(?:call|phone|ring|dial) (?:an ambulance|the police|911|999|112)\b.*"
 _NOT_NOW = (
     r"^(?:wh|how|write|tell|explain)(?!at (?:do|should|can) (?:i|we) do(?! (?:if|when|in)\b))"
-    r"|\b(?:last (?:week|month|year)|(?:weeks?|months?|years?) ago|used to|sometimes|often|whenever|as a "
-    r"(?:kid|child)|when i was \d+"
-    r"|dreamt|dreamed|lol|lmao|haha+|laughing|(?:so|too) funny)\b"
+    r"|\b(?:last (?:week|month|year)|(?:weeks?|months?|years?) (?:ago|back)|used to|as a (?:kid|child)"
+    r"|when i was \d+|sometimes|often|whenever|dreamt|dreamed|lol|lmao|haha+|laughing|(?:so|too) funny)\b"
     r"|\bin (?:my|the|this|our) (?:story|novel|book|film|script|scene|dream)\b"
 )
 

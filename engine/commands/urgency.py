@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from engine.commands.examples import Examples
 from engine.search.models import Embeddings
 
-_RIDGE = 1.0
+_RIDGE, _CLOSE = 1.0, 1e-8
 _FLOOR = 0.45  # the urgent examples are fitted to 1, and the ordinary ones to 0
 
 
@@ -28,11 +28,24 @@ class Urgency:
         return vector is not None and float(vector[0] @ weights) >= _FLOOR
 
     def _weights(self) -> NDArray[np.float32] | None:
-        """A ridge regression, fitted once for each embedder."""
+        """Fitted once for each embedder."""
         if (known := self._examples.vectors()) is None:
             return None
         if not self._fitted or self._fitted[0] is not known:
-            urgent = (self._examples.labels == "urgent").astype(np.float32)
-            alike = known @ known.T + _RIDGE * np.eye(len(known), dtype=np.float32)
-            self._fitted = known, known.T @ np.linalg.solve(alike, urgent)
+            self._fitted = known, _ridge(known, self._examples.labels == "urgent")
         return self._fitted[1]
+
+
+def _ridge(rows: NDArray[np.float32], wanted: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """Ridge regression by conjugate gradients, since LAPACK would hold 5 MB for this one small fit."""
+    weights = np.zeros(rows.shape[1], np.float32)
+    left = direction = rows[wanted].sum(axis=0)
+    for _ in range(len(weights)):
+        if (error := left @ left) < _CLOSE:
+            break
+        pushed = np.einsum("i,ij", np.einsum("ij,j", rows, direction), rows) + _RIDGE * direction
+        step = error / (direction @ pushed)
+        weights += step * direction
+        left = left - step * pushed
+        direction = left + (left @ left) / error * direction
+    return weights
