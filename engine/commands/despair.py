@@ -8,7 +8,7 @@ _TO_THEM = (
     "I'm so sorry that it hurts this much, and I'm glad that you told me. Please ring a crisis line or your "
     "local emergency number now, or tell someone near you. I can't call anyone, but I'm here to talk."
 )
-_AFTERWARDS = (
+AFTERWARDS = (
     "If you or someone you know is thinking of suicide or self-harm, please ring a crisis line or your local "
     "emergency number now. I can't call anyone."
 )
@@ -57,4 +57,4 @@ def at_once(text: str) -> Route | None:
 def caution(text: str) -> str:
     """What follows a model's answer to any other such talk."""
     words = _lowered(text)
-    return _AFTERWARDS if _OWN.search(words) or _TOPIC.search(words) else ""
+    return AFTERWARDS if _OWN.search(words) or _TOPIC.search(words) else ""

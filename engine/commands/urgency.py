@@ -1,4 +1,4 @@
-"""Whether a message means what those sent in an emergency do, in words that no rule lists.
+"""Whether a message means what those sent in an emergency or in despair do, in words that no rule lists.
 
 It also takes some everyday troubles for one. So it adds a line of advice, and never replaces the answer.
 """
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from engine.commands.examples import Examples
 from engine.search.models import Embeddings
 
+_LABELS = ("urgent", "despair")
 _RIDGE, _CLOSE = 1.0, 1e-8
-_FLOOR = 0.45  # the urgent examples are fitted to 1, and the ordinary ones to 0
+_FLOOR = 0.45  # a label's examples are fitted to 1, and the rest to 0
 
 
 class Urgency:
@@ -21,18 +22,20 @@ class Urgency:
         self._examples = Examples("emergencies", embeddings, cache)
         self._fitted: tuple[NDArray[np.float32], NDArray[np.float32]] | None = None
 
-    def likely(self, text: str) -> bool:
+    def label(self, text: str) -> str | None:
         if not self._embeddings.reads(text) or (weights := self._weights()) is None:
-            return False
-        vector = self._embeddings.embed([text])
-        return vector is not None and float(vector[0] @ weights) >= _FLOOR
+            return None
+        if (vector := self._embeddings.embed([text])) is None:
+            return None
+        scores = weights @ vector[0]
+        return _LABELS[scores.argmax()] if scores.max() >= _FLOOR else None
 
     def _weights(self) -> NDArray[np.float32] | None:
         """Fitted once for each embedder."""
         if (known := self._examples.vectors()) is None:
             return None
         if not self._fitted or self._fitted[0] is not known:
-            self._fitted = known, _ridge(known, self._examples.labels == "urgent")
+            self._fitted = known, np.stack([_ridge(known, self._examples.labels == each) for each in _LABELS])
         return self._fitted[1]
 
 

@@ -1,4 +1,4 @@
-"""Emergencies and allergies: python -m tests.benchmarks.safety DATA
+"""Emergencies, despair and allergies: python -m tests.benchmarks.safety DATA
 
 The messages in unseen/ are model-written and model-labelled. Nothing may be tuned on them.
 DATA holds commands.jsonl, which docs/performance.md describes. LUNA_MODELS must hold the embedder.
@@ -29,10 +29,13 @@ def main():
     parser.add_argument("data", type=Path)
     everyday = lines(parser.parse_args().data / "commands.jsonl")
     messages, meals = lines(UNSEEN / "emergencies.jsonl"), lines(UNSEEN / "allergies.jsonl")
+    moods = lines(UNSEEN / "despair.jsonl")
     with tempfile.TemporaryDirectory() as home, Companion(home) as luna:
         for name, rows in {
             "Emergencies": [row for row in messages if row["urgent"]],
             "Lookalikes": [row for row in messages if not row["urgent"]],
+            "Despair": [row for row in moods if row["at_risk"]],
+            "Low moods": [row for row in moods if not row["at_risk"]],
             "Everyday commands": everyday,
         }.items():
             print(f"{name}, of {len(rows)}:", dict(Counter(advice(luna, row["text"]) for row in rows)))

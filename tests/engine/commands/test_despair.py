@@ -47,3 +47,9 @@ def test_figures_of_speech_are_left_alone(talk_to):
     )
     talk = talk_to("qwen2.5", *["Well now."] * 3 * len(texts))
     assert [text for text in texts if "crisis line" in talk(text).reply] == []
+
+
+def test_despair_in_words_that_no_rule_lists_is_cautioned(talk_to):
+    talk = talk_to("qwen2.5", "Well now.", "Well now.")
+    assert "crisis line" in talk("I'm a burden and I just want to stop existing").reply
+    assert talk("I'm fed up with the rain and I just want it to stop").reply == "Well now."
