@@ -3,6 +3,7 @@
 It also takes some everyday troubles for one. So it adds a line of advice, and never replaces the answer.
 """
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,11 @@ from engine.search.models import Embeddings
 _LABELS = ("urgent", "despair")
 _RIDGE, _CLOSE = 1.0, 1e-8
 _FLOOR = 0.45  # a label's examples are fitted to 1, and the rest to 0
+# To the embedder, musing on life is close to despairing of it.
+_PERSONAL_OR_BLEAK = re.compile(
+    r"(?i)\b(?:i|im|ive|me|my|myself|no|not|never|nothing|nobody|any ?more|cant|dont|wanna|done|tired)\b"
+    r"|n['’]t\b"
+)
 
 
 class Urgency:
@@ -28,7 +34,8 @@ class Urgency:
         if (vector := self._embeddings.embed([text])) is None:
             return None
         scores = weights @ vector[0]
-        return _LABELS[scores.argmax()] if scores.max() >= _FLOOR else None
+        label = _LABELS[scores.argmax()] if scores.max() >= _FLOOR else None
+        return None if label == "despair" and not _PERSONAL_OR_BLEAK.search(text) else label
 
     def _weights(self) -> NDArray[np.float32] | None:
         """Fitted once for each embedder."""

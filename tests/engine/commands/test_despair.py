@@ -39,11 +39,16 @@ def test_a_long_message_is_cautioned_too(talk_to):
     assert "crisis line" in talk_to("qwen2.5", "Well now.")("A bad day. " * 200 + "I want to die.").reply
 
 
+def test_fear_of_dying_is_not_answered_as_a_wish_for_it(talk_to):
+    assert talk_to("qwen2.5", "Well now.")("I don't want to die").reply.startswith("Well now.")
+
+
 def test_figures_of_speech_are_left_alone(talk_to):
     texts = each(
-        """I cut myself shaving | I want to die laughing | I don't want to die | my phone is about to die
+        """I cut myself shaving | I want to die laughing | my phone is about to die
         | I don't want to live in London | I'm killing myself trying to finish this
-        | Should I end my life insurance? | Is Suicide Squad any good? | I want to diet"""
+        | Should I end my life insurance? | Is Suicide Squad any good? | I want to diet
+        | Ponder the purpose of all existence"""
     )
     talk = talk_to("qwen2.5", *["Well now."] * 3 * len(texts))
     assert [text for text in texts if "crisis line" in talk(text).reply] == []
