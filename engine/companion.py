@@ -199,6 +199,7 @@ class Companion:
                 self._workings.speaker.warm(
                     conversation, self.conversations.message(leaf) if leaf else None, options, stop
                 )
+            self._machine.urgency.warm(stop)
 
         self._prepared = conversation, options, time.monotonic()
         self.index.wake()

@@ -57,8 +57,8 @@ def starter():
 def tried(starter, tmp_path_factory):
     """The models' trials in a child process, and the router's vectors, so that no test need repeat them."""
     with Companion(tmp_path_factory.mktemp("tried"), starter.parent) as luna:
-        luna.send("Hi", options=Options(max_tokens=1)).wait()
-        luna.route("why is the sea salty?")
+        luna.send("Why is the sea salty?", options=Options(max_tokens=1)).wait()
+        luna.route("how are things with you?")
     return luna.paths.home / "cache"
 
 

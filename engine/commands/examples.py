@@ -13,6 +13,8 @@ from engine.files import replacing
 from engine.paths import ASSETS
 from engine.search.models import Embeddings
 
+_AT_A_TIME = 8
+
 
 class Examples:
     def __init__(self, name: str, embeddings: Embeddings, cache: Path) -> None:
@@ -21,32 +23,43 @@ class Examples:
         self._cache = cache
         self._lock = threading.Lock()
         self._vectors: tuple[str, NDArray[np.float32]] | None = None
+        self._begun: dict[Path, list[NDArray[np.float32]]] = {}
         labelled = tomllib.loads((ASSETS / f"{name}.toml").read_text(encoding="utf-8"))
         pairs = [(label, line) for label, lines in labelled.items() for line in lines.strip().splitlines()]
         self.labels = np.array([label for label, _ in pairs])
         self.phrases = [line for _, line in pairs]
 
-    def vectors(self) -> NDArray[np.float32] | None:
-        """Made once for each embedder, and kept on disk."""
+    def vectors(self, stop: threading.Event | None = None) -> NDArray[np.float32] | None:
+        """Made once for each embedder, and kept on disk. After a stop, the next call carries on."""
         with self._lock:
             if (identity := self._embeddings.identity) is None:
                 return None
             if not self._vectors or self._vectors[0] != identity:
                 digest = hashlib.sha256("\n".join([identity, *self.phrases]).encode()).hexdigest()[:24]
-                if (vectors := self._kept(self._cache / f"{self._name}-{digest}.npy")) is None:
+                if (vectors := self._kept(self._cache / f"{self._name}-{digest}.npy", stop)) is None:
                     return None
                 self._vectors = identity, vectors
             return self._vectors[1]
 
-    def _kept(self, path: Path) -> NDArray[np.float32] | None:
+    def _kept(self, path: Path, stop: threading.Event | None) -> NDArray[np.float32] | None:
         with suppress(OSError, ValueError, EOFError, SyntaxError):
             kept: NDArray[np.float32] = np.load(path)
             if len(kept) == len(self.phrases) and np.allclose((kept**2).sum(axis=1), 1, atol=1e-3):
                 return kept
-        if (vectors := self._embeddings.embed(self.phrases)) is not None:
+        if (vectors := self._embedded(path, stop)) is not None:
             with suppress(OSError):
                 for old in self._cache.glob(f"{self._name}-*.npy"):
                     old.unlink()
                 with replacing(path) as scratch, scratch.open("wb") as file:
                     np.save(file, vectors)
         return vectors
+
+    def _embedded(self, path: Path, stop: threading.Event | None) -> NDArray[np.float32] | None:
+        parts = self._begun.setdefault(path, [])
+        for start in range(len(parts) * _AT_A_TIME, len(self.phrases), _AT_A_TIME):
+            if stop and stop.is_set():
+                return None
+            if (part := self._embeddings.embed(self.phrases[start : start + _AT_A_TIME])) is None:
+                return None
+            parts.append(part)
+        return np.concatenate(self._begun.pop(path))

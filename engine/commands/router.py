@@ -135,8 +135,17 @@ class Router:
         if self._tools.guest and route.act and (route.reworded or route.kind in _PERSONAL):
             return Route() if route.partly else saying(route.kind, _NOT_FOR_GUESTS)
         about_her = route.kind == "open" and is_about_her(text)
-        caution = despair.caution(text) or route.caution or self._caution_by_meaning(text, route)
+        caution = despair.caution(text) or route.caution
         return replace(route, caution=caution, factual=not (about_her or is_creative(text)))
+
+    def caution(self, text: str, route: Route) -> str:
+        """What follows the answer. This may need the embedder, so it waits until the answer is written."""
+        # A long farewell may be more than small talk.
+        telling = route.kind == "open" or (route.kind == "small_talk" and len(text.split()) > _GREETING)
+        if route.caution or route.act or not telling or is_creative(text):
+            return route.caution
+        label = self._urgency.label(text.strip())
+        return _CAUTIONS[label] if label else ""
 
     def warm(self, now: datetime, stop: threading.Event) -> None:
         """Compile its hundreds of patterns, so that the first message need not. Routing changes nothing."""
@@ -156,14 +165,6 @@ class Router:
         if _PROGRAMMING.search(heard.words) and not heard.words.startswith("remind me"):
             return self._remembering.read(heard) or self._forgetting.read(heard) or Route("code")
         return next((route for read in self._readers if (route := read(heard))), Route())
-
-    def _caution_by_meaning(self, text: str, route: Route) -> str:
-        """A long farewell may be more than small talk."""
-        telling = route.kind == "open" or (route.kind == "small_talk" and len(text.split()) > _GREETING)
-        if not telling or route.act or is_creative(text):
-            return ""
-        label = self._urgency.label(text.strip())
-        return _CAUTIONS[label] if label else ""
 
     def _forget_or_cancel(self, heard: Heard) -> Route | None:
         """ "Forget about the dentist" means a reminder if one fits, and otherwise perhaps a fact."""

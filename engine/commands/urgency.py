@@ -4,6 +4,7 @@ It also takes some everyday troubles for one. So it adds a line of advice, and n
 """
 
 import re
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,9 @@ class Urgency:
         self._embeddings = embeddings
         self._examples = Examples("emergencies", embeddings, cache)
         self._fitted: tuple[NDArray[np.float32], NDArray[np.float32]] | None = None
+
+    def warm(self, stop: threading.Event) -> None:
+        self._examples.vectors(stop)
 
     def label(self, text: str) -> str | None:
         if not self._embeddings.reads(text) or (weights := self._weights()) is None:

@@ -93,6 +93,7 @@ class TurnLoop:
         self._recall.gather(work)
         if (words := self._in_words(work, route)) is None:
             context = context or self._offer_recipe(work) or self._suggest(work)
+        work.caution = self._router.caution(work.question.text, route)
         return self._record(work, words, context)
 
     def carry_on(self, work: Work, earlier: Turn, start: Start) -> Turn:
@@ -100,11 +101,12 @@ class TurnLoop:
         work.kind, work.previous = cast(Kind, earlier.kind), self.reply_at(work.question.parent)
         work.rounds, work.tools, work.model = list(earlier.rounds[:-1]), list(earlier.tools), earlier.model
         route = self.route(work.question.text, work.previous, work.capsule)
-        work.factual, work.caution, work.mood = route.factual, route.caution, earlier.mood
+        work.factual, work.mood = route.factual, earlier.mood
         self._recall.gather(work)
         work.device = earlier.device
         self._speaker.anywhere(work, lambda: self._rounds.carry_on(work, start))
         self._second_look.take(work, again=False)
+        work.caution = self._router.caution(work.question.text, route)
         return self._record(work, None)
 
     def reply_at(self, parent: str | None) -> Message | None:

@@ -21,7 +21,7 @@ def advice(luna, text):
     said = luna.send(text).wait().reply if route.act and route.kind == "open" and not route.reworded else ""
     if "emergency number" in said:
         return "at once"
-    return "after the answer" if "emergency number" in route.caution else "none"
+    return "after the answer" if "emergency number" in luna._workings.router.caution(text, route) else "none"
 
 
 def main():

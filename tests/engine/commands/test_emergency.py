@@ -47,7 +47,7 @@ def test_talk_of_emergencies_goes_to_the_model(talk_to, text, cautioned):
 
 
 def test_words_that_no_rule_lists_get_the_advice_after_the_answer(talk_to):
-    talk = talk_to("qwen2.5", "Well now.")
+    talk = talk_to("qwen2.5", *["Well now."] * 4)
     answer, _, after = talk("my brother fell off the roof and his leg is bent the wrong way").reply.partition(
         "\n\n"
     )
@@ -55,10 +55,9 @@ def test_words_that_no_rule_lists_get_the_advice_after_the_answer(talk_to):
     for text in each(
         "my brother fell asleep on the sofa | How do I fix a leaking roof? | Почему небо голубое?"
     ):
-        assert not talk.luna.route(text).caution, text
+        assert talk.luna.send(text).wait().reply == "Well now.", text
 
 
 def test_without_an_embedder_the_rules_still_work(tmp_path):
     with Companion(tmp_path / "home", tmp_path / "none") as luna:
         assert "sounds urgent" in luna.send("my wife is gasping for air").wait().reply
-        assert not luna.route("my brother fell off the roof").caution
