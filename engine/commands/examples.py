@@ -4,6 +4,7 @@ import hashlib
 import threading
 import tomllib
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -24,10 +25,19 @@ class Examples:
         self._lock = threading.Lock()
         self._vectors: tuple[str, NDArray[np.float32]] | None = None
         self._begun: dict[Path, list[NDArray[np.float32]]] = {}
-        labelled = tomllib.loads((ASSETS / f"{name}.toml").read_text(encoding="utf-8"))
-        pairs = [(label, line) for label, lines in labelled.items() for line in lines.strip().splitlines()]
-        self.labels = np.array([label for label, _ in pairs])
-        self.phrases = [line for _, line in pairs]
+
+    @cached_property
+    def _pairs(self) -> list[tuple[str, str]]:
+        labelled = tomllib.loads((ASSETS / f"{self._name}.toml").read_text(encoding="utf-8"))
+        return [(label, line) for label, lines in labelled.items() for line in lines.strip().splitlines()]
+
+    @cached_property
+    def labels(self) -> NDArray[np.str_]:
+        return np.array([label for label, _ in self._pairs])
+
+    @cached_property
+    def phrases(self) -> list[str]:
+        return [line for _, line in self._pairs]
 
     def vectors(self, stop: threading.Event | None = None) -> NDArray[np.float32] | None:
         """Made once for each embedder, and kept on disk. After a stop, the next call carries on."""

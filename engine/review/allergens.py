@@ -35,8 +35,9 @@ _UNSAFE = re.compile(
 )
 
 
-def _stemmed(text: str) -> tuple[str, ...]:
-    return tuple(map(stem, words(text)))
+def _stemmed(text: str) -> str:
+    """With a space at each end, so that `in` finds only whole words."""
+    return f" {' '.join(map(stem, words(text)))} "
 
 
 @cache
@@ -68,20 +69,22 @@ def _on_offer(reply: str) -> str:
 
 
 def _found(phrases: list[str], text: str, safe: list[str]) -> str:
-    said = f" {' '.join(_stemmed(text))} "
+    said = _stemmed(text)
     for phrase in safe:
-        said = said.replace(f" {' '.join(_stemmed(phrase))} ", " , ")
-    return next((each for each in phrases if f" {' '.join(_stemmed(each))} " in said), "")
+        said = said.replace(_stemmed(phrase), " , ")
+    return next((each for each in phrases if _stemmed(each) in said), "")
 
 
 def offered(reply: str, fact: str) -> str:
     """The food that may hold the allergen, or nothing."""
-    for allergen in dict.fromkeys(_allergens(fact.lower())):
+    allergens = dict.fromkeys(_allergens(fact.lower()))
+    on_offer = _on_offer(reply) if allergens else ""
+    for allergen in allergens:
         for group in _groups_of(allergen) or [{"names": [allergen], "foods": []}]:
             # "Dairy-free" and "vegan" answer for the food that they describe, and not for the next.
             free = "|".join(rf"{re.escape(name)}s?[- ]free" for name in group["names"])
             free += "|vegan" * bool({"milk", "egg", "fish", "shellfish"} & set(group["names"]))
-            text = re.sub(rf"\b(?:{free})(?: (?!and\b|or\b|with\b)[\w-]+){{0,3}}", " , ", _on_offer(reply))
+            text = re.sub(rf"\b(?:{free})(?: (?!and\b|or\b|with\b)[\w-]+){{0,3}}", " , ", on_offer)
             text = re.sub(r"\b\w+[- ]free\b", " ", text)
             if food := _found([allergen, *group["foods"]], text, group.get("safe", [])):
                 return food

@@ -1,8 +1,6 @@
 import pytest
 
-
-def each(texts):
-    return [text.strip() for text in texts.split("|")]
+from tests.phrases import each
 
 
 def test_code_answers_despair_before_any_command(talk_to):

@@ -1,0 +1,5 @@
+"""Many short messages in one string."""
+
+
+def each(texts):
+    return [text.strip() for text in texts.split("|")]
