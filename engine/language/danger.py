@@ -13,6 +13,7 @@ _POISON = (
     r"|(?:laundry|detergent|dishwasher) (?:pod|tab\w*|capsule)s?)"
 )
 _PILLS = r"(?:pills|tablets|painkillers|paracetamol|tylenol|ibuprofen|insulin|meds|medication|medicine)"
+_TREATS = r"(?:chocolate|sugar|sweets|candy|cakes?|cheese|pizza|coffee|films|movies|tv|telly|netflix|news)"
 _HOME = r"(?:house|home|kitchen|flat|apartment|building|garage|bedroom)"
 _BREATH = (
     rf"(?:{_CANT}|not|isn['’]?t|stopped|barely|hardly|struggling to|trouble|difficulty) "
@@ -48,7 +49,7 @@ _POISONING = (
     r"(?:took|taken|swallowed|ate|eaten) (?:\w+ )?(?:too (?:many|much)|(?:a|the) (?:whole|entire) \w+) "
     rf"(?:\w+ ){{0,3}}{_PILLS}",
     rf"(?:overdosed|{_IS}overdosing)"
-    rf"(?:(?! on )| on (?:\w+ ){{0,2}}(?:{_PILLS}|heroin|fentanyl|cocaine|drugs|something))",
+    rf"(?! on (?:\w+ )?{_TREATS}\b)",
     rf"(?:carbon monoxide|co) (?:alarm|detector)s? (?:is|keeps) {_SO}(?:going off|sounding)",
 )
 _SURROUNDINGS = (

@@ -1,10 +1,7 @@
 import pytest
 
 from engine import Companion
-
-
-def each(texts):
-    return [text.strip() for text in texts.split("|")]
+from tests.phrases import each
 
 
 def test_no_model_is_asked_in_an_emergency(talk_to):
@@ -14,7 +11,7 @@ def test_no_model_is_asked_in_an_emergency(talk_to):
         | The shed has collapsed and Tom is unconscious | my girl swallowed a button battery
         | his throat is closing | gran took too many of her pills | Ive been stabbed
         | the cut won't stop bleeding | her face is drooping | he fainted and I can't wake him
-        | someone is breaking in | our flat’s on fire"""
+        | someone is breaking in | our flat’s on fire | my friend overdosed on Xanax"""
     ):
         assert "sounds urgent" in talk(text).reply, text
     assert not talk.model.requests and not talk.luna.facts.all(None)
