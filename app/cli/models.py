@@ -148,19 +148,19 @@ def _progress() -> "Iterator[Callable[[Progress], None]]":
     if sys.stderr.isatty():
         from rich import progress
 
-        columns = (progress.DownloadColumn(), progress.TimeRemainingColumn())
+        columns = (progress.BarColumn(), progress.TimeRemainingColumn())
         with progress.Progress(
-            "{task.description}", progress.BarColumn(), *columns, console=console(stderr=True), transient=True
+            "{task.description}", *columns, console=console(stderr=True), transient=True
         ) as bar:
             task = bar.add_task("Checking", total=None)
-            yield lambda now: bar.update(task, description=now.doing, completed=now.done, total=now.total)
+            yield lambda now: bar.update(task, description=now.words, completed=now.share, total=1)
         return
     seen = set()
 
     def line(now: "Progress") -> None:
-        if (step := (now.doing, now.done * 10 // now.total)) not in seen:
+        if (step := (now.doing, int(now.share * 10))) not in seen:
             seen.add(step)
-            warn(f"{now.doing}: {size_text(now.done)} of {size_text(now.total)}")
+            warn(now.words)
 
     yield line
 

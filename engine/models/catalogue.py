@@ -33,6 +33,8 @@ class Entry:
     memory_gb: float | None = None
     gpu: bool = False
     starter: bool = False
+    quantisation: str = "Q8_0"
+    """What a checkpoint is converted to."""
     profile: dict[str, Any] = field(default_factory=dict)
 
     @property

@@ -4,6 +4,7 @@ import shutil
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -24,6 +25,18 @@ class Progress:
     done: int
     """Bytes held, out of `total`, over all the models being fetched."""
     total: int
+    converted: float = 0.0
+    """The share of this model, while it is being converted."""
+
+    @property
+    def share(self) -> float:
+        """Of the stage."""
+        return self.converted if self.stage == "converting" else self.done / max(self.total, 1)
+
+    @property
+    def words(self) -> str:
+        held = f"{size_text(self.done)} of {size_text(self.total)}"
+        return f"{self.doing}: {f'{self.converted:.0%}' if self.stage == 'converting' else held}"
 
     @property
     def doing(self) -> str:
@@ -109,11 +122,14 @@ class _Installer:
             from engine.models.convert import convert
 
             made = scratch / "converted.gguf"
-            convert(scratch, made, self.entry.title, lambda: self._report("converting", done))
+            on_share = partial(self._report, "converting", done)
+            convert(scratch, made, self.entry.title, self.entry.quantisation, on_share)
         patiently(lambda: made.replace(model_path(self.folder, self.entry)))
         shutil.rmtree(scratch)
 
-    def _report(self, stage: Literal["waiting", "downloading", "converting"], done: int) -> None:
+    def _report(
+        self, stage: Literal["waiting", "downloading", "converting"], done: int, converted: float = 0.0
+    ) -> None:
         if self.stop.is_set():
             raise CancelledError("The download is paused.")
-        self.on_progress(Progress(self.entry.title, stage, self.before + done, self.total))
+        self.on_progress(Progress(self.entry.title, stage, self.before + done, self.total, converted))

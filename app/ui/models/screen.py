@@ -101,11 +101,10 @@ def _buttons(models: Models, offer: Offer, current: bool) -> ft.Control | None:
 
 def download_progress(download: Download, pause: Handler) -> ft.Control:
     now = download.progress
-    moving = now is not None and now.done > 0 and now.stage != "converting"
     words = stack(
         [
-            ft.ProgressBar(now.done / now.total if now and moving else None, border_radius=2),
-            muted(f"{now.doing}: {size_text(now.done)} of {size_text(now.total)}" if now else "Starting…"),
+            ft.ProgressBar(now.share if now and now.share else None, border_radius=2),
+            muted(now.words if now else "Starting…"),
         ]
     )
     words.expand = True
