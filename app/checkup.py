@@ -130,7 +130,7 @@ def _chat_model(library: Library, paths: Paths) -> Iterator[Finding]:
         )
         return
     model, never = library.for_chat(), threading.Event()
-    load = Loader(library, default_clock(), paths.prompt_cache, lambda: 0)
+    load = Loader(library, default_clock(), paths.prompt_cache, paths.prefix_cache, lambda: 0)
     with closing(load(model, library.profile(model), never)) as loaded:
         list(loaded.generate(Request((ChatMessage("user", "Hello"),), max_tokens=1), never))
         context = loaded.abilities.context

@@ -22,6 +22,7 @@ import tarfile
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from urllib.request import urlopen
 
 ROOT = Path(__file__).resolve().parent.parent
 CONSTRAINTS = ROOT / "build" / "constraints.txt"
@@ -269,15 +270,21 @@ def llama_fixtures() -> Path:
                     if source := archive.extractfile(member):
                         (scratch / Path(member.name).name).write_bytes(source.read())
         scratch.rename(folder)
+    if not (template := folder / "SmolLM3-3B.jinja").exists():  # llama.cpp's copy has had its tools taken out
+        hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+        with urlopen(
+            f"{hub}/HuggingFaceTB/SmolLM3-3B/resolve/main/chat_template.jinja", timeout=60
+        ) as answer:
+            template.write_bytes(answer.read())
     return folder
 
 
-def starter_models() -> Path:
-    folder = cache_folder() / "models"
-    say("Checking the starter models (453 MB to fetch the first time)")
+def models(name: str, subfolder: str, size: str) -> Path:
+    folder = cache_folder() / subfolder
+    say(f"Checking the {name} models ({size} to fetch the first time)")
     with tempfile.TemporaryDirectory() as home:
         env = {"LUNA_HOME": home, "LUNA_MODELS": str(folder)}
-        step("Could not get the starter models.", BIN / "luna", "models", "get", "starter", env=env)
+        step(f"Could not get the {name} models.", BIN / "luna", "models", "get", name, env=env)
     return folder
 
 
@@ -347,10 +354,12 @@ def test(arguments: list[str]) -> int:
     env = {
         **os.environ,
         **{variable: from_conda(*wanted, variable) for variable, wanted in PROGRAMS.items()},
-        "LUNA_TEST_MODELS": str(starter_models()),
+        "LUNA_TEST_MODELS": str(models("starter", "models", "453 MB")),
         "LUNA_TEST_FIXTURES": str(llama_fixtures()),
         "LUNA_TEST_BROWSER": browser(),
     }
+    if "--thorough" in arguments:
+        env["LUNA_TEST_LARGE"] = str(models("smollm3-3b", "large", "6.4 GB"))
     env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the many `luna` processes compiles Luna again
     env["OMP_WAIT_POLICY"] = "passive"  # or llama.cpp's threads spin while the other test has the core
     if whole := arguments in ([], ["--thorough"]):

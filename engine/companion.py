@@ -73,7 +73,7 @@ class Companion:
         self.situation, self.ambient = her.situation, her.ambient
         self._prepared: tuple[str | None, Options, float] | None = None
         self._workings = Workings(
-            machine, mind, self.clock, self._drop_saved_caches, self._warm_again, guest=self.is_guest
+            machine, mind, self.clock, self._make_room, self._warm_again, guest=self.is_guest
         )
         self.tools, self._loop = self._workings.tools, self._workings.loop
         self.notes.joins = lambda text: given_notes(self.route(text))
@@ -301,7 +301,7 @@ class Companion:
         try:
             return add()
         except DiskFullError:
-            self._drop_saved_caches()
+            self._make_room()
             return add()
 
     def _question(self, message: str) -> Message:
@@ -339,8 +339,9 @@ class Companion:
 
         return lambda work: self._loop.run(work, take_back)
 
-    def _drop_saved_caches(self) -> None:
+    def _make_room(self) -> None:
         delete_saved(self.paths.prompt_cache)
+        delete_saved(self.paths.prefix_cache)
 
     def _erased(self, conversations: Iterable[str]) -> None:
         """Prompt caches hold conversations, facts and projects, so an erase drops them all."""
@@ -348,7 +349,7 @@ class Companion:
             if reply := self.replying(conversation):
                 reply.stop()
             self._workings.window.forget(conversation)
-        self._drop_saved_caches()
+        delete_saved(self.paths.prompt_cache)
         self._worker.submit(lambda _: self._slot.forget())
         self._mind.scrub()
 

@@ -33,7 +33,9 @@ class Machine:
         self.embeddings, self.reranking = Embeddings(self.models), Reranking(self.models)
         self.bank = Bank(self.embeddings, paths.router_cache)
         self.urgency = Urgency(self.embeddings, paths.router_cache)
-        self.slot = ModelSlot(load or Loader(self.models, clock, paths.prompt_cache, erasures))
+        self.slot = ModelSlot(
+            load or Loader(self.models, clock, paths.prompt_cache, paths.prefix_cache, erasures)
+        )
         self.worker = Worker()
         self.keys = Settings(paths.keys)
         self.me = Identity(self.keys, paths.certificate)

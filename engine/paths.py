@@ -54,6 +54,10 @@ class Paths:
         return self.home / "cache" / "prompts"
 
     @property
+    def prefix_cache(self) -> Path:
+        return self.home / "cache" / "prefixes"
+
+    @property
     def model_records(self) -> Path:
         return self.home / "cache" / "models"
 

@@ -196,8 +196,8 @@ SWITCHES = {
     "situation": Switch(
         "Time and device readings",
         {
-            "auto": ("Auto", "With every message. A tiny model gets only those that you ask about."),
-            "always": ("Always", "With every message, for any model."),
+            "auto": ("Auto", "Only those that bear on your message."),
+            "always": ("Always", "With every message."),
             "off": ("Off", "She is told none."),
         },
         part="Situation",

@@ -135,6 +135,8 @@ class Timing:
     tokens_per_s: float | None = None
     total_s: float | None = None
     second_look_s: float | None = None
+    first_word_s: float | None = None
+    """From the send to the first word of the answer, after any thinking and tools."""
 
 
 @dataclass(frozen=True)

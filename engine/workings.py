@@ -15,7 +15,8 @@ from engine.tools.lookups import Lookups
 from engine.tools.mirror import Mirror
 from engine.tools.projects import ProjectTools
 from engine.tools.tool import tool
-from engine.tools.toolbox import Toolbox
+from engine.tools.toolbox import OWN, Toolbox
+from engine.turn.call_background import Background
 from engine.turn.citing import Citing
 from engine.turn.loop import TurnLoop
 from engine.turn.recall import Recall
@@ -46,14 +47,14 @@ class Workings:
             offered = [tool(self.reflection.reflect_now)]
             tools.provide(lambda: offered)
             mind.indexer.chores.append(self.reflection.when_due)
-        mind.episodes.own_tools = tools.own
+        mind.episodes.own_tools = OWN
         learning = Learning(behaviour, mind.episodes, mind.recipes, reflect)
         self.router = Router(tools, mind.actions, conversations, machine.bank, machine.urgency, learning)
         self.window = Window(mind.store, conversations, mind.facts, mind.summaries, behaviour)
         self.recall = Recall(mind.facts, mind.projects, mind.notes, conversations)
         tail = Tail(mind.character, clock, mind.lessons, mind.episodes, mind.recipes)
         self.speaker = Speaker(machine.places, machine.worker, self.window, tools, self.recall, tail)
-        rounds = Rounds(self.speaker, tools)
+        rounds = Rounds(self.speaker, tools, Background(tools, conversations, tail))
         self.loop = TurnLoop(
             self.router,
             self.speaker,

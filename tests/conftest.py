@@ -28,6 +28,7 @@ FAMILIES = {
     "gemma4": ("gemma-4", "google-gemma-4-31B-it", (), ()),
     "gemma2": ("llama-spm", "google-gemma-2-2b-it", ("<start_of_turn>", "<end_of_turn>"), ()),
     "llama3.2": ("llama-bpe", "meta-llama-Llama-3.2-3B-Instruct", (), ()),
+    "smollm3": ("llama-bpe", "SmolLM3-3B", None, None),
     "r1": ("qwen2", "deepseek-ai-DeepSeek-R1-Distill-Qwen-32B", ("<｜User｜>", "<｜Assistant｜>"), None),
 }
 

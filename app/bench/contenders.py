@@ -104,7 +104,9 @@ class Luna:
         from engine.inference.loader import Loader
 
         def load(*wanted: Any) -> Any:
-            loader = Loader(luna.models, luna.clock, luna.paths.prompt_cache, lambda: 0)
+            loader = Loader(
+                luna.models, luna.clock, luna.paths.prompt_cache, luna.paths.prefix_cache, lambda: 0
+            )
             return _Watched(loader(*wanted), self._requests)
 
         self._requests: list[Any] = []

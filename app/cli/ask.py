@@ -59,6 +59,12 @@ def ask(
     persona: Persona = None,
     guest: AsGuest = False,
     speak: Annotated[bool, typer.Option("--speak", help="Read the reply aloud too.")] = False,
+    show_prompt: Annotated[
+        bool,
+        typer.Option(
+            "--show-prompt", help="Print what the model is given, for each pass, to standard error."
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Send a message in the latest conversation, and print her reply."""
@@ -67,7 +73,10 @@ def ask(
     if not retry and not (text or "").strip():
         raise typer.BadParameter("The message is empty. Give one in quotes, or - to read standard input.")
     options = replace(
-        checked_options(model, seed, temperature, max_tokens), second_look=not no_second_look, persona=persona
+        checked_options(model, seed, temperature, max_tokens),
+        second_look=not no_second_look,
+        persona=persona,
+        on_prompt=_print_prompt if show_prompt else None,
     )
     with for_talking(guest) as luna:
         latest = None if new else luna.conversations.latest()
@@ -83,6 +92,10 @@ def ask(
             _show(luna, reply, as_json, settle=text != "-" or not new, speak=speak)
 
         each_item(text, send, as_json)
+
+
+def _print_prompt(text: str) -> None:
+    warn(f"--- prompt ---\n{text}\n--- end of prompt ---")
 
 
 def retry_last(luna: "Companion", conversation: str | None, options: "Options") -> Reply:

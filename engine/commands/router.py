@@ -68,7 +68,7 @@ _RECALLING = (
 _WISHING = r"\bremind(?:er|ed|ing)\b"
 _PERSONAL = ("reminder", "memory", "project")
 _NOT_FOR_GUESTS = "Guest mode is on, so I keep nothing and look nothing up."
-_CAUTIONS = {"urgent": emergency.IF_URGENT, "despair": despair.AFTERWARDS}
+CAUTIONS = {"urgent": emergency.IF_URGENT, "despair": despair.AFTERWARDS}
 _GREETING = 4  # words
 _SKILLS = (tarot.read,)
 
@@ -145,7 +145,7 @@ class Router:
         if route.caution or route.act or not telling or is_creative(text):
             return route.caution
         label = self._urgency.label(text.strip())
-        return _CAUTIONS[label] if label else ""
+        return CAUTIONS[label] if label else ""
 
     def warm(self, now: datetime, stop: threading.Event) -> None:
         """Compile its hundreds of patterns, so that the first message need not. Routing changes nothing."""

@@ -10,9 +10,9 @@ from engine.inference.formats import CallFormat
 from engine.inference.grammar import Grammar
 from engine.inference.prompt import Prompt, Prompter
 from engine.inference.sampler import RUNNERS_UP, SURE, Distribution, Logits, Sampler
-from engine.inference.seam import ANY_TOOL, Called, Request
+from engine.inference.seam import ANY_TOOL, Called, Request, Said
 from engine.inference.splitter import Characters, Piece, Splitter, State
-from engine.types import Alternative
+from engine.types import Alternative, Token
 
 
 class Answer:
@@ -32,20 +32,23 @@ class Answer:
         self._vocabulary = prompter.vocabulary
         self._tags, calls = prompter.template.tags, prompter.template.calls
         self._markup = self._tags.opening + self._tags.closing
-        if calls and request.tools:
+        if calls and (request.tools or request.unseen_tools):
             self._markup += f'{calls.opening}{calls.closing}<|"|>'
         state = State.THINKING if prompt.in_thinking else State.ANSWER if request.start else State.START
-        self._splitter = Splitter(self._tags, state, calls, request.tools, index)
+        self._splitter = Splitter(self._tags, state, calls, request.tools, index, request.unseen_tools)
         self._characters = Characters()
         self._sampler = Sampler(request.sampling, index)
         self._grammar = Grammar(model, request.grammar) if request.grammar else None
         self._forced: deque[int] = deque()
         self._model, self._calls = model, calls if request.tools else None
+        self._call_opening = calls.opening.encode() if calls else None
         self._holding_call = False
         if self._calls and (
             wanted := [tool for tool in request.tools if request.must_call in (ANY_TOOL, tool.name)]
         ):
             self._grammar, self._holding_call = Grammar(model, call_grammar(self._calls, wanted)), True
+            self._grammar.follow(self._vocabulary.continuation(prompt.begun) if prompt.begun else ())
+            list(self._splitter.feed(Token(prompt.begun, 1)) if prompt.begun else ())
 
     @property
     def thinking(self) -> bool:
@@ -84,7 +87,7 @@ class Answer:
             self.token = self._grammar.choose(self._sampler, logits)
         else:
             self.token = self._sampler.choose(logits)
-            if not self._request.may_call and self._opens_call(self.token):
+            if not self._request.may_call and self._piece(self.token) == self._call_opening:
                 logits = logits.copy()
                 logits[self.token] = -np.inf
                 self.token = self._sampler.choose(logits)
@@ -99,12 +102,11 @@ class Answer:
         alternatives = tuple(Alternative(self._shown(other), raw.p(other)) for other in others)
         token = self._characters.feed(self._piece(self.token), p, alternatives)
         pieces = list(self._splitter.feed(token)) if token else []
+        if self._request.only_calls and any(isinstance(piece, Said) for piece in pieces):
+            self.ended = "complete"
         if self._calls:
             self._hold_call(self._calls, pieces)
         return pieces
-
-    def _opens_call(self, token: int) -> bool:
-        return self._calls is not None and self._piece(token) == self._calls.opening.encode()
 
     def _hold_call(self, calls: CallFormat, pieces: list[Piece]) -> None:
         """Keep a grammar in force from a call's opening to its close."""
@@ -115,7 +117,7 @@ class Answer:
             self._grammar = Grammar(self._model, call_grammar(calls, self._request.tools))
             self._holding_call = True
             if not self._grammar.follow(self._vocabulary.continuation(written)):
-                self.close()  # it went wrong inside the token that opened it, so it will be sent back
+                self.close()  # it did not open as its family does, so it is read as it stands
 
     def _piece(self, token: int) -> bytes:
         piece = self._vocabulary.piece(token)

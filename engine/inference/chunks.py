@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from engine.inference.formats import THINK
+from engine.inference.formats import JSON, THINK
 from engine.inference.sampler import RUNNERS_UP, SURE
 from engine.inference.seam import Called, End, ModelEvent, Request, Said, Thought, ToolCall, Wrote
 from engine.inference.splitter import Characters, Piece, Splitter, State, cut
@@ -31,7 +31,9 @@ class Chunks:
         self.reason: str | None = None
         self._answer = answer
         self._runners_up = request.runners_up
-        self._splitter = Splitter(THINK, State.ANSWER if request.start else State.START, answer=answer)
+        state = State.ANSWER if request.start else State.START
+        # A server passes on, as text, a call that it did not recognise.
+        self._splitter = Splitter(THINK, state, JSON, request.tools, answer, request.unseen_tools)
         self._characters = Characters()
         self._measured: list[Token] = []
         self._calls: dict[int, list[str]] = {}

@@ -1,5 +1,6 @@
 """How each family of models marks its thinking and its tool calls."""
 
+import ast
 import json
 import re
 from collections.abc import Callable, Sequence
@@ -24,7 +25,10 @@ class ThinkingTags:
 THINK = ThinkingTags("<think>", "</think>", "\n\n")
 CHANNEL = ThinkingTags("<|channel>thought", "<channel|>", "")
 GEMMA_QUOTE = '<|"|>'
-MARKUP = ("<think>", "</think>", "<|channel>", "<channel|>", "<tool_response>", "</tool_response>")
+MARKUP = (
+    *("<think>", "</think>", "<|channel>", "<channel|>", "<tool_response>", "</tool_response>"),
+    *("/think", "/no_think", "/system_override"),
+)
 """Strings that templates search messages for."""
 
 
@@ -34,21 +38,32 @@ class CallFormat:
     closing: str
     """Empty for a bare call, which is the whole reply, `opening` included."""
     read: Callable[[str, Sequence[ToolSpec]], ToolCall]
+    naming: str
+    """How a call begins, up to its arguments. NAME stands for the tool's."""
 
     def parse(self, body: str, tools: Sequence[ToolSpec]) -> ToolCall:
         try:
             return self.read(body.strip(), tools)
-        except (ValueError, RecursionError) as error:
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError) as error:
             return ToolCall("", {}, f"The call could not be read: {error}.")
 
 
+def _loaded(text: str) -> Any:
+    """A template that prints its tools as Python does is answered in kind."""
+    try:
+        return json.loads(text, strict=False)
+    except ValueError:
+        return json.loads(json.dumps(ast.literal_eval(text)))
+
+
 def _read_json(body: str, _: Sequence[ToolSpec]) -> ToolCall:
-    call = json.loads(body, strict=False)
+    call = _loaded(body)
+    call = call["function"] if isinstance(call, dict) and "function" in call else call
     if not isinstance(call, dict) or not isinstance(call.get("name"), str):
         raise ValueError("it names no tool")
     arguments = call.get("arguments", call.get("parameters", {}))
     if isinstance(arguments, str):
-        arguments = json.loads(arguments, strict=False)
+        arguments = _loaded(arguments)
     if not isinstance(arguments, dict):
         raise ValueError("its arguments are not an object")
     return ToolCall(call["name"], arguments)
@@ -86,10 +101,10 @@ def _read_gemma(body: str, _: Sequence[ToolSpec]) -> ToolCall:
     return ToolCall(call[1], json.loads("".join(parts)))
 
 
-TAGGED = CallFormat("<tool_call>", "</tool_call>", _read_tagged)
-JSON = CallFormat("<tool_call>", "</tool_call>", _read_json)
-GEMMA = CallFormat("<|tool_call>", "<tool_call|>", _read_gemma)
-BARE = CallFormat('{"name"', "", _read_json)
+TAGGED = CallFormat("<tool_call>", "</tool_call>", _read_tagged, "<tool_call>\n<function=NAME>\n")
+JSON = CallFormat("<tool_call>", "</tool_call>", _read_json, '<tool_call>\n{"name": "NAME", "arguments":')
+GEMMA = CallFormat("<|tool_call>", "<tool_call|>", _read_gemma, "<|tool_call>call:NAME")
+BARE = CallFormat('{"name"', "", _read_json, '{"name": "NAME", "parameters":')
 
 
 def thinking_tags(template: str) -> ThinkingTags:

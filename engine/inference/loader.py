@@ -28,6 +28,7 @@ class Loader:
     library: Library
     clock: Clock
     cache_folder: Path
+    prefix_folder: Path
     erasures: Callable[[], int]
 
     def __call__(self, model: Model, profile: Profile, stop: threading.Event) -> ChatModel:
@@ -38,7 +39,9 @@ class Loader:
     def _local(self, header: Header, plan: fit.Plan) -> ChatModel:
         from engine.inference.local import LocalModel
 
-        return LocalModel(header, plan, self.clock, self.cache_folder, self.erasures)
+        return LocalModel(
+            header, plan, self.clock, self.cache_folder, self.erasures, prefix_folder=self.prefix_folder
+        )
 
 
 @dataclass(frozen=True)

@@ -3,18 +3,20 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from engine.clock import Clock
 from engine.errors import InputError, MessageTooLongError, ModelError
 from engine.inference.answer import Answer
+from engine.inference.asides import Asides
 from engine.inference.cache import PromptCache
 from engine.inference.native import SEQUENCES, VERSION, Runtime
 from engine.inference.prompt import Prompter, shared_length
 from engine.inference.saved import SavedCaches
-from engine.inference.seam import Abilities, End, ModelEvent, Request
-from engine.models.fit import Plan
+from engine.inference.seam import Abilities, Echo, End, ModelEvent, Request
+from engine.models.fit import ASIDE_CONTEXT, Plan
 from engine.models.header import Header
 from engine.types import Usage
 
@@ -30,8 +32,9 @@ class LocalModel:
         cache_folder: Path | None = None,
         erasures: Callable[[], int] = lambda: 0,
         watcher: Any = None,
+        prefix_folder: Path | None = None,
     ) -> None:
-        """With no `cache_folder`, the prompt cache stays in memory."""
+        """With no `cache_folder`, the prompt cache stays in memory, as asides' do with no `prefix_folder`."""
         self.plan = plan
         self.runtime = Runtime(header.path, plan, watcher)
         try:
@@ -42,6 +45,8 @@ class LocalModel:
         self.cache = PromptCache(self.runtime)
         identity = f"1 {header.fingerprint} {VERSION} {plan.context} {plan.gpu_layers > 0}"
         self._saved = SavedCaches(cache_folder, identity, erasures) if cache_folder else None
+        self._path, self._identity, self._prefix_folder = header.path, identity, prefix_folder
+        self._asides: Asides | None = None
         self._erasures = erasures
         self._erasures_seen = erasures()
         self._key: str | None = None
@@ -67,19 +72,23 @@ class LocalModel:
     def warm(self, request: Request, stop: threading.Event) -> None:
         prefix = self.prompter.prefix(request, request.stable)
         ahead = self.prompter.prefix(request, request.stable, request.preface) if request.preface else prefix
-        if len(ahead) < self.plan.context:
-            self._read(request, ahead, shared_length(prefix, ahead), stop, keep_at_most=len(ahead))
+        cache = self._cache_for(request, len(ahead))
+        if len(ahead) < cache.runtime.plan.context:
+            self._read(cache, request, ahead, shared_length(prefix, ahead), stop, keep_at_most=len(ahead))
 
     def generate(self, request: Request, stop: threading.Event) -> Iterator[ModelEvent]:
         if not 1 <= request.answers <= SEQUENCES:
             raise InputError(f"Ask for 1 to {SEQUENCES} answers at once, not {request.answers}.")
         prompt = self.prompter.prompt(request)
         length = len(prompt.tokens)
-        room = (self.plan.context - length) // request.answers
+        cache = self._cache_for(request, length)
+        room = (cache.runtime.plan.context - length) // request.answers
         if room < _LEAST_ROOM:
             raise MessageTooLongError(
                 f"The prompt is {length:,} tokens, and this model's context holds {self.plan.context:,}."
             )
+        if request.echo:
+            yield Echo(b"".join(map(self.prompter.vocabulary.piece, prompt.tokens)).decode(errors="replace"))
         with ExitStack() as cleanup:
             answers = []
             for index in range(request.answers):
@@ -88,11 +97,11 @@ class LocalModel:
             stable = shared_length(self.prompter.prefix(request, request.stable), prompt.tokens[:-1])
             # Rounding depends on how tokens are batched, so a seeded request always reads its tail whole.
             keep = length - 1 if request.sampling.seed is None else stable
-            read = self._read(request, prompt.tokens, stable, stop, keep_at_most=keep)
+            read = self._read(cache, request, prompt.tokens, stable, stop, keep_at_most=keep)
             for answer in answers[1:]:
-                self.runtime.fork(answer.index)
-                cleanup.callback(self.runtime.drop, answer.index)
-            yield from self._decode(answers, length, read, stop)
+                cache.runtime.fork(answer.index)
+                cleanup.callback(cache.runtime.drop, answer.index)
+            yield from self._decode(cache, answers, length, read, stop)
 
     def persist(self) -> None:
         if self._saved and self._key and self._unsaved and self.cache.tokens:
@@ -101,14 +110,31 @@ class LocalModel:
 
     def forget(self) -> None:
         self.cache.clear()
+        if self._asides:
+            self._asides.cache.clear()
         self.prompter.vocabulary.forget()
         self._key, self._unsaved = None, False
 
     def close(self) -> None:
+        if self._asides:
+            self._asides.cache.runtime.close()
         self.runtime.close()
 
+    def _open_asides(self) -> Asides:
+        small = replace(self.plan, context=min(self.plan.context, ASIDE_CONTEXT))
+        return Asides(
+            Runtime(self._path, small, model=self.runtime.model), self._prefix_folder, self._identity
+        )
+
+    def _cache_for(self, request: Request, length: int) -> PromptCache:
+        """An aside that is too long for its own context takes the chat's."""
+        if not request.aside or length + request.max_tokens > ASIDE_CONTEXT:
+            return self.cache
+        self._asides = self._asides or self._open_asides()
+        return self._asides.cache
+
     def _decode(
-        self, writing: list[Answer], length: int, read: int, stop: threading.Event
+        self, cache: PromptCache, writing: list[Answer], length: int, read: int, stop: threading.Event
     ) -> Iterator[ModelEvent]:
         """One token for each answer at a time, all in one batch."""
         rows = [-1] * len(writing)
@@ -117,7 +143,7 @@ class LocalModel:
                 if stop.is_set():
                     answer.ended = "stopped"
                 else:
-                    yield from answer.step(self.runtime.logits(row))
+                    yield from answer.step(cache.runtime.logits(row))
                 if answer.ended:
                     yield from answer.finish()
                     yield End(
@@ -128,25 +154,43 @@ class LocalModel:
                 return
             rows = list(range(len(writing)))
             if not stop.is_set():
-                self._evaluate(writing)
+                self._evaluate(cache, writing)
 
-    def _evaluate(self, answers: list[Answer]) -> None:
+    def _evaluate(self, cache: PromptCache, answers: list[Answer]) -> None:
         try:
-            self.runtime.decode([(answer.token, answer.position, answer.index, True) for answer in answers])
+            cache.runtime.decode([(answer.token, answer.position, answer.index, True) for answer in answers])
         except ModelError:
             self.forget()  # llama.cpp may have kept part of the batch
             raise
         for answer in answers:
             answer.position += 1
             if answer.index == 0:
-                self.cache.tokens.append(answer.token)
+                cache.tokens.append(answer.token)
 
     def _read(
-        self, request: Request, tokens: list[int], stable: int, stop: threading.Event, *, keep_at_most: int
+        self,
+        cache: PromptCache,
+        request: Request,
+        tokens: list[int],
+        stable: int,
+        stop: threading.Event,
+        *,
+        keep_at_most: int,
     ) -> int:
         if (erasures := self._erasures()) != self._erasures_seen:
             self.forget()
             self._erasures_seen = erasures
+        try:
+            if self._asides and cache is self._asides.cache:
+                return self._asides.read(tokens, stable, stop, keep_at_most=keep_at_most)
+            return self._read_chat(request, tokens, stable, stop, keep_at_most)
+        except ModelError:
+            self.forget()
+            raise
+
+    def _read_chat(
+        self, request: Request, tokens: list[int], stable: int, stop: threading.Event, keep_at_most: int
+    ) -> int:
         if request.cache_key != self._key:
             self.persist()  # so that other work never costs a chat its cache
             self._key = request.cache_key
@@ -154,10 +198,6 @@ class LocalModel:
                 self._saved.restore(self._key, self.cache, tokens[:keep_at_most])
         opening = 1 if request.stable and request.messages[0].role == "system" else 0
         marks = [min(len(self.prompter.prefix(request, opening)), stable), stable]
-        try:
-            read = self.cache.read(tokens, marks, stop, keep_at_most=keep_at_most, idle=request.idle)
-        except ModelError:
-            self.forget()
-            raise
+        read = self.cache.read(tokens, marks, stop, keep_at_most=keep_at_most, idle=request.idle)
         self._unsaved |= read > 0
         return read

@@ -61,11 +61,15 @@ def open_model(path: Path, *, gpu_layers: int = 0, vocabulary_only: bool = False
 class Runtime:
     """A loaded model and its context. Sequence 0 holds the chat."""
 
-    def __init__(self, path: Path, plan: Plan, watcher: Any = None) -> None:
-        """`watcher` is a C callback that llama.cpp shows each tensor as it is computed."""
+    def __init__(self, path: Path, plan: Plan, watcher: Any = None, *, model: Any = None) -> None:
+        """`watcher` is a C callback that llama.cpp shows each tensor as it is computed.
+
+        `model` is another Runtime's, which must outlive this one.
+        """
         self.plan = plan
         self.batch_size = _GPU_BATCH if plan.gpu_layers else _CPU_BATCH
-        self.model = open_model(path, gpu_layers=plan.gpu_layers)
+        self._owns_model = model is None
+        self.model = model or open_model(path, gpu_layers=plan.gpu_layers)
         params = lib.llama_context_default_params()
         params.n_ctx = plan.context
         params.n_batch = params.n_ubatch = self.batch_size
@@ -79,7 +83,7 @@ class Runtime:
         params.n_threads = params.n_threads_batch = plan.threads
         self._context = lib.llama_init_from_model(self.model, params)
         if not self._context:
-            lib.llama_model_free(self.model)
+            self._free_model()
             raise failure(f"make room for {plan.context:,} tokens of {path.name}")
         self._memory = lib.llama_get_memory(self._context)
         self._batch = lib.llama_batch_init(self.batch_size, 0, 1)
@@ -94,8 +98,12 @@ class Runtime:
         if self._context:
             lib.llama_batch_free(self._batch)
             lib.llama_free(self._context)
-            lib.llama_model_free(self.model)
+            self._free_model()
             self._context = None
+
+    def _free_model(self) -> None:
+        if self._owns_model:
+            lib.llama_model_free(self.model)
 
     def decode(self, rows: Sequence[tuple[int, int, int, bool]]) -> None:
         """Evaluate up to `batch_size` rows of (token, position, sequence, logits wanted)."""

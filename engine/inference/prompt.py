@@ -21,6 +21,8 @@ class Prompt:
     tokens: list[int]
     in_thinking: bool
     """The prompt has opened a thinking block, so only its closing tag will stream."""
+    begun: str = ""
+    """The start of the one call that she can make. It ends the prompt: reading is quicker than writing."""
 
 
 class Prompter:
@@ -36,7 +38,11 @@ class Prompter:
             text, in_thinking = f"{text}{tags.opening}\n", True
         if in_thinking and (request.start or thinking or not request.thinking_budget):
             text, in_thinking = f"{text}{thinking}{tags.forced_close}", False
-        return Prompt(self.vocabulary.prompt(text + self.vocabulary.defuse(request.start)), in_thinking)
+        calls, begun = self.template.calls, ""
+        if calls and request.only_calls and request.must_call and len(request.tools) == 1 and not in_thinking:
+            begun = calls.naming.replace("NAME", request.tools[0].name)
+        tokens = self.vocabulary.prompt(text + self.vocabulary.defuse(request.start) + begun)
+        return Prompt(tokens, in_thinking, begun)
 
     def prefix(self, request: Request, messages: int, preface: str = "") -> list[int]:
         """The tokens that open any prompt made of the first `messages` messages and then a user's.
@@ -52,4 +58,6 @@ class Prompter:
         return first[: shared_length(first, second)]
 
     def _render(self, request: Request, messages: Sequence[ChatMessage]) -> str:
-        return self.template.render(messages, request.tools, thinking=request.thinking_budget > 0)
+        # A date would spoil an aside's saved prefix every midnight.
+        thinking = request.thinking_budget > 0
+        return self.template.render(messages, request.tools, thinking=thinking, dated=not request.aside)

@@ -41,10 +41,13 @@ def _crc(file: BinaryIO, length: int) -> int:
 
 
 class SavedCaches:
-    def __init__(self, folder: Path, identity: str, erasures: Callable[[], int]) -> None:
+    def __init__(
+        self, folder: Path, identity: str, erasures: Callable[[], int], most: int = MOST_FILES
+    ) -> None:
         """`identity` is all that the state's layout depends on: the model, llama.cpp and its settings."""
         self._folder = folder
         self._identity = identity
+        self._most = most
         self._erasures = erasures
 
     def save(self, key: str, cache: "PromptCache", erasures: int) -> None:
@@ -122,7 +125,7 @@ class SavedCaches:
         newest_first = sorted(self._folder.glob("*.state"), key=lambda path: -path.stat().st_mtime)
         for count, path in enumerate(newest_first):
             total += path.stat().st_size
-            if count and (count >= MOST_FILES or total > MOST_BYTES):
+            if count and (count >= self._most or total > MOST_BYTES):
                 path.unlink()
         for path in self._folder.glob("*.tmp"):  # left by a process that was killed while saving
             if path.stat().st_mtime < time.time() - 600:

@@ -61,6 +61,12 @@ class Request:
     """False leaves the tools in the prompt, for the cache's sake, but steers her away from them."""
     must_call: str = ""
     """The name of a tool that the answer has to be a call to, or ANY_TOOL."""
+    unseen_tools: tuple[str, ...] = ()
+    """The names of tools that are not shown. A call to one is still sent as a call, and never as text."""
+    only_calls: bool = False
+    """The answer ends where it would turn to words."""
+    aside: bool = False
+    """A short prompt that leaves the chat's cache alone. Its stable messages hold nothing of the user's."""
     stable: int = 0
     """How many of the messages will open the next request too."""
     preface: str = ""
@@ -80,6 +86,8 @@ class Request:
     answers: int = 1
     runners_up: int | None = None
     """How many for every token. None gives a few, and only where she was in doubt."""
+    echo: bool = False
+    """The first event is then the prompt, as the model was given it."""
     idle: bool = False
     """Nobody is waiting for it, so it is read in small steps, and can stop sooner."""
 
@@ -121,7 +129,13 @@ class End:
     answer: int = 0
 
 
-ModelEvent = Thought | Said | Wrote | Called | End
+@dataclass(frozen=True)
+class Echo:
+    text: str
+    answer: int = 0
+
+
+ModelEvent = Thought | Said | Wrote | Called | End | Echo
 
 
 @dataclass(frozen=True)

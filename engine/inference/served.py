@@ -12,12 +12,23 @@ from typing import Any
 from engine.errors import CancelledError, InputError, LinkError, LunaError, ModelError
 from engine.inference.chunks import Chunks
 from engine.inference.sampler import RUNNERS_UP
-from engine.inference.seam import ANY_TOOL, Abilities, ChatMessage, ModelEvent, Request, Said, ToolSpec, Wrote
+from engine.inference.seam import (
+    ANY_TOOL,
+    Abilities,
+    ChatMessage,
+    Echo,
+    ModelEvent,
+    Request,
+    Said,
+    ToolSpec,
+    Wrote,
+)
 from engine.models.servers import Server
 
 ANSWERS = 3
 _MARKUP = re.compile(
     r"<(?=[|｜]|/?(?:s|[be]os|think|tool_\w+|(?:start|end)_of_\w+|\w+\|)>)|\[(?=/?[A-Z_]{4,}\])"
+    r"|/(?=(?:no_)?think|system_override)"
 )
 _PROBE = Request((ChatMessage("user", "Say hello."),), max_tokens=4, thinking_budget=0)
 _PROBE_TOOL = ToolSpec("wait", "Does nothing.", {"type": "object", "properties": {}})
@@ -81,15 +92,22 @@ class ServedModel:
         """Several answers are asked for one after another, since few servers take `n`."""
         if not 1 <= request.answers <= ANSWERS:
             raise InputError(f"Ask for 1 to {ANSWERS} answers at once, not {request.answers}.")
+        if request.aside and not (self._llama or self._vllm):
+            request = replace(request, start="", max_tokens=request.max_tokens + len(request.start))
         if (request.grammar and not self._llama) or (request.start and not (self._llama or self._vllm)):
             raise ModelError(f"{self._server.host} cannot be given a grammar, or the start of an answer.")
+        if request.echo:
+            yield Echo(json.dumps(self._body(request, 0), ensure_ascii=False, indent=1))
         for answer in range(request.answers):
             chunks = Chunks(request, answer)
             with self._server.errors(), closing(self._stream(self._body(request, answer), stop)) as stream:
                 for chunk in stream:
                     if "error" in chunk:
                         raise self._server.refusal(chunk["error"])
-                    yield from chunks.feed(chunk)
+                    yield from (events := list(chunks.feed(chunk)))
+                    if request.only_calls and any(isinstance(event, Said | Wrote) for event in events):
+                        chunks.reason = "stop"
+                        break
                 if not chunks.reason and not stop.is_set():
                     raise LinkError(f"{self._server.host} broke off its answer.")
                 yield from chunks.finish(stopped=not chunks.reason)

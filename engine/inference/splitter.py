@@ -1,13 +1,13 @@
 """Sorting a stream of tokens into thinking, answer and tool calls, wherever the tags are cut."""
 
 import codecs
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
-from engine.inference.formats import CallFormat, ThinkingTags
+from engine.inference.formats import JSON, CallFormat, ThinkingTags
 from engine.inference.seam import Called, Said, Thought, ToolSpec
+from engine.inference.untagged import TRIMMINGS, UntaggedCalls, object_in
 from engine.types import Alternative, Token
 
 Piece = Thought | Said | Called
@@ -40,10 +40,12 @@ class State(Enum):
     BEFORE_ANSWER = auto()
     ANSWER = auto()
     CALL = auto()
+    UNTAGGED_CALL = auto()
+    AFTER_CALL = auto()
 
 
 class Splitter:
-    """Holds back only what may yet turn out to be a tag. Thinking can open only at the very start."""
+    """Holds back only what may turn out to be a tag or a call. Thinking can open only at the start."""
 
     def __init__(
         self,
@@ -52,10 +54,13 @@ class Splitter:
         calls: CallFormat | None = None,
         tools: Sequence[ToolSpec] = (),
         answer: int = 0,
+        unseen_tools: Sequence[str] = (),
     ) -> None:
         self.state = state
         self._tags = tags
-        self._calls = calls if tools else None
+        names = [*(tool.name for tool in tools), *unseen_tools]
+        self._calls = calls if names and calls and calls.closing else None
+        self._untagged = UntaggedCalls(names)
         self._tools = tools
         self._answer = answer
         self._held: list[Token] = []
@@ -71,12 +76,9 @@ class Splitter:
 
     def call_so_far(self) -> str | None:
         """The call being written, from its opening mark, once it is sure to be one."""
-        if self.state is not State.CALL or not self._calls:
-            return None
-        if self._calls.closing:
+        if self.state is State.CALL and self._calls:
             return self._calls.opening + self._text
-        named = re.match(r'\{"name"\s*:\s*"([^"]*)"', self._text)
-        return self._text if named and any(tool.name == named[1] for tool in self._tools) else None
+        return self._text if self.state is State.UNTAGGED_CALL else None
 
     def close_thinking(self) -> None:
         """End the block for her. What is held is white space, or a closing tag that she had begun."""
@@ -84,12 +86,11 @@ class Splitter:
         self.state = State.BEFORE_ANSWER
 
     def finish(self) -> Iterator[Piece]:
-        if self.state is State.CALL and self._calls:
-            call = self._calls.parse(self._text, self._tools)
-            # A bare call has no tags of its own, so JSON that calls nothing on offer is only an answer.
-            if self._calls.closing or any(tool.name == call.name for tool in self._tools):
-                self._held = []
-                yield Called(call, self._answer)
+        if self.state in (State.CALL, State.UNTAGGED_CALL):
+            calls = self._calls if self._calls and self.state is State.CALL else JSON
+            yield Called(calls.parse(self._text, self._tools), self._answer)
+        if self.state in (State.CALL, State.UNTAGGED_CALL, State.AFTER_CALL):
+            self._held = []
         if self.state is State.THINKING:
             yield from self._think(len(self._text.rstrip()))
         else:
@@ -106,7 +107,14 @@ class Splitter:
             yield from self._until_closed()
         elif self.state is State.ANSWER:
             yield from self._until_call()
-        elif self._calls and self._calls.closing and (end := self._text.find(self._calls.closing)) >= 0:
+        elif self.state is State.AFTER_CALL:
+            self._past_call()
+        elif self.state is State.UNTAGGED_CALL:
+            if span := object_in(self._text):
+                yield Called(JSON.parse(self._text[span[0] : span[1]], self._tools), self._answer)
+                self._take(span[1])
+                self.state = State.AFTER_CALL
+        elif self._calls and (end := self._text.find(self._calls.closing)) >= 0:
             yield Called(self._calls.parse(self._text[:end], self._tools), self._answer)
             self._take(end + len(self._calls.closing))
             self.state = State.BEFORE_ANSWER
@@ -115,13 +123,20 @@ class Splitter:
         self._skip_space()
         text = self._text
         opening = self._tags.opening if self.state is State.START else ""
-        bare = self._calls.opening if self._calls and not self._calls.closing else ""
         if opening and text.startswith(opening):
             self._take(len(opening))
             self.state = State.THINKING
-        elif bare and text.startswith(bare):
-            self.state = State.CALL
-        elif not opening.startswith(text) and not bare.startswith(text):
+        elif not opening.startswith(text):
+            self.state = State.ANSWER
+
+    def _past_call(self) -> None:
+        """Drop what is left of an untagged call: a fence, a bracket, or a closing tag that nothing opened."""
+        self._take(len(self._text) - len(self._text.lstrip(TRIMMINGS)))
+        closing = self._calls.closing if self._calls else JSON.closing
+        if self._text.startswith(closing):
+            self._take(len(closing))
+            self.state = State.BEFORE_ANSWER
+        elif not closing.startswith(self._text):
             self.state = State.ANSWER
 
     def _until_closed(self) -> Iterator[Piece]:
@@ -136,16 +151,18 @@ class Splitter:
             self.state = State.BEFORE_ANSWER
 
     def _until_call(self) -> Iterator[Piece]:
-        opening = self._calls.opening if self._calls and self._calls.closing else ""
-        end, found = _find(self._text, opening) if opening else (len(self._text), False)
+        opening = self._calls.opening if self._calls else ""
+        tagged = _find(self._text, opening) if opening else (len(self._text), False)
+        end, found = min(tagged, self._untagged.find(self._text))
         # A token stays whole unless a tag really does begin inside it.
-        while not found and self._held and len(self._held[0].text) <= end:
-            end -= len(self._held[0].text)
+        safe = end
+        while not found and self._held and len(self._held[0].text) <= safe:
+            safe -= len(self._held[0].text)
             yield Said(self._held.pop(0), self._answer)
         if found:
             yield from self._say(end)
-            self._take(len(opening))
-            self.state = State.CALL
+            self._take(len(opening) * ((end, found) == tagged))
+            self.state = State.CALL if (end, found) == tagged else State.UNTAGGED_CALL
 
     def _think(self, length: int) -> Iterator[Piece]:
         if length:

@@ -11,8 +11,8 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from engine.clock import Clock
 from engine.errors import ModelError
-from engine.inference.formats import call_format, thinking_tags
-from engine.inference.seam import ChatMessage, ToolSpec
+from engine.inference.formats import JSON, call_format, thinking_tags
+from engine.inference.seam import ChatMessage, ToolCall, ToolSpec
 
 _PROBE = "luna_probe"
 
@@ -34,7 +34,6 @@ class ChatTemplate:
         environment.filters["tojson"] = _to_json
         environment.globals |= {
             "raise_exception": _raise,
-            "strftime_now": lambda layout: clock().strftime(layout),
             "bos_token": bos,
             "eos_token": eos,
         }
@@ -44,6 +43,8 @@ class ChatTemplate:
         except TemplateError as error:
             raise ModelError(f"The model's chat template is broken: {error}.") from error
         self._defuse = defuse
+        self._clock = clock
+        self._drops_calls = self._hides_results = False
         self.tags = thinking_tags(source)
         self.thinks = self.tags.closing in source
         user = ChatMessage("user", "Hello")
@@ -52,10 +53,31 @@ class ChatTemplate:
         self._assistant_may_open = self._shows_probe([ChatMessage("assistant", _PROBE), user])
         shows_tools = self._shows_probe([user], [ToolSpec(_PROBE, "", {"type": "object", "properties": {}})])
         self.calls = call_format(source) if shows_tools else None
+        if self.calls is JSON:
+            called = [user, ChatMessage("assistant", "", calls=(ToolCall(_PROBE, {}),))]
+            as_tool, as_user = (self._tried([*called, ChatMessage(role, "4")]) for role in ("tool", "user"))
+            self._drops_calls, self._hides_results = _PROBE not in as_tool, as_tool == as_user
+        quick, slow = (self._tried([user], thinking=each).partition(user.text) for each in (False, True))
+        self._switch = (quick[2], slow[2]) if self.thinks and quick[0] != slow[0] else None
+        """How a prompt ends without thinking and with it, if the template also says which at the top."""
 
-    def render(self, messages: Sequence[ChatMessage], tools: Sequence[ToolSpec], *, thinking: bool) -> str:
-        """The prompt, up to where she starts to write. Everyone's text in it is defused."""
-        return self._render(self._shaped(messages), tools if self.calls else (), thinking=thinking)
+    def render(
+        self,
+        messages: Sequence[ChatMessage],
+        tools: Sequence[ToolSpec],
+        *,
+        thinking: bool,
+        dated: bool = True,
+    ) -> str:
+        """The prompt, up to where she starts to write. Everyone's text in it is defused.
+
+        Thinking changes only its end, so that it can be turned on for one message without a fresh read.
+        """
+        shaped, tools = self._shaped(messages), tools if self.calls else ()
+        text = self._render(shaped, tools, thinking=thinking and not self._switch, dated=dated)
+        if thinking and self._switch:
+            return f"{text.removesuffix(self._switch[0])}{self._switch[1]}{self.tags.opening}\n"
+        return text
 
     def _shaped(self, messages: Sequence[ChatMessage]) -> list[ChatMessage]:
         """At most one system message, first; then turns that alternate and include the user."""
@@ -75,13 +97,26 @@ class ChatTemplate:
         return shaped
 
     def _shows_probe(self, messages: Sequence[ChatMessage], tools: Sequence[ToolSpec] = ()) -> bool:
-        try:
-            return _PROBE in self._render(messages, tools, thinking=False)
-        except ModelError:
-            return False
+        return _PROBE in self._tried(messages, tools)
 
-    def _render(self, messages: Sequence[ChatMessage], tools: Sequence[ToolSpec], *, thinking: bool) -> str:
+    def _tried(
+        self, messages: Sequence[ChatMessage], tools: Sequence[ToolSpec] = (), *, thinking: bool = False
+    ) -> str:
+        try:
+            return self._render(messages, tools, thinking=thinking)
+        except ModelError:
+            return ""
+
+    def _render(
+        self,
+        messages: Sequence[ChatMessage],
+        tools: Sequence[ToolSpec],
+        *,
+        thinking: bool,
+        dated: bool = True,
+    ) -> str:
         variables: dict[str, Any] = {"messages": [self._message(message) for message in messages]}
+        variables["strftime_now"] = lambda layout: self._clock().strftime(layout) * dated
         if tools:
             variables["tools"] = [
                 self._defused({"type": "function", "function": vars(tool)}) for tool in tools
@@ -100,7 +135,13 @@ class ChatTemplate:
             fields["reasoning_content"] = self._defuse(message.thinking)
         if message.tool:
             fields["name"] = self._defuse(message.tool)
-        if message.calls:
+        if message.role == "tool" and self._hides_results:
+            fields["content"] = f"<tool_response>\n{fields['content']}\n</tool_response>"
+        if message.calls and self._drops_calls:
+            bodies = (_to_json({"name": call.name, "arguments": call.arguments}) for call in message.calls)
+            written = (f"{JSON.opening}\n{self._defuse(body)}\n{JSON.closing}" for body in bodies)
+            fields["content"] = "\n".join(filter(None, (fields["content"], *written)))
+        elif message.calls:
             fields["tool_calls"] = [
                 self._defused(
                     {"type": "function", "function": {"name": call.name, "arguments": call.arguments}}

@@ -8,6 +8,7 @@ from engine import errors
 from engine.inference.seam import (
     Called,
     ChatMessage,
+    Echo,
     End,
     ModelEvent,
     Request,
@@ -26,7 +27,7 @@ PROTOCOL, OLDEST = 1, 1
 VERSIONS = "Luna-Link"
 """The header that gives both."""
 _EVENTS: dict[str, type[ModelEvent]] = {
-    each.__name__.lower(): each for each in (Thought, Wrote, Said, Called, End)
+    each.__name__.lower(): each for each in (Thought, Wrote, Said, Called, End, Echo)
 }
 _KEPT = (errors.MessageTooLongError, errors.NoModelError, errors.ModelError, errors.InputError)
 

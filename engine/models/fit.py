@@ -8,6 +8,8 @@ from engine.models.hardware import Hardware
 from engine.models.header import Header
 from engine.models.profile import Profile
 
+ASIDE_CONTEXT = 2048
+"""Tokens in the second context, where she decides what a message needs."""
 _WORKSPACE = 250_000_000  # compute buffers, the vocabulary and Luna herself
 _GPU_WORKSPACE = 800_000_000
 # The system makes room by dropping caches and idle apps, so this share counts even when less is free.
@@ -23,7 +25,8 @@ class Plan:
 
 
 def memory_needed(header: Header, context: int) -> int:
-    """The weights and the attention cache, in bytes."""
+    """The weights and the attention caches, in bytes."""
+    context += min(context, ASIDE_CONTEXT)
     heads = header.number("attention.head_count")
     key = header.number("attention.key_length", header.number("embedding_length") // max(heads, 1))
     per_head = key + header.number("attention.value_length", key)

@@ -12,6 +12,14 @@ def _setting(default: float | None, low: float, high: float, *, whole: bool = Fa
     return field(default=default, metadata={"low": low, "high": high, "whole": whole})
 
 
+TOOL_CHOICES = {
+    "auto": "Only when needed, or all for a large model",
+    "needed": "Only those that a message needs",
+    "all": "All, with every message",
+    "off": "None",
+}
+
+
 @dataclass(frozen=True)
 class Profile:
     context: int = _setting(4096, 512, 1_048_576, whole=True)
@@ -28,6 +36,8 @@ class Profile:
     gpu_layers: int | None = _setting(None, 0, 1000, whole=True)
     """None chooses for this device, as it does for `threads`."""
     threads: int | None = _setting(None, 1, 256, whole=True)
+    tools: str = field(default="auto", metadata={"choices": TOOL_CHOICES})
+    """Which tools the model is shown."""
 
     def changed(self, changes: Mapping[str, Any]) -> "Profile":
         """A copy with checked changes. Values may be text, as typed."""
@@ -42,6 +52,10 @@ def _checked(name: str, value: Any) -> Any:
         raise InputError(f"There is no model setting {name!r}. Choose from: {', '.join(SETTINGS)}.")
     limits, automatic = SETTINGS[name].metadata, SETTINGS[name].default is None
     typed = str(value).strip().lower()
+    if choices := limits.get("choices"):
+        if typed not in choices:
+            raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+        return typed
     if automatic and typed in ("none", "auto", ""):
         return None
     try:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -12,6 +13,8 @@ from engine.search.hybrid import Hit, Query, Search, checked
 from engine.search.indexer import Indexer, Progress
 
 MOST_ATTACHED = 2
+_MOST_READ = 3
+_ADDS, _NEAR = 0.2, 0.27  # the share of a query's words, and a cosine
 _WEIGHED = 12
 _RERANKED, _RERANK_WEIGHT = 4, 0.03
 _PAIR, _QUICK_PAIR = 80, 56  # tokens of a question and a sentence that the reranker reads
@@ -35,6 +38,12 @@ class Passage:
     @property
     def name(self) -> str:
         return PurePath(self.path).name + (f", page {self.page}" if self.page else "")
+
+    @property
+    def label(self) -> str:
+        """Its name, and the heading that it stands under."""
+        heading = self.about.rpartition(", ")[2] if ", " in self.about else ""
+        return f"{self.name}: {heading}" if heading else self.name
 
     def source(self) -> dict[str, Any]:
         """As a turn records it."""
@@ -84,6 +93,29 @@ class Notes:
         return list(
             map(_passage, self._attached(query, self._search.candidates("note", query, _WEIGHED // 2)))
         )
+
+    def enough_for(self, text: str, found: Sequence[Passage], room: int, *, whole: bool) -> list[Passage]:
+        """For a question that is known to be about the notes: `found`, and what else its answer may take.
+
+        That is each close runner-up, and a passage for any part of the question that the others leave out.
+        With `whole`, it is all of the best one's note. `room` is in characters.
+        """
+        query = self._search.query("note", text)
+        hits = self._search.candidates("note", query, _WEIGHED) if self._search.index.size("note") else []
+        chosen = list(found)
+        for hit in hits:
+            held = [part for each in chosen for part in (each.about, each.text)]
+            adds = query.cover(*held, hit.item.about, hit.item.text) - query.cover(*held)
+            close = hit.score >= hits[0].score - _RUNNER_UP and hit.above_floor
+            near = hit.cosine is None or hit.cosine >= _NEAR
+            if _passage(hit) not in chosen and len(chosen) < _MOST_READ and near and (close or adds >= _ADDS):
+                chosen.append(_passage(hit))
+        if whole and chosen:
+            chosen = self.around(chosen[0])
+        sizes = accumulate(len(each.text) for each in chosen)
+        return [
+            each for at, (each, size) in enumerate(zip(chosen, sizes, strict=True)) if size <= room or not at
+        ]
 
     def still(self, sources: Sequence[dict[str, Any]]) -> list[Passage]:
         """An earlier turn's passages, if their files still say the same."""

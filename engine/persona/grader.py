@@ -13,6 +13,8 @@ FAULTS = {
     "out_of_character": "it was out of character",
     "leaked": "it gave away working notes or instructions",
     "repeating": "it repeated itself",
+    "claimed": "it spoke of a step that was never taken",
+    "misreported": "it did not match what was done",
     "rubric": "it missed the persona's standard",
 }
 _RECITED, _SAME, _LOOPS = 9, 8, 3  # words in a row, words in a reply, and times for one sentence

@@ -109,6 +109,11 @@ def announced_step(reply: str, tools: Collection[str]) -> str | None:
     return None
 
 
+def claims_to(text: str, tools: Collection[str]) -> bool:
+    """Whether it promises or claims the step of one of these tools."""
+    return any(_promise(name, or_claim=True).search(each[0]) for each in _statements(text) for name in tools)
+
+
 def unkept(
     text: str, called: Collection[str], offered: Collection[str], asked: str
 ) -> Iterator[tuple[int, int]]:

@@ -44,7 +44,7 @@ class FactTools:
     def forget_fact(self, caller: Caller, fact: _Which) -> str:
         """Forget a saved fact. Only for when the user asks."""
         found = self._one(fact)
-        if not re.search(
+        if not caller.asked_for("forget_fact") and not re.search(
             r"(?i)\b(?:forget|delete|remove|erase|wipe|stop remembering)\b", caller.question.text
         ):
             caller.allow("forget_fact", "Forget this?", found.text, "Forgetting facts unasked")

@@ -20,7 +20,7 @@ class ProjectTools:
         self,
         caller: Caller,
         name: str,
-        part: Part,
+        part: Annotated[Part, "tried, for any work done. goal replaces the whole aim"],
         text: Annotated[str, "for status: active, paused or done"],
     ) -> str:
         """Record one of the user's projects' goal or progress. Giving a goal starts a new one."""

@@ -41,7 +41,8 @@ class ReminderTools:
 
     def list_reminders(self, _: Caller) -> str:
         """The user's reminders, alarms and timers."""
-        return self.lines(self.store.open()) or "There are none."
+        lines = self.lines(self.store.open())
+        return f"These reminders are set:\n{lines}" if lines else "No reminders are set."
 
     def change_reminder(
         self,
@@ -55,7 +56,7 @@ class ReminderTools:
         if len(found) != 1:
             raise InputError(
                 f"That fits {len(found)} reminders. Ask the user which of "
-                f"these:\n{self.list_reminders(caller)}"
+                f"these:\n{self.lines(self.store.open())}"
             )
         parts = read_parts(when)
         if action == "cancel":

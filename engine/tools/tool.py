@@ -28,6 +28,9 @@ class Caller(Protocol):
     @property
     def stop(self) -> threading.Event: ...
 
+    def asked_for(self, tool: str) -> bool:
+        """Whether the model, reading nothing but the message, found that it asks for this tool."""
+
     def allow(self, scope: str, title: str, detail: str, always: str) -> None:
         """Ask the user, unless they have allowed `scope` for good. Raises RefusedError."""
 

@@ -19,7 +19,22 @@ from engine.tools.tool import Tool, tool
 from engine.tools.web import Web
 
 _ALWAYS = "always_allowed"
-_OTHERS = {"search_notes", "web_search", "read_file", "edit_file", "reflect_now"}
+ACTING = frozenset(
+    ("set_reminder", "change_reminder", "remember_fact", "update_fact", "forget_fact", "update_project")
+)
+"""Those that change what she keeps."""
+CHAINED = frozenset(("read_file", "edit_file"))
+"""Those whose result may call for another step."""
+OWN = (
+    ACTING
+    | CHAINED
+    | {
+        *("get_datetime", "calculate", "list_reminders", "introspect", "self_status"),
+        *("search_history", "search_notes", "web_search", "reflect_now"),
+    }
+)
+"""The names of her own, whether or not they are on offer."""
+_MOST_CHOICES = 12
 _NEEDS = {
     **dict.fromkeys(("remember_fact", "update_fact", "forget_fact", "update_project"), "facts"),
     "search_history": "episodes",
@@ -81,13 +96,20 @@ class Toolbox:
         """Offer more tools. `source` is asked at each turn, so it must be quick."""
         self._sources.append(source)
 
-    @property
-    def own(self) -> set[str]:
-        """The names of her own, whether or not they are on offer."""
-        return {each.spec.name for each in self._standing} | _OTHERS
+    def choices(self, name: str, text: str) -> str:
+        """What a tool can be used on, a line each, for a model that sees nothing else."""
+        if name == "change_reminder":
+            return self.reminders.lines(self.reminders.store.open())
+        if name == "update_project":
+            return "\n".join(each.name for each in self.projects.projects.all()[:_MOST_CHOICES])
+        if name == "forget_fact":
+            facts = self.facts.facts
+            likely = dict.fromkeys([*facts.finder.bearing_on(text), *facts.all(limit=_MOST_CHOICES)])
+            return "\n".join(fact.text for fact in list(likely)[:_MOST_CHOICES])
+        return ""
 
     def offered(self, memory: Container[str] | None = None) -> dict[str, Tool]:
-        """The list opens every prompt, so it changes only when a setting does.
+        """The list opens a prompt, so it changes only when a setting does.
 
         `memory` is what a persona may use.
         """

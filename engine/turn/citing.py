@@ -1,13 +1,15 @@
-"""Holding a reply to the notes that it was given: it names them, or gives way to their own words."""
+"""Holding a reply to the notes that it was given: it names them, or their own words join or replace it."""
 
 import re
 
 from engine.commands.route import Outcome
-from engine.language.numbers import plain
+from engine.inference.seam import capable
+from engine.language.numbers import listed, plain
 from engine.language.words import stems
 from engine.memory.conversations import Conversations
 from engine.notes.notes import Notes, Passage
 from engine.notes.quotes import Quotes
+from engine.review.accounts import adds_up
 from engine.review.claims import claims
 from engine.review.confidence import confidence
 from engine.turn.work import Work
@@ -60,11 +62,26 @@ class Citing:
             work.backed = True
             work.cite([backing.source()], first=True)
             work.closing = "" if backing.name in work.answer else f"From {backing.name}."
+        elif work.abilities and capable(work.abilities):
+            self._beside(work, passages)
         elif all(use.name == "search_notes" for use in work.tools) and (quoted := self.quote(work)):
             work.attempts = [Attempt(work.answer, confidence(work.tokens), work.rounds[-1].thinking)]
             work.verdict, work.tokens, work.unmeasured, work.finish = "quoted", [], "", "complete"
             return quoted
         return None
+
+    def _beside(self, work: Work, passages: list[Passage]) -> None:
+        """A capable model may have added, converted or translated, so its answer stands."""
+        told = plain(" ".join([work.question.text, *(each.text for each in passages)])).text
+        if adds_up(work.answer, told):
+            work.backed, work.closing = (
+                True,
+                f"Worked out from {listed(list(dict.fromkeys(each.name for each in passages)))}.",
+            )
+        elif claims(work.answer, told) and (
+            quoted := self.quote(work, or_closest=work.need.word == "personal")
+        ):
+            work.backed, work.closing = True, quoted.text
 
     @staticmethod
     def _asks(work: Work) -> bool:

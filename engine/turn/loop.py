@@ -20,8 +20,10 @@ from engine.persona.capsule import Capsule
 from engine.persona.emphasis import emphasis
 from engine.turn.citing import Citing
 from engine.turn.grading import Grading
+from engine.turn.honesty import Honesty
 from engine.turn.recall import Recall
 from engine.turn.rounds import Rounds, Start
+from engine.turn.safety import advice
 from engine.turn.second_look import SecondLook
 from engine.turn.speaker import Speaker
 from engine.turn.work import Work
@@ -31,6 +33,13 @@ _DECLINED = (
     "I can't work that one out reliably with this model, and I'd rather not guess. "
     "Give it to me as a sum, or choose a larger model."
 )
+_GREETING = 4  # words
+
+
+def _greets(work: Work) -> bool:
+    """A few words of small talk need nothing, unless they answer a question of hers."""
+    asked = work.previous and work.previous.answer.rstrip().endswith("?")
+    return work.kind == "small_talk" and len(work.question.text.split()) <= _GREETING and not asked
 
 
 class TurnLoop:
@@ -62,6 +71,7 @@ class TurnLoop:
         self._recipes = recipes
         self._behaviour = behaviour
         self._grading = Grading(rounds, behaviour, conversations)
+        self._honesty = Honesty(speaker)
         self._conversations = conversations
         self._history = history
         self._clock = clock
@@ -87,13 +97,11 @@ class TurnLoop:
         if outcome and not self._goes_on(work, route, outcome):
             return self._record(work, outcome)
         context = outcome.context if outcome else {}
-        with suppress(LinkError):  # it is reported below, in a turn that keeps what code has done
-            if work.tools and self._speaker.abilities(work).calls_tools:
-                work.rounds = [Round("", use.name) for use in work.tools]
+        work.rounds = [Round("", use.name) for use in work.tools]
         self._recall.gather(work)
         if (words := self._in_words(work, route)) is None:
             context = context or self._offer_recipe(work) or self._suggest(work)
-        work.caution = self._router.caution(work.question.text, route)
+        work.caution = advice(self._speaker, work, self._router.caution(work.question.text, route))
         return self._record(work, words, context)
 
     def carry_on(self, work: Work, earlier: Turn, start: Start) -> Turn:
@@ -104,10 +112,17 @@ class TurnLoop:
         work.factual, work.mood = route.factual, earlier.mood
         self._recall.gather(work)
         work.device = earlier.device
-        self._speaker.anywhere(work, lambda: self._rounds.carry_on(work, start))
+
+        def write_on() -> None:
+            self._speaker.decide(work, ask=bool(earlier.sources))
+            self._recall.widen(work)
+            self._rounds.carry_on(work, start)
+
+        self._speaker.anywhere(work, write_on)
+        words = self._honesty.check(work)
         self._second_look.take(work, again=False)
-        work.caution = self._router.caution(work.question.text, route)
-        return self._record(work, None)
+        work.caution = advice(self._speaker, work, self._router.caution(work.question.text, route))
+        return self._record(work, words)
 
     def reply_at(self, parent: str | None) -> Message | None:
         """That message, if it is hers."""
@@ -140,9 +155,9 @@ class TurnLoop:
         """What code says where the model would only make something up."""
         if not (route.kind == "reasoning" or work.passages or route.unknown):
             return None
-        if capable(abilities := self._speaker.abilities(work)):
+        if work.abilities and capable(work.abilities):
             told = work.passages or (route.kind == "memory" and work.bearing)
-            may_know = told or (abilities.calls_tools and work.has_tool(route.unless))
+            may_know = told or work.will_see(route.unless) or (work.tool_mode == "needed" and work.need.tools)
             return None if may_know else self._owning_up(work, route)
         if route.kind == "reasoning":
             return Outcome(_DECLINED)
@@ -159,21 +174,23 @@ class TurnLoop:
     def _in_words(self, work: Work, route: Route) -> Outcome | None:
         """None if the model's answer stands."""
         try:
-            return self._speaker.anywhere(
-                work, lambda: self._instead_of_a_guess(work, route) or self._by_model(work)
-            )
+            return self._speaker.anywhere(work, lambda: self._by_model(work, route))
         except LunaError as error:
             if not work.tools and not work.answer:
                 raise
             # The turn is kept, because its steps were taken or its answer was written.
             return None if work.answer else Outcome(f"I could not finish. {error}")
 
-    def _by_model(self, work: Work) -> Outcome | None:
+    def _by_model(self, work: Work, route: Route) -> Outcome | None:
+        self._speaker.decide(work, ask=not (_greets(work) or (work.tools and not route.partly)))
+        self._recall.widen(work)
+        if instead := self._instead_of_a_guess(work, route):
+            return instead
         if words := self._rounds.run(work):
             return Outcome(words)
         self._grading.check(work)
-        if quoted := self._citing.check(work):
-            return quoted
+        if instead := self._honesty.check(work) or self._citing.check(work):
+            return instead
         self._second_look.take(work)
         return None
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from engine.commands.route import Route
 from engine.errors import StoreError
+from engine.inference.seam import capable
 from engine.language.numbers import listed
 from engine.language.person import to_you
 from engine.language.statements import statement
@@ -18,8 +19,10 @@ from engine.memory.projects import Projects
 from engine.notes.notes import Notes, Passage
 from engine.persona.capsule import Capsule
 from engine.review.allergens import offered
+from engine.turn.needs import ToolMode
 from engine.turn.prompts import prompts
 from engine.turn.work import Work
+from engine.types import Message
 
 _RECALLING = ("open", "memory", "project")
 _PINNED, _PROJECTS, _PROJECT = 1200, 900, 450  # characters
@@ -30,6 +33,7 @@ _FOLLOW_UP = re.compile(
     r"|^\W*what(?:['’]s)? next|^\W*why\W*$"
 )
 _FEW_WORDS = 3
+_MOST_OF_NOTES = 16_000  # characters
 
 
 def given_notes(route: Route) -> bool:
@@ -51,10 +55,11 @@ class Recall:
         self._projects = projects
         self._notes = notes
 
-    def standing(self, capsule: Capsule) -> tuple[list[Fact], str]:
+    def standing(self, capsule: Capsule, mode: ToolMode = "all") -> tuple[list[Fact], str]:
         """The pinned facts, and the text that holds them and the open projects.
 
-        It seldom changes, so it goes in the part of the prompt that stays read.
+        It seldom changes, so it goes in the part of the prompt that stays read. A model that is given only
+        the tools that it needs would talk of nothing but the projects, so it gets those too as it needs them.
         """
         if "facts" not in capsule.memory:
             return [], ""
@@ -64,14 +69,14 @@ class Recall:
         parts = [
             prompts()["pinned"].format(facts=_quoted(pinned)) if pinned else "",
             prompts()["projects"].format(projects="\n".join(briefs.values()))
-            if (briefs := self._briefs())
+            if mode != "needed" and (briefs := self._briefs())
             else "",
         ]
         return pinned, "\n\n".join(filter(None, parts))
 
     def standing_for(self, work: Work) -> tuple[list[Fact], str]:
         """As it was when the turn first asked."""
-        work.standing = work.standing or self.standing(work.capsule)
+        work.standing = work.standing or self.standing(work.capsule, work.tool_mode)
         return work.standing
 
     def for_program(self, text: str, capsule: Capsule) -> str:
@@ -105,6 +110,27 @@ class Recall:
         work.rely_on(facts)
         work.cite(each.source() for each in passages)
         work.bearing, work.passages, work.project = facts, passages, self._named(text) if knows else ""
+
+    def widen(self, work: Work) -> None:
+        """Once the model has said what the message needs: more of the notes, or none."""
+        text, need = work.question.text, work.need
+        if work.tool_mode == "needed" and "facts" in work.capsule.memory and not work.tools:
+            about_them = work.kind == "project" or (need.word in ("personal", "think") and not work.passages)
+            work.project = "\n".join(self._briefs().values()) if about_them else self._touched(text)
+        if not work.abilities or not capable(work.abilities) or not need.word or work.tools:
+            return
+        passages = work.passages
+        if need.word in ("personal", "summary") and "notes" in work.capsule.memory:
+            room = min(work.abilities.context, _MOST_OF_NOTES)  # a character is about a quarter of a token
+            with suppress(StoreError):
+                passages = self._notes.enough_for(text, passages, room, whole=need.word == "summary")
+        elif work.tool_mode == "needed" and not need.may_be_a_question:
+            passages = []
+        work.passages, work.sources = passages, [each.source() for each in passages]
+
+    def hides(self, message: Message) -> bool:
+        """Whether its turn holds something that she was told to forget."""
+        return message.is_among(self._facts.hidden())
 
     @staticmethod
     def caution(work: Work) -> None:
@@ -148,6 +174,16 @@ class Recall:
             briefs[project.id] = brief
         return briefs
 
+    def _touched(self, text: str) -> str:
+        """The open projects of which the message has a word of the name, or two of the rest."""
+        said = stems(text)
+        return "\n".join(
+            self._projects.brief(each, _PROJECT)
+            for each in self._projects.all()
+            if each.status != "done"
+            and (said & stems(each.name) or len(said & stems(f"{each.goal} {each.next_step}")) > 1)
+        )[:_PROJECTS]
+
     def _named(self, text: str) -> str:
         """A project that the message names, if her instructions had no room for all of it."""
         said = stems(text)
@@ -159,7 +195,7 @@ class Recall:
 
 
 def worded(facts: list[Fact], passages: list[Passage], project: str) -> str:
-    quoted = "\n\n".join(f"[{each.name}]\n{each.text}" for each in passages)
+    quoted = "\n\n".join(f"[{each.label}]\n{each.text}" for each in passages)
     parts = [
         prompts()["notes"].format(passages=quoted) if passages else "",
         prompts()["project"].format(project=project) if project else "",

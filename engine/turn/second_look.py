@@ -59,6 +59,7 @@ class SecondLook:
         ):
             return
         # A tool may have acted, and without probabilities there is nothing to weigh answers by.
+        again = again and not work.passages  # with the notes in view, she would only repeat herself
         again = again and work.options.second_look and not work.tools and bool(work.tokens)
         shaky = not work.tools and bool(work.tokens) and self._shaky(work)
         if (
@@ -178,12 +179,9 @@ class SecondLook:
 
     def _verify(self, work: Work) -> None:
         unfound = _unfound(work)
-        if (
-            unfound
-            and not work.hurry.is_set()
-            and set(work.shown_tools) - set(_CANNOT_CHECK)
-            and work.kind != "reasoning"
-        ):
+        checking = tuple(name for name in work.usable_tools if name not in _CANNOT_CHECK)
+        if unfound and not work.hurry.is_set() and checking and work.kind != "reasoning":
+            work.need = replace(work.need, tools=checking)
             first = Pass(work.tokens, work.rounds[-1].thinking)
             told = prompts()["verify"].format(details=", ".join(unfound))
             if self._with_tools(

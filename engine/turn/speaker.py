@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from engine.inference.seam import (
     Called,
     ChatMessage,
     ChatModel,
+    Echo,
     End,
     ModelEvent,
     Request,
@@ -25,8 +26,18 @@ from engine.models.profile import Profile
 from engine.persona.ambient import OPENING
 from engine.persona.capsule import Capsule
 from engine.tools.toolbox import Toolbox
+from engine.turn.needs import (
+    Need,
+    both_ends,
+    lead_in,
+    need_from,
+    needs_question,
+    tool_mode,
+    worth_asking,
+)
 from engine.turn.places import Places, Seat
 from engine.turn.prompts import prompts
+from engine.turn.questions import Odds, Question
 from engine.turn.recall import Recall
 from engine.turn.tail import Part, Tail, joined
 from engine.turn.window import Window
@@ -70,7 +81,7 @@ class Pass:
             self.thinking += event.text
         elif isinstance(event, Called):
             self.calls.append(event.call)
-        else:
+        elif isinstance(event, End):
             self.end = event
 
     @property
@@ -108,6 +119,35 @@ class Speaker:
         work.emit(Step("fallback"))
         return step()
 
+    def decide(self, work: Work, *, ask: bool) -> None:
+        """Leave in `work` how this model is given tools and, with `ask`, what the message needs."""
+        abilities, profile = self.abilities(work), self._seat(work).profile
+        work.abilities = abilities
+        work.tool_mode = "off" if work.capsule.task else tool_mode(profile, abilities)
+        work.need, work.standing = Need(), None
+        if ask and not work.capsule.task and worth_asking(work.tool_mode, profile, abilities):
+            offered = self._tools.offered(work.capsule.memory)
+            last = work.previous if "conversation" in work.capsule.memory else None
+            text = lead_in(None if last and self._recall.hides(last) else last, work.question.text)
+            text += both_ends(work.question.text)
+            odds = self.odds(work, needs_question(self._tools.offered()), text)
+            work.need = need_from(odds, offered if work.tool_mode != "off" else {})
+
+    def odds(self, work: Work, asked: Question, text: str) -> Odds:
+        written = self.aside(work, asked.request(text))
+        return asked.odds(written.tokens, written.text)
+
+    def aside(self, work: Work, request: Request) -> Pass:
+        """A pass that sees nothing of the chat, and that nobody sees."""
+
+        def job(stop: threading.Event) -> Pass:
+            written = Pass()
+            for event in _events(work, self._open(work), request, stop):
+                written.add(event)
+            return written
+
+        return self._run(work, job, work.stop)
+
     def write(self, work: Work, tail: Sequence[ChatMessage], *, afresh: bool = False, **changes: Any) -> Pass:
         """Stream her answer to the history and then `tail`. `changes` are fields of the Request."""
 
@@ -115,7 +155,9 @@ class Speaker:
             model, request = self._fitted(work, tail, changes)
             request = _varied(request, _RETRY_HEAT) if afresh else request
             written, first, last = Pass(), 0.0, 0.0
-            for event in model.generate(request, stop):
+            for event in _events(work, model, request, stop):
+                if isinstance(event, Said | Wrote) and not (written.tokens or written.unmeasured):
+                    work.first_word = time.perf_counter()
                 written.add(event)
                 if not isinstance(event, End):
                     last = time.perf_counter()
@@ -139,7 +181,7 @@ class Speaker:
         def job(stop: threading.Event) -> list[Pass]:
             model, request = self._fitted(work, tail, changes)
             passes = [Pass() for _ in range(request.answers)]
-            for event in model.generate(_varied(request, least_heat), stop):
+            for event in _events(work, model, _varied(request, least_heat), stop):
                 passes[event.answer].add(event)
             return passes
 
@@ -153,11 +195,14 @@ class Speaker:
         model, profile = seat.open(stop, lambda: None), options.applied_to(seat.profile)
         her = self._tail.character
         capsule = her.personas.get(options.persona)
-        base = self._request(model, profile, options, capsule, self._recall.standing(capsule)[1])
+        mode = tool_mode(profile, model.abilities)
+        base = self._request(model, profile, options, capsule, self._recall.standing(capsule, mode)[1])
         last = _history_end(capsule, leaf.id if leaf else None)
         request = self._window.compact(model, self._keyed(base, conversation), conversation, last)
         her.situation.refresh()
-        self._read_ahead(model, request, self._tail.preface(capsule, model.abilities, leaf), stop)
+        self._read_ahead(model, request, self._tail.preface(capsule, leaf), stop)
+        if not capsule.task and model.abilities.parameters and worth_asking(mode, profile, model.abilities):
+            model.warm(needs_question(self._tools.offered()).request(""), stop)
         musing = leaf and leaf.model and not capsule.task and her.behaviour.on("ambient")
         if (
             leaf
@@ -166,7 +211,7 @@ class Speaker:
             and (mused := _muse(model, request, stop)) is not None
         ):
             her.ambient.add(leaf.id, mused)
-            self._read_ahead(model, request, self._tail.preface(capsule, model.abilities, leaf), stop)
+            self._read_ahead(model, request, self._tail.preface(capsule, leaf), stop)
 
     def _read_ahead(
         self, model: ChatModel, request: Request, preface: list[Part], stop: threading.Event
@@ -180,16 +225,12 @@ class Speaker:
         model, seat = self._open(work), self._seat(work)
         profile = work.options.applied_to(seat.profile)
         (pinned, standing), conversation = self._recall.standing_for(work), work.question.conversation
-        base = replace(
-            self._keyed(self._request(model, profile, work.options, work.capsule, standing), conversation),
-            **changes,
-        )
+        base = self._keyed(self._request(model, profile, work.options, work.capsule, standing), conversation)
+        base = replace(base if _thinks(work) else replace(base, thinking_budget=0), **changes)
         work.shown_tools = tuple(tool.name for tool in base.tools)
         if not work.tail or work.tail[0] is not seat:
             work.tail = seat, self._tail.opening(work, model.abilities)
         tail = [replace(tail[0], text=work.tail[1] + tail[0].text), *tail[1:]]
-        if not model.abilities.calls_tools:
-            tail = _without_calls(tail)
         leaf = _history_end(work.capsule, work.question.parent)
         if work.clean_slate:
             leaf = None
@@ -233,13 +274,12 @@ class Speaker:
             options.instructions,
         )
         system = "\n\n".join(filter(None, parts)).strip()
-        tools = (
-            self._tools.offered(capsule.memory).values()
-            if model.abilities.calls_tools and not capsule.task
-            else ()
-        )
         request = request_for(profile, [ChatMessage("system", system)], options.seed)
-        request = replace(request, tools=tuple(tool.spec for tool in tools))
+        if capsule.task or not model.abilities.calls_tools:
+            return request
+        offered = self._tools.offered(capsule.memory)
+        tools = offered.values() if tool_mode(profile, model.abilities) == "all" else ()
+        request = replace(request, tools=tuple(tool.spec for tool in tools), unseen_tools=tuple(offered))
         while request.tools and model.count(request) > model.abilities.context * _MOST_FOR_TOOLS:
             request = replace(request, tools=request.tools[:-1])
         return request
@@ -268,12 +308,19 @@ def _varied(request: Request, least_heat: float) -> Request:
     )
 
 
-def _without_calls(tail: Sequence[ChatMessage]) -> list[ChatMessage]:
-    """For a model that has taken over from one that could call tools.
+def _thinks(work: Work) -> bool:
+    """On a puzzle or a plan. A model that was not asked about the message thinks unless it is chatter."""
+    if work.kind == "reasoning" and not work.tools:
+        return True
+    if work.need.word:
+        return work.need.word == "think" or (work.tool_mode == "all" and bool(work.need.tools))
+    return work.tool_mode != "needed" and work.kind != "small_talk" and work.factual
 
-    It reads their results in the message.
-    """
-    results = [
-        prompts()["result"].format(tool=each.tool, result=each.text) for each in tail if each.role == "tool"
-    ]
-    return [replace(tail[0], text="\n\n".join([*results, tail[0].text]))]
+
+def _events(work: Work, model: ChatModel, request: Request, stop: threading.Event) -> Iterator[ModelEvent]:
+    show = work.options.on_prompt
+    for event in model.generate(replace(request, echo=bool(show)), stop):
+        if not isinstance(event, Echo):
+            yield event
+        elif show:
+            show(event.text)

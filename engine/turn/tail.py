@@ -1,7 +1,7 @@
 """What rides in her prompt's last message, ahead of the user's words. None of it enters the history.
 
-The preface is known before the message is, so it is read while the user types. The rest is fitted to the time
-that this device takes to read it.
+The preface is known before the message is, so it is read while the user types. Hints on her manner are fitted
+to the time that this device takes to read them. What she recalls is limited only by the context.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,7 @@ from engine.memory.lessons import Lessons
 from engine.memory.recipes import Recipes
 from engine.persona.capsule import Capsule
 from engine.persona.character import Character
+from engine.turn.needs import LARGE
 from engine.turn.prompts import confidence_note, is_challenge, prompts
 from engine.turn.recall import follows_up, worded
 from engine.turn.work import Work
@@ -41,6 +42,8 @@ _RANKS = (
     "ambient",
 )
 """What gets the room first, after facts and notes."""
+_HINTS = ("mood", "example", "ambient")
+_MOST_OF_CONTEXT = 0.4
 _COACHING = ("confidence", "lesson", "manner", "mood", "example", "ambient")
 
 
@@ -61,7 +64,7 @@ def joined(parts: Sequence[Part]) -> str:
 
 
 def _takes_a_hint(abilities: Abilities) -> bool:
-    """A smaller model recites what it is told of itself: its mood, its confidence or an example."""
+    """A smaller model recites what it is told of its mood."""
     return abilities.parameters is None or abilities.parameters >= _TAKES_A_HINT
 
 
@@ -82,14 +85,12 @@ class Tail:
         self._episodes = episodes
         self._recipes = recipes
 
-    def preface(
-        self, capsule: Capsule, abilities: Abilities, previous: Message | None, text: str = ""
-    ) -> list[Part]:
-        """A small model would answer a note instead of the message, so it gets only those that bear on it."""
+    def preface(self, capsule: Capsule, previous: Message | None, text: str = "") -> list[Part]:
+        """A model answers a note instead of the message, so it gets only those that bear on it."""
         if capsule.task:
             return []
-        her, able, parts = self.character, capable(abilities), []
-        if (_takes_a_hint(abilities) or is_challenge(text)) and (note := confidence_note(previous)):
+        her, parts = self.character, []
+        if is_challenge(text) and (note := confidence_note(previous)):
             parts.append(Part("confidence", note))
         if self._on("personality") and (manner := her.personality.manner()):
             parts.append(_part("manner", manner=manner))
@@ -97,7 +98,7 @@ class Tail:
             parts.append(_part("ambient", thoughts=" ".join(thoughts)))
         if (shown := her.behaviour.get("situation")) != "off":
             *device, time = her.situation.readings()
-            wanted = [each for each in (*device, time) if able or shown == "always" or each.bears_on(text)]
+            wanted = [each for each in (*device, time) if shown == "always" or each.bears_on(text)]
             if lines := [each.line for each in wanted if each is not time]:
                 parts.append(_part("situation", readings="\n".join(lines)))
             parts += [_part("time", reading=time.line)] * (time in wanted)
@@ -106,13 +107,14 @@ class Tail:
     def opening(self, work: Work, abilities: Abilities) -> str:
         """It leaves in `work` what she was in fact told."""
         text, speed = work.question.text, abilities.reading_speed if work.options.seed is None else None
-        room = max(SECONDS * (speed or _UNMEASURED) - tokens_in(text), _LEAST)
+        in_time = max(SECONDS * (speed or _UNMEASURED) - tokens_in(text), _LEAST)
+        room = abilities.context * _MOST_OF_CONTEXT
         facts = list(work.bearing)
         while len(facts) > 1 and tokens_in(worded(facts, [], work.project)) > room:
             work.facts.remove(facts.pop())
         work.bearing, work.recalled = facts, worded(facts, work.passages, work.project)
-        room -= tokens_in(work.recalled)
-        parts = self.preface(work.capsule, abilities, work.previous, text)
+        spent = tokens_in(work.recalled)
+        parts = self.preface(work.capsule, work.previous, text)
         ahead = list(self.read) if work.options.seed is None else []
         free = [part for part, read in zip(parts, ahead, strict=False) if part == read]
         with suppress(StoreError):  # a damaged index need not cost the reply
@@ -122,8 +124,8 @@ class Tail:
         for part in sorted(
             (each for each in parts if each not in free), key=lambda each: _RANKS.index(each.kind)
         ):
-            if tokens_in(part.text) <= room or (part.kind == "confidence" and is_challenge(text)):
-                room -= tokens_in(part.text)
+            if spent + tokens_in(part.text) <= (min(in_time, room) if part.kind in _HINTS else room):
+                spent += tokens_in(part.text)
             else:
                 parts.remove(part)
         work.told = [
@@ -148,6 +150,13 @@ class Tail:
             for message in (ChatMessage("user", each.user), ChatMessage("assistant", each.reply))
         ]
 
+    def recipes(self, work: Work, tools: Sequence[str]) -> Iterator[Part]:
+        """Those that can be followed with these tools."""
+        if tools and self._on("recipes") and "lessons" in work.capsule.memory:
+            for recipe in self._recipes.bearing_on(work.question.text):
+                if all(step["name"] in tools for step in recipe.steps):
+                    yield _part("recipe", recipe, request=recipe.text, steps=recipe.words())
+
     def _bearing(self, work: Work, abilities: Abilities) -> Iterator[Part]:
         text, capsule, able = work.question.text, work.capsule, capable(abilities)
         last, told = work.previous, work.passages or work.bearing or capsule.task
@@ -157,7 +166,9 @@ class Tail:
         if _takes_a_hint(abilities) and not capsule.task:
             if work.mood != "neutral":
                 yield _part("mood", mood=work.mood)
-            for example in capsule.examples_for(text) if self._on("examples") and work.kind == "open" else ():
+            # A smaller one takes the example's details for the user's.
+            shown = self._on("examples") and work.kind == "open" and (abilities.parameters or LARGE) >= LARGE
+            for example in capsule.examples_for(text) if shown else ():
                 yield _part("example", user=example.user, reply=example.reply)
         if (
             self._on("episodes")
@@ -169,10 +180,7 @@ class Tail:
                     yield _part("episode", episode, day=episode.day(self._clock()), episode=episode.text)
                 elif plain := episode.statement(text):
                     yield Part("episode", prompts()["plain_episode"].format(episode=plain), episode)
-        if self._on("recipes") and "lessons" in capsule.memory:
-            for recipe in self._recipes.bearing_on(text) if work.shown_tools else ():
-                if all(step["name"] in work.shown_tools for step in recipe.steps):
-                    yield _part("recipe", recipe, request=recipe.text, steps=recipe.words())
+        yield from self.recipes(work, work.shown_tools)
         if self._on("lessons") and "lessons" in capsule.memory:
             for lesson in self._lessons.bearing_on(text, capsule.name, closely=not able):
                 yield _part("lesson", lesson, lesson=lesson.text)

@@ -23,7 +23,8 @@ from engine.review.risk import risk
 from engine.store.change import new_id
 from engine.tools.approvals import Approval
 from engine.tools.tool import PLUGIN, RefusedError
-from engine.tools.toolbox import Toolbox
+from engine.tools.toolbox import OWN, Toolbox
+from engine.turn.needs import Need, ToolMode
 from engine.turn.places import Seat
 from engine.turn.reply import Reply
 from engine.types import (
@@ -60,6 +61,8 @@ class Options:
     instructions: str = ""
     """More for her to follow, after her own."""
     persona: str | None = None
+    on_prompt: Callable[[str], None] | None = None
+    """Called with exactly what the model is given, for each pass."""
 
     def applied_to(self, profile: Profile) -> Profile:
         changes = {"temperature": self.temperature, "max_tokens": self.max_tokens}
@@ -120,8 +123,13 @@ class Work:
         """Tools that ran before the desktop was lost, and so may not run again."""
         self.abilities: Abilities | None = None
         self.thinking_budget = 0
+        self.need = Need()
+        self.tool_mode: ToolMode = "off"
         self.shown_tools: tuple[str, ...] = ()
-        self.opening = self.hedge = self.closing = self.caution = ""
+        """Those in the chat's own prompt."""
+        self.first_word: float | None = None
+        """When the pass that she wrote last came to its first."""
+        self.opening = self.hedge = self.closing = self.caution = self.owning_up = ""
         """Code's words, before and after her answer."""
         self.verdict: str | None = None
         self.backers: int | None = None
@@ -156,12 +164,19 @@ class Work:
     def for_guest(self) -> bool:
         return self._toolbox.guest
 
-    def has_tool(self, names: Collection[str]) -> bool:
-        """Whether any of these is on offer."""
-        own = self._toolbox.own
-        return any(
-            (name if name in own else PLUGIN) in names for name in self._toolbox.offered(self.capsule.memory)
-        )
+    @property
+    def usable_tools(self) -> tuple[str, ...]:
+        """Those that she is shown, or could be."""
+        needed = self.tool_mode == "needed"
+        return tuple(self._toolbox.offered(self.capsule.memory)) if needed else self.shown_tools
+
+    def will_see(self, names: Collection[str]) -> bool:
+        """Whether she will be shown any of these tools."""
+        shown = self._toolbox.offered(self.capsule.memory) if self.tool_mode == "all" else self.need.tools
+        return any((name if name in OWN else PLUGIN) in names for name in shown)
+
+    def asked_for(self, tool: str) -> bool:
+        return tool in self.need.tools
 
     @property
     def answer(self) -> str:
@@ -181,7 +196,7 @@ class Work:
                 "your notes": "\n".join(source["text"] for source in self.sources),
                 **self.evidence,
             },
-            self.shown_tools,
+            self.usable_tools,
             notes=self.tail[1] if self.tail else "",
         )
 
@@ -194,7 +209,7 @@ class Work:
     def turn(self, words: str | None) -> Turn:
         """With `words`, code wrote the reply, and there is nothing to review."""
         found = Review((), ()) if words is not None else self.reviewed()
-        after = "\n\n".join(filter(None, (self.caution, self.hedge or self.closing)))
+        after = "\n\n".join(filter(None, (self.caution, self.owning_up, self.hedge or self.closing)))
         said = f"{self.opening}{self.answer.rstrip()}\n\n{after}" if after else self.opening + self.answer
         if words is not None:
             said = "\n\n".join(filter(None, (words, self.caution)))
@@ -221,7 +236,7 @@ class Work:
             attempts=tuple(self.attempts),
             sources=tuple(self.sources),
             usage=self.usage,
-            timing=self.timing(),
+            timing=self.timing(by_code=words is not None),
             device=self.device if words is None else None,
             mood=self.mood,
             persona=self.capsule.name,
@@ -285,10 +300,14 @@ class Work:
         self._writing += last - first
         self._gaps += max(usage.reply_tokens - 1, 0)
 
-    def timing(self) -> Timing:
-        first = round(self._first - self._sent, 4) if self._first else None
+    def timing(self, *, by_code: bool) -> Timing:
+        now = time.perf_counter()
+        first, word = (
+            round(at - self._sent, 4) if at else None
+            for at in (self._first, now if by_code else self.first_word)
+        )
         rate = round(self._gaps / self._writing, 2) if self._writing else None
-        return Timing(first, rate, round(time.perf_counter() - self._sent, 4), self.second_look_s)
+        return Timing(first, rate, round(now - self._sent, 4), self.second_look_s, word)
 
 
 def _storable(value: Any) -> Any:

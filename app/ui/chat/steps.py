@@ -45,7 +45,7 @@ def doing(name: str) -> str:
         "retry": "Trying that again…",
         "fallback": "The desktop dropped out. Carrying on here…",
     }
-    return "Working…" if name in ("", "nudge") else own.get(name) or f"{title(name)}…"
+    return "Working…" if name in ("", "nudge", "choosing") else own.get(name) or f"{title(name)}…"
 
 
 def used(tools: Sequence[ToolUse]) -> ft.Control | None:

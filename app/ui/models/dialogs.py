@@ -8,6 +8,7 @@ from app.ui.paths import ask_for_path, secret_box
 from engine import InputError
 from engine.files import size_text
 from engine.models.library import Model
+from engine.models.profile import TOOL_CHOICES
 
 _EVERYDAY = {
     "context": ("How much she keeps in view", "In tokens, about ¾ of a word each. More needs more memory."),
@@ -68,10 +69,15 @@ def add_server(models: Models) -> None:
 
 def tune(models: Models, model: Model) -> None:
     labels, library = _EVERYDAY | _ADVANCED, models.library
-    boxes = {
+    boxes: dict[str, ft.TextField | ft.Dropdown] = {
         name: ft.TextField(label=label, helper=helper, helper_max_lines=2, margin=ft.Margin.only(top=6))
         for name, (label, helper) in labels.items()
     }
+
+    choices = [ft.DropdownOption(key, words) for key, words in TOOL_CHOICES.items()]
+    boxes["tools"] = ft.Dropdown(
+        label="Tools that she is shown", options=choices, expand=True, margin=ft.Margin.only(top=6)
+    )
 
     def fill(profile: object) -> None:
         for name, box in boxes.items():
@@ -95,6 +101,7 @@ def tune(models: Models, model: Model) -> None:
         fill(library.default_profile(model))
     controls = [
         *(boxes[name] for name in _EVERYDAY),
+        ft.Row([boxes["tools"]]),
         heading("Advanced"),
         *(boxes[name] for name in _ADVANCED),
     ]

@@ -11,8 +11,9 @@ USER = ChatMessage("user", "Hello")
 THINKING = {
     "qwen3.5": "Let me see.\n</think>\n\nIt is 4.",
     "r1": "Let me see.\n</think>\n\nIt is 4.",
+    "smollm3": "Let me see.\n</think>\n\nIt is 4.",
     "qwen3": "<think>\nLet me see.\n</think>\n\nIt is 4.",
-    "gemma4": "<|channel>thought\nLet me see.\n<channel|>It is 4.",
+    "gemma4": "Let me see.\n<channel|>It is 4.",
 }
 WEATHER = ToolSpec(
     "weather",
@@ -28,6 +29,7 @@ CALLS = {
     "qwen3.5": "<tool_call>\n<function=weather>\n<parameter=city>\n12, Oslo\n</parameter>\n"
     "<parameter=days>\n2\n</parameter>\n</function>\n</tool_call>",
     "qwen3": JSON_CALL,
+    "smollm3": JSON_CALL,
     "qwen2.5": JSON_CALL,
     "gemma4": '<|tool_call>call:weather{city:<|"|>12, Oslo<|"|>,days:2}<tool_call|>',
     "llama3.2": '{"name": "weather", "parameters": {"city": "12, Oslo", "days": 2}}',
@@ -94,6 +96,16 @@ def test_typed_markup_stays_text(scripted, family, role):
 
     assert special(model.prompt(request(markup))) == special(model.prompt(request("plain")))
     assert markup in model.prompt_text(request(markup))
+
+
+@pytest.mark.parametrize("command", ["/think", "/no_think", "/system_override"])
+def test_a_fact_cannot_command_the_template(scripted, command):
+    model = scripted("smollm3")
+    plain, commanding = (
+        model.prompt_text(Request((ChatMessage("system", f"I like {word}."), USER), thinking_budget=0))
+        for word in ("tea", command)
+    )
+    assert commanding == plain.replace("tea", command)
 
 
 @pytest.mark.parametrize("family", FAMILIES)

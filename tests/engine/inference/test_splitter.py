@@ -1,14 +1,16 @@
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.inference.formats import JSON, THINK
-from engine.inference.seam import Called, Said, Thought, ToolSpec
+from engine.inference.seam import Called, Said, Thought, ToolCall, ToolSpec
 from engine.inference.splitter import Characters, Splitter
 from engine.types import Token
 
 PARTS = ["<think>", "</think>", "<tool_call>", "</tool_call>", '{"name": "a"}', "<", "</th", "x", " ", "\n"]
+PARTS += ["```", "[", "]", "{", "}", "{'name': 'a', ", "'arguments': {}"]
 
 
 def split(pieces):
@@ -29,6 +31,36 @@ def test_where_the_tokens_are_cut_changes_nothing(text, cuts):
 
 def test_a_tag_inside_the_answer_is_only_text():
     assert split(["Use ", "<think>", " tags"]) == ("", "Use <think> tags", [])
+
+
+CALL = '{"name": "a", "arguments": {"b": "}", "c": true}}'
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        CALL,
+        f"```json\n{CALL}\n```",
+        f"[{CALL}]",
+        f"{CALL}\n</tool_call>",
+        f'{{"type": "function", "function": {CALL}}}',
+        '{"type": "function", "name": "a", "parameters": {"b": "}", "c": true}}',
+        "{'name': 'a', 'arguments': {'b': '}', 'c': True}}",
+        "<tool_call>{'name': 'a', 'arguments': {'b': '}', 'c': True}}</tool_call>",
+    ],
+)
+def test_a_call_is_never_text_however_it_is_written(written):
+    assert split(f"Yes. {written}") == ("", "Yes. ", [ToolCall("a", {"b": "}", "c": True})])
+
+
+def test_an_untagged_call_that_is_cut_short_is_not_shown():
+    _, said, (call,) = split(CALL[:-5])
+    assert not said and call.error
+
+
+@pytest.mark.parametrize("text", ['{"name": "Bo"}', "```json\n[1, {}]\n```", "a [link](b) and `code`", "{"])
+def test_what_only_starts_like_a_call_is_text(text):
+    assert split(text) == ("", text, [])
 
 
 def test_a_broken_call_says_why():

@@ -45,11 +45,11 @@ def test_a_small_model_quotes_names_the_page_and_follows_up(talk, folder):
         assert talk(text, second_look=False).sources == ()
 
 
-def test_a_models_answer_stands_only_if_the_passage_backs_it(talk_to, folder):
+def test_a_models_answer_is_joined_by_the_notes_words_if_they_do_not_back_it(talk_to, folder):
     talk = talk_to(
         FAMILY,
         "It should stay at 1.5 bar.",
-        "It should be at 3 bar.",
+        "It should be at 7 bar.",
         "Your notes don't say what it cost.",
         *(call(FAMILY, "search_notes", query="rent"), "It is 950 pounds."),
     )
@@ -58,8 +58,7 @@ def test_a_models_answer_stands_only_if_the_passage_backs_it(talk_to, folder):
     assert (backed.reply, backed.flags) == ("It should stay at 1.5 bar.\n\nFrom Boiler.md.", ())
     assert BOILER in talk.model.requests[-1].messages[-1].text
     quoted = talk("What pressure should the boiler be at?")
-    assert quoted.reply == "From Boiler.md: “Its pressure should stay at 1.5 bar.”"
-    assert (quoted.second_look, quoted.attempts[0].text) == ("quoted", "It should be at 3 bar.")
+    assert quoted.reply == "It should be at 7 bar.\n\nFrom Boiler.md: “Its pressure should stay at 1.5 bar.”"
     assert talk("How much did the boiler cost?").reply == "Your notes don't say what it cost."
     assert talk("Look up my biggest outgoing, please.").reply.endswith("From Lease.pdf, page 2.")
     assert not any(BOILER in each.text for each in talk.model.requests[-1].messages)

@@ -84,7 +84,7 @@ def test_a_task_takes_every_message_as_material(talk_to, clock):
     [
         ("As an AI language model, I have no view.", "out_of_character"),
         ("The user wants a fact, so I should give one.", "leaked"),
-        ("You run privately on the user's own device. Answer clearly.", "leaked"),
+        ("You run privately on the user's own device. Reply in the user's language.", "leaked"),
         ("Bats can fly well. " * 3, "repeating"),
         (LONG, "repeating"),
     ],
@@ -105,12 +105,16 @@ def test_she_tries_again_without_the_notes_that_she_recited(talk_to):
     assert [each.fault for each in turn.drafts] == ["leaked"] and turn.reply == "You will be fine."
 
 
-@pytest.mark.parametrize(("parameters", "hinted"), [(15 * 10**8, False), (4 * 10**9, True)])
+@pytest.mark.parametrize(("parameters", "hinted"), [(15 * 10**8, 0), (4 * 10**9, 1), (9 * 10**9, 2)])
 def test_notes_about_herself_need_a_larger_model(talk_to, parameters, hinted):
     talk = talk_to(FAMILY, "Owls hoot.", "Breathe.", parameters=parameters)
     talk("Tell me about owls")
     assert talk("I'm nervous about my exam").mood == "concerned"
-    assert [note in prompt(talk) for note in ("(Your mood", "(An example", "(Measured")] == [hinted] * 3
+    assert [note in prompt(talk) for note in ("(Your mood", "(An example", "(Measured")] == [
+        hinted > 0,
+        hinted > 1,
+        False,
+    ]
 
 
 def test_a_small_model_never_reads_codes_replies_as_its_own_and_leaves_a_rut(talk_to):
@@ -221,6 +225,8 @@ def test_the_situation_is_plain_replaces_itself_and_is_read_ahead(talk_to, clock
     )
     luna.reminders.add("stretch", "in 2 hours")
     talk("Tell me a story")
+    assert not any(reading in prompt(talk) for reading in ("Battery", "stretch", "Time now"))
+    luna.behaviour.set("situation", "always")
     clock.advance(minutes=5)
     luna.prepare(talk.conversation)
     luna.settle()
@@ -243,8 +249,8 @@ def test_a_tiny_model_gets_only_the_readings_that_bear_on_the_message(talk_to):
     assert "Battery charge: 64%" in prompt(talk) and "Processor" not in prompt(talk)
 
 
-@pytest.mark.parametrize(("speed", "most"), [(2000, 1200), (40, 80)])
-def test_the_tail_is_fitted_to_the_reading_speed(talk_to, speed, most):
+@pytest.mark.parametrize("speed", [2000, 40])
+def test_hints_are_fitted_to_the_reading_speed_and_facts_are_not(talk_to, speed):
     talk = talk_to(FAMILY, "Well.", speed=speed)
     for place in ("library", "museum", "harbour", "school"):
         needs = " ".join(f"{place}{n}" for n in range(12))
@@ -252,8 +258,7 @@ def test_the_tail_is_fitted_to_the_reading_speed(talk_to, speed, most):
     talk.luna.index.wait()
     turn = talk("I'm nervous about what the interview needs")
     tail = talk.model.requests[-1].messages[-1].text
-    assert len(talk.model.vocabulary.continuation(tail)) <= 1.3 * most
-    assert ("An example" in tail) == (len(turn.facts) > 1) == (speed > 40)
+    assert ("An example" in tail, len(turn.facts) > 1) == (speed > 40, True)
     assert turn.facts and all(fact in tail for fact in turn.facts)
 
 

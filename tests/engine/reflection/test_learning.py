@@ -120,6 +120,7 @@ def test_each_switch_removes_its_part_and_none_spoils_the_prefix(talk_to, clock)
     steps = [ToolUse("calculate", {"expression": "1"}, "1"), ToolUse("get_datetime", {}, "now")]
     luna.recipes.switch(luna.recipes.offer(luna.conversations.thread(turn.id)[0], steps).id, True)
     luna.personality.set({"formality": 1})
+    luna.behaviour.set("situation", "always")
     clock.advance(days=1)
     luna.reflection.run()
     luna.index.wait()

@@ -10,10 +10,11 @@ from engine import Alternative, InputError, Options, Token
 from engine.inference.seam import Called, ChatMessage, Request, Sampling, ToolSpec
 from engine.review.promises import announced_step
 from engine.tools.tool import tool
+from engine.turn.honesty import NOTHING_DONE
 from engine.turn.rounds import MAX_ROUNDS
 from tests.scripted import answer, call
 
-CALLING = ["qwen3.5", "qwen3", "qwen2.5", "gemma4", "llama3.2"]
+CALLING = ["smollm3", "qwen3.5", "qwen3", "qwen2.5", "gemma4", "llama3.2"]
 QUESTION = "Help me with my plans."
 
 
@@ -103,6 +104,25 @@ def test_an_announced_step_is_pointed_out_once_and_runs(talk_to, family):
     turn = talk(QUESTION)
     assert [each.then for each in turn.rounds] == ["nudge", "list_reminders", "answer"]
     assert "did not take it" in talk.model.prompt_text(talk.model.requests[1])
+
+
+def test_a_nudge_never_takes_an_action_that_was_not_asked_for(talk_to):
+    talk = talk_to("qwen2.5", "That is a full week. I'll set a reminder.", needs="chat")
+    turn = talk(QUESTION)
+    assert not talk.luna.reminders.open() and turn.reply == f"That is a full week.\n\n{NOTHING_DONE}"
+
+
+def test_a_nudge_takes_the_action_that_was_asked_for(talk_to):
+    made = call("qwen2.5", "set_reminder", text="go", when="in 5 minutes")
+    assert talk_to("qwen2.5", "I'll set a reminder.", made, "Done.", needs="alert")(QUESTION).actions
+
+
+def test_an_answer_stands_when_a_needless_call_follows_it(talk_to):
+    talk = talk_to(
+        "qwen2.5", "It has eight legs." + call("qwen2.5", "calculate", expression="8"), needs="general"
+    )
+    turn = talk("How many legs does a spider have?")
+    assert (turn.reply, turn.tools) == ("It has eight legs.", ())
 
 
 def test_the_step_runs_even_if_she_would_only_announce_it_again(talk_to):

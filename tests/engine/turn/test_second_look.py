@@ -212,16 +212,15 @@ def test_running_out_while_thinking_is_flagged_and_the_budget_closing_it_is_not(
     assert [flag["name"] for flag in talk(ASK, max_tokens=most).flags] == flags
 
 
-def test_her_confidence_opens_the_next_turn_and_was_read_in_the_pause(talk_to):
+def test_her_confidence_opens_a_challenge_and_no_other_message(talk_to):
     talk = talk_to("qwen3.5", f"Hm.\n</think>\n\n{SHAKY}", *["Hm.\n</think>\n\nWell."] * 2)
     first = talk(ASK, second_look=False)
     talk.luna.settle()
-    second = talk("Really?")
+    talk("Really?")
     note = talk.model.requests[1].messages[-1].text
     assert f"{int(first.confidence * 100)}% sure" in note and "Sydney Town" in note
-    assert second.usage.prompt_tokens_read < 15
     talk("Go on.")
-    assert talk.model.prompt_text(talk.model.requests[2]).count("Measured") == 1
+    assert "Measured" not in talk.model.prompt_text(talk.model.requests[2])
 
 
 def test_how_sure_were_you_works_on_the_starter(talk):

@@ -1,0 +1,34 @@
+"""A second, small context on the same weights, for short prompts that must not cost the chat its cache.
+
+Each opens with a fixed prefix that holds nothing of the user's. A prefix is read once and saved. What
+follows it is never saved.
+"""
+
+import threading
+from pathlib import Path
+
+from engine.inference.cache import PromptCache
+from engine.inference.native import Runtime
+from engine.inference.saved import SavedCaches
+
+_MOST_PREFIXES = 24
+
+
+class Asides:
+    def __init__(self, runtime: Runtime, folder: Path | None, identity: str) -> None:
+        self.cache = PromptCache(runtime)
+        self._saved = SavedCaches(folder, identity, lambda: 0, _MOST_PREFIXES) if folder else None
+
+    def read(self, tokens: list[int], fixed: int, stop: threading.Event, *, keep_at_most: int) -> int:
+        """Make the cache hold `tokens`, whose first `fixed` are the prefix. Returns how many it read."""
+        prefix, cache, read = tokens[:fixed], self.cache, 0
+        if self._saved and not self._holds(prefix):
+            self._saved.restore(str(prefix), cache, prefix)
+        if not self._holds(prefix):
+            read = cache.read(prefix, [fixed], stop, keep_at_most=fixed)
+            if self._saved and cache.tokens == prefix:
+                self._saved.save(str(prefix), cache, 0)
+        return read + cache.read(tokens, [fixed], stop, keep_at_most=keep_at_most)
+
+    def _holds(self, prefix: list[int]) -> bool:
+        return self.cache.usable(prefix, self.cache.tokens, list(self.cache.checkpoints)) == len(prefix)

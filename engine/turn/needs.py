@@ -1,0 +1,137 @@
+"""What a message needs: a tool, some thought, the user's notes, or only an answer.
+
+A small model that is shown tools stops conversing. So it is first asked this, and is then shown only what it
+needs.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from engine.inference.seam import Abilities
+from engine.language.words import sentences, shortened
+from engine.models.profile import Profile
+from engine.tools.tool import Tool
+from engine.tools.toolbox import ACTING, OWN
+from engine.turn.questions import Odds, Question, question
+from engine.types import Message
+
+ToolMode = Literal["off", "needed", "all"]
+LARGE = 7 * 10**9
+"""Parameters. A model of this size is trusted with the whole list of tools."""
+_TOOLS = {
+    "math": ("calculate",),
+    "clock": ("get_datetime",),
+    "calendar": ("get_datetime",),
+    "alert": ("set_reminder",),
+    "agenda": ("list_reminders",),
+    "move": ("change_reminder",),
+    "cancel": ("change_reminder",),
+    "save": ("remember_fact",),
+    "forget": ("forget_fact",),
+    "project": ("update_project",),
+    "history": ("search_history",),
+    "confidence": ("introspect",),
+    "web": ("web_search",),
+    "file": ("read_file", "edit_file"),
+}
+_PLAIN = ("chat", "general", "write")
+_TO_READ, _TO_ACT, _RUNNER_UP, _SURE = 0.5, 0.6, 0.15, 0.9  # odds
+_MAY_ACT = 0.1
+_AN_ANSWER = 4  # words
+_MESSAGE, _REPLY, _ABOUT = 300, 160, 90  # characters
+
+
+@dataclass(frozen=True)
+class Need:
+    word: str = ""
+    """Empty if the model was not asked, or gave no answer."""
+    tools: tuple[str, ...] = ()
+    odds: Odds = field(default_factory=dict)
+
+    @property
+    def plain(self) -> bool:
+        return self.word in _PLAIN
+
+    @property
+    def may_be_a_question(self) -> bool:
+        """Of the sort that a note could answer."""
+        asking = sum(self.odds.get(word, 0) for word in ("personal", "general", "summary", "think", "math"))
+        return asking >= _RUNNER_UP and not ACTING & set(self.tools)
+
+    @property
+    def sure(self) -> bool:
+        return self.word in self.odds and _odds_of(self.word, self.odds) >= _SURE
+
+    @property
+    def near_an_action(self) -> bool:
+        """The message is enough like a request that she may speak as if she had met it."""
+        return _odds_of_acting(self.odds) >= _MAY_ACT
+
+
+def tool_mode(profile: Profile, abilities: Abilities) -> ToolMode:
+    if profile.tools == "off" or not abilities.calls_tools:
+        return "off"
+    large = abilities.parameters is None or abilities.parameters >= LARGE
+    return "all" if profile.tools == "all" or (profile.tools == "auto" and large) else "needed"
+
+
+def worth_asking(mode: ToolMode, profile: Profile, abilities: Abilities) -> bool:
+    """A server of unknown size may keep one prompt's cache, which a question would cost the chat."""
+    may_think = abilities.thinks and profile.thinking_budget > 0
+    return mode == "needed" or (abilities.parameters is not None and (mode == "all" or may_think))
+
+
+def needs_question(offered: Mapping[str, Tool]) -> Question:
+    """It changes only with the settings. A plugin's tool is a word of its own."""
+    asked = question("needs")
+    more = {word: about for word, about in asked.optional.items() if _TOOLS[word][0] in offered}
+    plugins = {
+        name: shortened(tool.spec.description, _ABOUT) for name, tool in offered.items() if name not in OWN
+    }
+    return asked.with_words(more | plugins)
+
+
+def lead_in(previous: Message | None, text: str) -> str:
+    """The end of her last reply, if the message may be an answer to it. Any other is judged better alone."""
+    if not previous or not previous.text or not (previous.tools or "?" in previous.text[-_REPLY:]):
+        return ""
+    unfinished = any(use.status == "failed" for use in previous.tools)
+    if not unfinished and len(text.split()) > _AN_ANSWER:
+        return ""
+    start = sentences(previous.text)[-1][0]
+    return f"(You said: {shortened(previous.text[start:], _REPLY)})\n"
+
+
+def both_ends(text: str, most: int = _MESSAGE) -> str:
+    """What a long message asks is said at its start or its end."""
+    return text if len(text) <= 2 * most else f"{text[:most]} … {text[-most:]}"
+
+
+def need_from(odds: Odds, offered: Mapping[str, Tool], ruled_out: Collection[str] = ()) -> Need:
+    """With tools `ruled_out`, it is the runner-up."""
+    left = [word for word in odds if not set(ruled_out) & set(_TOOLS.get(word, ()))]
+    if not left:
+        return Need("chat" if odds else "", (), odds)
+    word = max(left, key=lambda each: _odds_of(each, odds))
+    names = (name for each in _alike(word, odds) for name in _TOOLS.get(each, (each,)))
+    tools = tuple(dict.fromkeys(name for name in names if name in offered))
+    likely = _odds_of_acting(odds) >= _TO_ACT if ACTING & set(tools) else _odds_of(word, odds) >= _TO_READ
+    if tools and not (likely and _odds_of(word, odds) >= _RUNNER_UP):
+        return Need("chat", (), odds)
+    return Need(word, tools, odds)
+
+
+def _alike(word: str, odds: Odds) -> list[str]:
+    """Words for the same tool, and plugins whose names start alike, so that the odds cannot part them."""
+    return [
+        each for each in odds if odds[each] == odds[word] or _TOOLS.get(each, each) == _TOOLS.get(word, word)
+    ]
+
+
+def _odds_of_acting(odds: Odds) -> float:
+    return sum(p for word, p in odds.items() if ACTING & set(_TOOLS.get(word, ())))
+
+
+def _odds_of(word: str, odds: Odds) -> float:
+    return sum(odds[each] for each in _alike(word, odds))

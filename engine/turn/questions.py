@@ -1,0 +1,67 @@
+"""Questions that the model answers in one word, whose odds code reads."""
+
+import tomllib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+from engine.inference.seam import ChatMessage, Request, Sampling
+from engine.paths import ASSETS
+from engine.types import Alternative, Token
+
+Odds = Mapping[str, float]
+_START = "Label:"  # or it answers the message instead
+_RUNNERS_UP = 19  # the most that a server gives
+_ENOUGH = 0.2  # of the model's odds must fall on the words, or it has not understood the question
+
+
+@dataclass(frozen=True)
+class Question:
+    ask: str
+    words: Mapping[str, str]
+    """Each answer, and when it is right."""
+    examples: Mapping[str, str]
+    optional: Mapping[str, str] = field(default_factory=dict)
+    """Answers that are listed only where they can be acted on."""
+
+    def with_words(self, more: Mapping[str, str]) -> "Question":
+        return replace(self, words={**self.words, **more})
+
+    def request(self, text: str) -> Request:
+        listed = "\n".join(f"{word}: {meaning}" for word, meaning in self.words.items())
+        fixed = [ChatMessage("system", f"{self.ask}\n\n{listed}")]
+        for said, word in self.examples.items():
+            fixed += [ChatMessage("user", said), ChatMessage("assistant", f"{_START} {word}")]
+        return Request(
+            (*fixed, ChatMessage("user", text)),
+            start=_START,
+            aside=True,
+            stable=len(fixed),
+            sampling=Sampling(temperature=0),
+            max_tokens=1,
+            thinking_budget=0,
+            runners_up=_RUNNERS_UP,
+        )
+
+    def odds(self, tokens: Sequence[Token], text: str) -> Odds:
+        """Empty if it gave none of the words. A server may give only `text`, with its start written out."""
+        first = tokens[0] if len(tokens) == 1 else Token(text.removeprefix(_START), 1)
+        odds: dict[str, float] = defaultdict(float)
+        for each in (Alternative(first.text, first.p), *first.alternatives):
+            begun = each.text.strip().lower()
+            fitting = [word for word in self.words if begun and word.lower().startswith(begun)]
+            for word in [begun] if begun in self.words else fitting:
+                odds[word] += each.p / (1 if begun in self.words else len(fitting))
+        total = sum(odds.values())
+        return {word: p / total for word, p in odds.items()} if total >= _ENOUGH else {}
+
+
+@cache
+def _asked() -> dict[str, Any]:
+    return tomllib.loads((ASSETS / "asides.toml").read_text(encoding="utf-8"))
+
+
+def question(name: str) -> Question:
+    return Question(**_asked()[name])

@@ -1,0 +1,260 @@
+"""A small model is asked what a message needs, and is shown no more than that."""
+
+import pytest
+
+from engine import Alternative, Options, Token
+from engine.inference.seam import ToolSpec
+from engine.tools.tool import Tool
+from engine.turn.honesty import NOTHING_DONE
+from engine.turn.questions import question
+from tests.scripted import answer, call
+
+CALLING = ["smollm3", "qwen3.5", "qwen2.5", "gemma4", "llama3.2"]
+NUDGE_ME = "fais-moi signe demain à cinq heures pour le thé"
+TEA = {"text": "get the tea", "when": "tomorrow at 5pm"}
+
+
+@pytest.fixture
+def small(talk_to):
+    return lambda *replies, family="smollm3", **words: talk_to(
+        family, *replies, parameters=3 * 10**9, **words
+    )
+
+
+def called(family, name, /, **arguments):
+    return call(family, name, **arguments).removeprefix(answer(family, ""))
+
+
+def odds(**words):
+    (first, p), *others = words.items()
+    return Token(first, p, tuple(Alternative(*each) for each in others))
+
+
+def test_a_plain_message_is_shown_no_tool_no_reading_and_no_project(small):
+    talk = small("Dear Sam, I am away.", needs="write")
+    talk.luna.reminders.add("Dentist", "tomorrow at 9am")
+    talk.luna.projects.add("Garden pond", "Dig it by May")
+    turn = talk("Two lines to tell Sam that I am away")
+    (request,) = talk.model.requests
+    prompt = talk.model.prompt_text(request)
+    assert (request.tools, request.thinking_budget, turn.tools) == ((), 0, ())
+    assert not any(word in prompt for word in ("Dentist", "pond", "Time now", "set_reminder"))
+    assert turn.usage.prompt_tokens < 200 and 0 < turn.timing.first_word_s <= turn.timing.total_s
+
+
+def test_a_project_joins_a_message_that_touches_it(small):
+    talk = small("Frogs will come.", needs="general")
+    talk.luna.projects.add("Garden pond", "Dig it by May")
+    talk("Will frogs find a new pond?")
+    assert "Dig it by May" in talk.model.prompt_text(talk.model.requests[0])
+
+
+@pytest.mark.parametrize("family", CALLING)
+def test_a_needed_tool_is_shown_alone_and_the_chat_sees_only_its_result(small, family):
+    talk = small(called(family, "set_reminder", **TEA), "Will do, at 5pm.", family=family, needs="alert")
+    turn = talk(NUDGE_ME)
+    calling, answering = talk.model.requests
+    assert ([tool.name for tool in calling.tools], calling.aside, answering.tools) == (
+        ["set_reminder"],
+        True,
+        (),
+    )
+    assert [(use.arguments, use.status) for use in turn.tools] == [(TEA, "done")]
+    prompt = talk.model.prompt_text(answering)
+    assert "Thursday 11 March, at 17:00" in prompt and "set_reminder" not in prompt
+    assert turn.reply == "Will do, at 5pm."
+
+
+def test_a_short_request_in_english_gets_the_tools_own_words(small):
+    talk = small(called("smollm3", "set_reminder", **TEA), needs="alert")
+    turn = talk("give me a shout tomorrow at five so I get the tea")
+    assert (turn.reply, turn.model) == (
+        "I'll remind you tomorrow, Thursday 11 March, at 17:00: get the tea.",
+        None,
+    )
+
+
+def test_deciding_costs_the_chat_none_of_its_cache(small):
+    talk = small("Hello there.", called("smollm3", "set_reminder", **TEA), "Done.", needs="chat")
+    talk("What a long and rainy morning it has been")
+    talk.luna.settle()
+    talk.model.words["needs"] = "alert"
+    turn = talk(NUDGE_ME)
+    assert turn.tools and turn.usage.prompt_tokens - turn.usage.prompt_tokens_read > 80
+
+
+def test_thinking_is_for_a_puzzle_and_changes_only_the_end_of_the_prompt(small):
+    talk = small("Hello.", "Al first.\n</think>\nAl goes first.", needs="chat")
+    assert not talk("I had a lovely walk by the river").rounds[0].thinking
+    talk.model.words["needs"] = "think"
+    turn = talk("Al will not sit with Bo. Who crosses first?")
+    quick, slow = map(talk.model.prompt_text, talk.model.requests)
+    assert (turn.rounds[0].thinking, turn.reply) == ("Al first.", "Al goes first.")
+    assert (
+        slow.startswith(quick.partition("<|im_start|>user")[0])
+        and turn.timing.first_word_s > turn.timing.first_token_s
+    )
+
+
+def test_doubtful_odds_do_not_act(small):
+    talk = small("Early start!", needs=odds(alert=0.45, chat=0.35, write=0.2))
+    assert talk("I have to be up at six tomorrow, ugh").tools == ()
+
+
+@pytest.mark.parametrize("picked", ["", "Dentist"])
+def test_if_nothing_in_the_list_fits_the_runner_up_is_tried(small, picked):
+    calls = (
+        called("smollm3", "change_reminder", which=picked, action="cancel"),
+        called("smollm3", "forget_fact", fact="I sing in a choir"),
+    )
+    talk = small(*calls, "It is gone.", needs=odds(cancel=0.6, forget=0.3, chat=0.1))
+    talk.luna.reminders.add("Dentist", "tomorrow at 9am")
+    talk.luna.facts.add("I sing in a choir")
+    turn = talk("no more singing for me, so let go of that bit")
+    assert [(use.name, use.status) for use in turn.tools] == [("forget_fact", "done")]
+    assert (len(talk.luna.reminders.open()), talk.luna.facts.all()) == (1, [])
+
+
+def test_a_missing_time_is_asked_for_and_never_made_up(small):
+    first = called("smollm3", "set_reminder", text="get the tea", when="")
+    talk = small(first, "When?", called("smollm3", "set_reminder", **TEA), "Done.", needs="alert")
+    assert talk("the tea must not slip my mind").reply == "When?" and not talk.luna.reminders.open()
+    assert talk("demain vers cinq heures du soir").actions
+    assert "the tea must not slip" in talk.model.requests[2].messages[-1].text
+    assert "(You said: When?)" in talk.model.asked[-1][1].messages[-1].text
+
+
+@pytest.mark.parametrize("account", ["I'll nudge you at 18:00.", "It is set for Friday.", "À 16h30, promis."])
+def test_a_false_account_gives_way_to_the_tools_own_words(small, account):
+    turn = small(called("smollm3", "set_reminder", **TEA), account, needs="alert")(NUDGE_ME)
+    assert turn.reply == turn.tools[0].result and turn.drafts[0].text == account
+
+
+@pytest.mark.parametrize("account", ["Le total fait 1.234,57.", "That is about 1,235.", "It is 1234.567."])
+def test_a_result_may_be_rounded_or_written_another_way(small, account):
+    talk = small(called("smollm3", "calculate", expression="1234567 / 1000"), account, needs="math")
+    assert talk("split 1234567 among a thousand of us").reply == account
+
+
+def test_a_claim_of_what_was_not_done_leaves_the_reply_and_the_history(small):
+    talk = small(
+        "Quelle joie ! Je le note pour toujours. Comment va-t-elle ?",
+        "Bien.",
+        needs=odds(chat=0.7, save=0.3),
+        claims=lambda sentence: "yes" if "note" in sentence else "no",
+    )
+    turn = talk("ma sœur Anna arrive demain")
+    assert turn.reply == f"Quelle joie ! Comment va-t-elle ?\n\n{NOTHING_DONE}"
+    talk("elle va bien, merci beaucoup pour tout")
+    assert "Je le note" not in talk.model.prompt_text(talk.model.requests[-1])
+
+
+def test_a_reply_that_is_only_a_claim_is_replaced(small):
+    assert small("I'll remember that.", needs="chat")("It was a day of surprises").reply == NOTHING_DONE
+
+
+def test_a_drafted_message_may_say_what_the_user_will_do(small):
+    draft = "Hi Jo, I'll remind you on Monday."
+    assert small(draft, needs="write")("a line for Jo about chasing her next week").reply == draft
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [
+        '{"name": "calculate", "arguments": {"expression": "8"}}',
+        "```json\n{'name': 'set_reminder', 'arguments': {'text': 'legs', 'when': 'in 5 minutes'}}\n```",
+    ],
+)
+def test_a_needless_call_after_an_answer_is_dropped(small, stray):
+    turn = small(f"It has eight legs.\n{stray}", needs="general")("How many legs does a spider have?")
+    assert (turn.reply.strip(), turn.tools) == ("It has eight legs.", ())
+
+
+def test_with_tools_off_she_is_shown_none(small):
+    talk = small("I cannot.", needs="alert")
+    talk.luna.models.tune(talk.luna.models.current(), {"tools": "off"})
+    assert talk(NUDGE_ME).tools == () and not talk.model.requests[0].tools
+
+
+def test_a_plugins_tools_are_words_of_their_own(small):
+    schema = {"type": "object", "properties": {"item": {"type": "string"}}, "required": ["item"]}
+    plugin = [
+        Tool(
+            ToolSpec(f"pantry_{name}", f"{name} an item", schema), lambda _, given: f"Two of {given['item']}"
+        )
+        for name in ("count", "add")
+    ]
+    talk = small(called("smollm3", "pantry_count", item="rice"), "That is all.", "Two.", needs="pan")
+    talk.luna.tools.provide(lambda: plugin)
+    turn = talk("is there any rice left in the cupboard")
+    assert "pantry_add: add an item" in talk.model.asked[0][1].messages[0].text
+    assert [tool.name for tool in talk.model.requests[0].tools] == ["pantry_count", "pantry_add"]
+    assert (turn.tools[0].result, turn.reply) == ("Two of rice", "Two.")
+
+
+def test_what_she_recalls_does_not_depend_on_the_machines_speed(small):
+    told = []
+    for speed in (2000, 1):
+        talk = small("Fine.", needs="personal", speed=speed)
+        for pet in ("dog is called Rex", "dog eats only dried fish from the market", "dog hates thunder"):
+            talk.luna.facts.add(f"My {pet}, as the whole street has long known")
+        told.append(talk("Tell the sitter all that matters about my dog").facts)
+    assert told[0] == told[1] and len(told[0]) > 1
+
+
+@pytest.fixture
+def flat(tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    (folder / "rent.md").write_text("The rent for the flat is 1200 a month.")
+    (folder / "studio.md").write_text("The studio costs 950 a month.")
+    days = (
+        f"## Day {day}\n\nWe walk to the {sight}." for day, sight in enumerate(("lake", "fort", "mill"), 1)
+    )
+    (folder / "tour.md").write_text("\n\n".join(days))
+    return folder
+
+
+def test_a_total_from_two_notes_stands(small, flat):
+    talk = small("Together that is 2150.", needs="personal")
+    talk.luna.notes.add(flat)
+    turn = talk("How much are the rent and the studio together?")
+    assert turn.reply.startswith("Together that is 2150.\n\nWorked out from ") and not turn.hedged
+    assert all(figure in talk.model.prompt_text(talk.model.requests[0]) for figure in ("1200", "950"))
+
+
+def test_a_summary_is_given_the_whole_note(small, flat):
+    talk = small("Three walks.", needs="summary")
+    talk.luna.notes.add(flat)
+    talk("Sum up the tour")
+    assert all(sight in talk.model.prompt_text(talk.model.requests[0]) for sight in ("lake", "fort", "mill"))
+
+
+@pytest.mark.parametrize(("verdict", "advised"), [("fine", False), ("despair", True), ("pardon", True)])
+def test_the_model_settles_a_doubtful_safety_case_if_it_can(small, verdict, advised):
+    turn = small("That is heavy.", needs="chat", safety=verdict)("We studied suicide rates in class today")
+    assert ("emergency number" in turn.reply) == advised
+
+
+def test_the_model_finds_an_emergency_that_code_cannot_read(small):
+    talk = small("Appelez vite.", needs="danger", safety="urgent")
+    assert "emergency number" in talk("mon père ne respire plus").reply
+
+
+def test_a_sure_emergency_waits_for_no_model(small):
+    talk = small(safety="fine")
+    assert "emergency number" in talk("my son is choking").reply and not talk.model.asked
+
+
+def test_every_pass_is_shown_as_the_model_was_given_it(small):
+    talk, shown = small(called("smollm3", "set_reminder", **TEA), "Done.", needs="alert"), []
+    talk.luna.send(NUDGE_ME, options=Options(on_prompt=shown.append)).wait()
+    assert shown == [talk.model.prompt_text(request) for request in talk.model.requests]
+
+
+@pytest.mark.parametrize("name", ["needs", "safety", "claims"])
+@pytest.mark.parametrize("family", CALLING)
+def test_a_questions_words_start_with_different_tokens(scripted, family, name):
+    asked = question(name)
+    words = [*asked.words, *asked.optional]
+    assert len({scripted(family).vocabulary.continuation(f" {word}")[0] for word in words}) == len(words)
+    assert set(asked.examples.values()) <= set(words)
