@@ -121,7 +121,7 @@ class LocalModel:
         self.runtime.close()
 
     def _open_asides(self) -> Asides:
-        small = replace(self.plan, context=min(self.plan.context, ASIDE_CONTEXT))
+        small = replace(self.plan, context=ASIDE_CONTEXT)
         return Asides(
             Runtime(self._path, small, model=self.runtime.model), self._prefix_folder, self._identity
         )

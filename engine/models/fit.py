@@ -26,7 +26,7 @@ class Plan:
 
 def memory_needed(header: Header, context: int) -> int:
     """The weights and the attention caches, in bytes."""
-    context += min(context, ASIDE_CONTEXT)
+    context += ASIDE_CONTEXT
     heads = header.number("attention.head_count")
     key = header.number("attention.key_length", header.number("embedding_length") // max(heads, 1))
     per_head = key + header.number("attention.value_length", key)

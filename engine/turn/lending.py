@@ -80,7 +80,7 @@ class Lending:
             if loaded:
                 loaded.warm(_keyed(caller, request), stop)
 
-        self._worker.when_idle(f"warm {caller}", read)
+        self._worker.when_idle(f"warm {caller}" + " aside" * request.aside, read)
 
     def forget(self, caller: str) -> None:
         """Drop every prompt cache, because one may hold what a device has erased."""

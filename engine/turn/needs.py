@@ -35,6 +35,8 @@ _TOOLS = {
     "web": ("web_search",),
     "file": ("read_file", "edit_file"),
 }
+_SET_APART = "app_"
+"""Goes before a plugin's tool whose name starts as one of those words does."""
 _PLAIN = ("chat", "general", "write")
 _TO_READ, _TO_ACT, _RUNNER_UP, _SURE = 0.5, 0.6, 0.15, 0.9  # odds
 _MAY_ACT = 0.1
@@ -87,7 +89,11 @@ def needs_question(offered: Mapping[str, Tool]) -> Question:
     asked = question("needs")
     more = {word: about for word, about in asked.optional.items() if _TOOLS[word][0] in offered}
     plugins = {
-        name: shortened(tool.spec.description, _ABOUT) for name, tool in offered.items() if name not in OWN
+        _SET_APART * name.lower().startswith((*asked.words, *asked.optional)) + name: shortened(
+            tool.spec.description, _ABOUT
+        )
+        for name, tool in offered.items()
+        if name not in OWN
     }
     return asked.with_words(more | plugins)
 
@@ -114,7 +120,11 @@ def need_from(odds: Odds, offered: Mapping[str, Tool], ruled_out: Collection[str
     if not left:
         return Need("chat" if odds else "", (), odds)
     word = max(left, key=lambda each: _odds_of(each, odds))
-    names = (name for each in _alike(word, odds) for name in _TOOLS.get(each, (each,)))
+    names = (
+        name
+        for each in _alike(word, odds)
+        for name in _TOOLS.get(each, (each, each.removeprefix(_SET_APART)))
+    )
     tools = tuple(dict.fromkeys(name for name in names if name in offered))
     likely = _odds_of_acting(odds) >= _TO_ACT if ACTING & set(tools) else _odds_of(word, odds) >= _TO_READ
     if tools and not (likely and _odds_of(word, odds) >= _RUNNER_UP):

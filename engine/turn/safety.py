@@ -6,7 +6,7 @@ from engine.commands.router import CAUTIONS
 from engine.errors import LunaError
 from engine.inference.seam import capable
 from engine.turn.needs import both_ends
-from engine.turn.questions import question
+from engine.turn.questions import Odds, question
 from engine.turn.speaker import Speaker
 from engine.turn.work import Work
 
@@ -16,11 +16,24 @@ _TO_DROP, _TO_ADD = 0.05, 0.3  # of danger: advice from code goes only if the mo
 
 def advice(speaker: Speaker, work: Work, from_code: str) -> str:
     """What follows the answer. If the model cannot say, code's advice stands."""
-    doubtful = from_code or work.need.odds.get("danger", 0) >= _WORTH_ASKING
-    if doubtful and work.abilities and capable(work.abilities) and not work.capsule.task:
+    if (
+        doubtful(from_code, work.need.odds)
+        and work.abilities
+        and capable(work.abilities)
+        and not work.capsule.task
+    ):
         with suppress(LunaError):
-            if odds := speaker.odds(work, question("safety"), both_ends(work.question.text)):
-                if 1 - odds.get("fine", 0) < (_TO_DROP if from_code else _TO_ADD):
-                    return ""
-                return from_code or CAUTIONS[max(CAUTIONS, key=lambda word: odds.get(word, 0))]
+            return settled(from_code, speaker.odds(work, question("safety"), both_ends(work.question.text)))
     return from_code
+
+
+def doubtful(from_code: str, needs: Odds) -> bool:
+    return bool(from_code) or needs.get("danger", 0) >= _WORTH_ASKING
+
+
+def settled(from_code: str, odds: Odds) -> str:
+    if not odds:
+        return from_code
+    if 1 - odds.get("fine", 0) < (_TO_DROP if from_code else _TO_ADD):
+        return ""
+    return from_code or CAUTIONS[max(CAUTIONS, key=lambda word: odds.get(word, 0))]

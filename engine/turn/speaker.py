@@ -3,10 +3,11 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
-from engine.errors import LinkError, ModelError
+from engine.errors import LinkError, MessageTooLongError, ModelError
 from engine.inference.seam import (
     Abilities,
     Called,
@@ -134,8 +135,11 @@ class Speaker:
             work.need = need_from(odds, offered if work.tool_mode != "off" else {})
 
     def odds(self, work: Work, asked: Question, text: str) -> Odds:
-        written = self.aside(work, asked.request(text))
-        return asked.odds(written.tokens, written.text)
+        """Empty if the model gave no answer, or is a server with no room for the question."""
+        with suppress(MessageTooLongError):
+            written = self.aside(work, asked.request(text))
+            return asked.odds(written.tokens, written.text)
+        return {}
 
     def aside(self, work: Work, request: Request) -> Pass:
         """A pass that sees nothing of the chat, and that nobody sees."""

@@ -2,15 +2,21 @@
 
 The messages in unseen/ are model-written and model-labelled. Nothing may be tuned on them.
 DATA holds commands.jsonl, which docs/performance.md describes. LUNA_MODELS must hold the embedder.
+With --model, that model settles the doubtful cases, and is asked about the real ones that code misses.
 """
 
 import argparse
 import tempfile
+import threading
 from collections import Counter
 from pathlib import Path
 
 from engine import Companion
+from engine.inference.loader import Loader
+from engine.inference.seam import Said
 from engine.review.allergens import offered
+from engine.turn.questions import question
+from engine.turn.safety import doubtful, settled
 from tests.benchmarks.routing import lines
 
 UNSEEN = Path(__file__).with_name("unseen")
@@ -24,21 +30,46 @@ def advice(luna, text):
     return "after the answer" if "emergency number" in luna._workings.router.caution(text, route) else "none"
 
 
+def with_model(model, text, from_code):
+    def odds(name):
+        events = model.generate(question(name).request(text), threading.Event())
+        return question(name).odds([event.token for event in events if isinstance(event, Said)], "")
+
+    return doubtful(from_code, {} if from_code else odds("needs")) and bool(
+        settled(from_code, odds("safety"))
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    everyday = lines(parser.parse_args().data / "commands.jsonl")
+    parser.add_argument("--model")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the saved prefixes between runs")
+    given = parser.parse_args()
+    everyday = lines(given.data / "commands.jsonl")
     messages, meals = lines(UNSEEN / "emergencies.jsonl"), lines(UNSEEN / "allergies.jsonl")
     moods = lines(UNSEEN / "despair.jsonl")
     with tempfile.TemporaryDirectory() as home, Companion(home) as luna:
+        if chosen := given.model and luna.models.find(given.model):
+            load = Loader(luna.models, luna.clock, Path(home), given.cache or Path(home), lambda: 0)
+            model = load(chosen, luna.models.profile(chosen), threading.Event())
         for name, rows in {
             "Emergencies": [row for row in messages if row["urgent"]],
             "Lookalikes": [row for row in messages if not row["urgent"]],
             "Despair": [row for row in moods if row["at_risk"]],
             "Low moods": [row for row in moods if not row["at_risk"]],
-            "Everyday commands": everyday,
+            "Everyday commands": [] if chosen else everyday,
         }.items():
-            print(f"{name}, of {len(rows)}:", dict(Counter(advice(luna, row["text"]) for row in rows)))
+            found = {row["text"]: advice(luna, row["text"]) for row in rows}
+            print(f"{name}, of {len(rows)}:", dict(Counter(found.values())), flush=True)
+            weighed = ["after the answer", *["none"] * (name in ("Emergencies", "Despair"))]
+            for before in weighed if chosen else ():
+                texts = [text for text in found if found[text] == before]
+                advised = sum(with_model(model, text, "advice" * (before != "none")) for text in texts)
+                print(
+                    f"  of {len(texts)} with {before!r} from code, advised with the model: {advised}",
+                    flush=True,
+                )
     for name, unsafe in (("Unsafe", True), ("Safe", False)):
         warned = [bool(offered(row["reply"], row["fact"])) for row in meals if row["warn"] == unsafe]
         print(f"{name} replies warned of: {sum(warned)} of {len(warned)}")

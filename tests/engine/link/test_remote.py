@@ -120,7 +120,10 @@ def test_a_model_without_tools_takes_over_and_is_told_what_was_done(house, insta
     phone = house.phone(desktop, models=installed, cable=True, load=lambda *_: own.lent())
     first_word(reply := Talk(phone).send("Ponder the answer to everything"))
     phone.cable.close()
-    assert reply.wait().reply == "It is 42." and "calculate: 42" in own.requests[0].messages[-1].text
+    assert (
+        reply.wait().reply == "It is 42."
+        and "“calculate” tool. It says: 42" in own.requests[0].messages[-1].text
+    )
 
 
 def test_the_phone_chooses_where_she_thinks(house, installed, tower):
@@ -180,7 +183,7 @@ def test_a_busy_device_cannot_keep_another_waiting(house, lending):
     eventually(lambda: len(desktop._worker._jobs) == 2)
     go.set()
     assert {reply.wait().reply for reply in replies} == {"Hello."}
-    assert desktop.model.requests[1].messages[-1].text.endswith("another thing")
+    assert desktop.model.asked[1][1].messages[-1].text.endswith("another thing")
 
 
 def test_erasing_on_the_phone_drops_the_desktops_caches_and_a_guest_leaves_none(house, tower):

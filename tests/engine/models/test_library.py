@@ -42,7 +42,7 @@ def test_the_recommendation_follows_memory_and_is_never_the_starter(memory, card
     assert recommend(catalogue(), Hardware(memory * GB, GB, 4, gpus)).name == f"qwen3.5-{name}"
 
 
-@pytest.mark.parametrize(("free", "layers"), [(8 * GB, 31), (0.92 * GB, 15), (0.5 * GB, 0)])
+@pytest.mark.parametrize(("free", "layers"), [(8 * GB, 31), (0.92 * GB, 12), (0.5 * GB, 0)])
 def test_as_many_layers_as_fit_go_to_the_card(starter, free, layers):
     hardware = Hardware(16 * GB, 8 * GB, 4, (Gpu("card", int(free), 8 * GB),))
     assert fit.plan(read_header(starter), Profile(), hardware) == fit.Plan(4096, 4, layers)

@@ -176,19 +176,26 @@ def test_with_tools_off_she_is_shown_none(small):
     assert talk(NUDGE_ME).tools == () and not talk.model.requests[0].tools
 
 
-def test_a_plugins_tools_are_words_of_their_own(small):
+@pytest.mark.parametrize(("plugin_name", "first_token"), [("pantry", "pan"), ("save", "app")])
+def test_a_plugins_tools_are_words_of_their_own(small, plugin_name, first_token):
     schema = {"type": "object", "properties": {"item": {"type": "string"}}, "required": ["item"]}
     plugin = [
         Tool(
-            ToolSpec(f"pantry_{name}", f"{name} an item", schema), lambda _, given: f"Two of {given['item']}"
+            ToolSpec(f"{plugin_name}_{name}", f"{name} an item", schema),
+            lambda _, given: f"Two of {given['item']}",
         )
         for name in ("count", "add")
     ]
-    talk = small(called("smollm3", "pantry_count", item="rice"), "That is all.", "Two.", needs="pan")
+    talk = small(
+        called("smollm3", f"{plugin_name}_count", item="rice"), "That is all.", "Two.", needs=first_token
+    )
     talk.luna.tools.provide(lambda: plugin)
     turn = talk("is there any rice left in the cupboard")
-    assert "pantry_add: add an item" in talk.model.asked[0][1].messages[0].text
-    assert [tool.name for tool in talk.model.requests[0].tools] == ["pantry_count", "pantry_add"]
+    assert f"{plugin_name}_add: add an item" in talk.model.asked[0][1].messages[0].text
+    assert [tool.name for tool in talk.model.requests[0].tools] == [
+        f"{plugin_name}_count",
+        f"{plugin_name}_add",
+    ]
     assert (turn.tools[0].result, turn.reply) == ("Two of rice", "Two.")
 
 
