@@ -54,7 +54,7 @@ class Workings:
         self.recall = Recall(mind.facts, mind.projects, mind.notes, conversations)
         tail = Tail(mind.character, clock, mind.lessons, mind.episodes, mind.recipes)
         self.speaker = Speaker(machine.places, machine.worker, self.window, tools, self.recall, tail)
-        rounds = Rounds(self.speaker, tools, Background(tools, conversations, tail))
+        rounds = Rounds(self.speaker, tools, Background(tools, self.recall, tail))
         self.loop = TurnLoop(
             self.router,
             self.speaker,

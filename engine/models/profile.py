@@ -13,9 +13,9 @@ def _setting(default: float | None, low: float, high: float, *, whole: bool = Fa
 
 
 TOOL_CHOICES = {
-    "auto": "Only when needed, or all for a large model",
-    "needed": "Only those that a message needs",
-    "all": "All, with every message",
+    "auto": "What suits the model",
+    "needed": "Only those needed",
+    "all": "All, every time",
     "off": "None",
 }
 

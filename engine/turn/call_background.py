@@ -1,9 +1,8 @@
 """What a pass that only calls tools is told besides the message, since it does not see the chat."""
 
 from engine.language.words import shortened
-from engine.memory.conversations import Conversations
 from engine.tools.toolbox import ACTING, Toolbox
-from engine.turn.recall import worded
+from engine.turn.recall import Recall, worded
 from engine.turn.tail import Tail
 from engine.turn.work import Work
 
@@ -11,22 +10,16 @@ _EXCHANGE = 200  # characters of each side
 
 
 class Background:
-    def __init__(self, tools: Toolbox, conversations: Conversations, tail: Tail) -> None:
+    def __init__(self, tools: Toolbox, recall: Recall, tail: Tail) -> None:
         self._tools = tools
-        self._conversations = conversations
+        self._recall = recall
         self._tail = tail
 
     def __call__(self, work: Work) -> str:
-        names, hidden = work.need.tools, self._tools.facts.facts.hidden()
-        last = (
-            self._conversations.thread(work.question.parent, 2)
-            if "conversation" in work.capsule.memory
-            else []
-        )
+        names = work.need.tools
         lines = [
             f"{'I just said' if each.role == 'user' else 'You said'}: {shortened(each.text, _EXCHANGE)}"
-            for each in last
-            if not each.is_among(hidden)
+            for each in self._recall.last_exchange(work)
         ]
         lines += [part.text for part in self._tail.recipes(work, names)]
         if not ACTING & set(names):  # a note may hold a sum's figures, but must never steer an action

@@ -4,11 +4,13 @@ A small model that is shown tools stops conversing. So it is first asked this, a
 needs.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from engine.inference.seam import Abilities
+from engine.language.numbers import plain
+from engine.language.time_phrases import find_phrases
 from engine.language.words import sentences, shortened
 from engine.models.profile import Profile
 from engine.tools.tool import Tool
@@ -19,7 +21,9 @@ from engine.types import Message
 ToolMode = Literal["off", "needed", "all"]
 LARGE = 7 * 10**9
 """Parameters. A model of this size is trusted with the whole list of tools."""
-_TOOLS = {
+_TOOLS: dict[str, tuple[str, ...]] = {
+    "chat": (),
+    "sharing": (),
     "math": ("calculate",),
     "clock": ("get_datetime",),
     "calendar": ("get_datetime",),
@@ -37,7 +41,7 @@ _TOOLS = {
 }
 _SET_APART = "app_"
 """Goes before a plugin's tool whose name starts as one of those words does."""
-_PLAIN = ("chat", "general", "write")
+_PLAIN = ("chat", "sharing", "general", "write")
 _TO_READ, _TO_ACT, _RUNNER_UP, _SURE = 0.5, 0.6, 0.15, 0.9  # odds
 _MAY_ACT = 0.1
 _AN_ANSWER = 4  # words
@@ -98,15 +102,22 @@ def needs_question(offered: Mapping[str, Tool]) -> Question:
     return asked.with_words(more | plugins)
 
 
-def lead_in(previous: Message | None, text: str) -> str:
-    """The end of her last reply, if the message may be an answer to it. Any other is judged better alone."""
-    if not previous or not previous.text or not (previous.tools or "?" in previous.text[-_REPLY:]):
+def lead_in(exchange: Sequence[Message], text: str) -> str:
+    """What the message may answer or finish, from the last exchange. Any other is judged better alone."""
+    if not exchange or not (reply := exchange[-1]).text:
         return ""
-    unfinished = any(use.status == "failed" for use in previous.tools)
+    unfinished = any(use.status == "failed" for use in reply.tools)
     if not unfinished and len(text.split()) > _AN_ANSWER:
         return ""
-    start = sentences(previous.text)[-1][0]
-    return f"(You said: {shortened(previous.text[start:], _REPLY)})\n"
+    if unfinished or "?" in reply.text[-_REPLY:]:
+        return f"(You said: {shortened(reply.text[sentences(reply.text)[-1][0] :], _REPLY)})\n"
+    return f"{shortened(exchange[0].text, _REPLY)}\n" * (
+        len(exchange) == 2 and not reply.tools and _timed(text)
+    )
+
+
+def _timed(text: str) -> bool:
+    return bool(find_phrases(plain(text).text))
 
 
 def both_ends(text: str, most: int = _MESSAGE) -> str:
@@ -119,7 +130,7 @@ def need_from(odds: Odds, offered: Mapping[str, Tool], ruled_out: Collection[str
     left = [word for word in odds if not set(ruled_out) & set(_TOOLS.get(word, ()))]
     if not left:
         return Need("chat" if odds else "", (), odds)
-    word = max(left, key=lambda each: _odds_of(each, odds))
+    word = max(left, key=lambda each: (_odds_of(each, odds), odds[each]))
     names = (
         name
         for each in _alike(word, odds)
@@ -133,7 +144,7 @@ def need_from(odds: Odds, offered: Mapping[str, Tool], ruled_out: Collection[str
 
 
 def _alike(word: str, odds: Odds) -> list[str]:
-    """Words for the same tool, and plugins whose names start alike, so that the odds cannot part them."""
+    """Words for the same tool or for talk, and plugins whose names start alike, and so share their odds."""
     return [
         each for each in odds if odds[each] == odds[word] or _TOOLS.get(each, each) == _TOOLS.get(word, word)
     ]

@@ -115,7 +115,9 @@ class Recall:
         """Once the model has said what the message needs: more of the notes, or none."""
         text, need = work.question.text, work.need
         if work.tool_mode == "needed" and "facts" in work.capsule.memory and not work.tools:
-            about_them = work.kind == "project" or (need.word in ("personal", "think") and not work.passages)
+            about_them = work.kind == "project" or (
+                need.word in ("personal", "think") and need.sure and not work.passages
+            )
             work.project = "\n".join(self._briefs().values()) if about_them else self._touched(text)
         if not work.abilities or not capable(work.abilities) or not need.word or work.tools:
             return
@@ -128,9 +130,14 @@ class Recall:
             passages = []
         work.passages, work.sources = passages, [each.source() for each in passages]
 
-    def hides(self, message: Message) -> bool:
-        """Whether its turn holds something that she was told to forget."""
-        return message.is_among(self._facts.hidden())
+    def last_exchange(self, work: Work) -> list[Message]:
+        """The message before this one and her reply, unless they hold what she was told to forget."""
+        if "conversation" not in work.capsule.memory:
+            return []
+        hidden = self._facts.hidden()
+        return [
+            each for each in self._conversations.thread(work.question.parent, 2) if not each.is_among(hidden)
+        ]
 
     @staticmethod
     def caution(work: Work) -> None:

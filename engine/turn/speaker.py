@@ -23,9 +23,11 @@ from engine.inference.seam import (
     ToolCall,
     Wrote,
 )
+from engine.language.numbers import plain
 from engine.models.profile import Profile
 from engine.persona.ambient import OPENING
 from engine.persona.capsule import Capsule
+from engine.review.accounts import figures
 from engine.tools.toolbox import Toolbox
 from engine.turn.needs import (
     Need,
@@ -128,11 +130,15 @@ class Speaker:
         work.need, work.standing = Need(), None
         if ask and not work.capsule.task and worth_asking(work.tool_mode, profile, abilities):
             offered = self._tools.offered(work.capsule.memory)
-            last = work.previous if "conversation" in work.capsule.memory else None
-            text = lead_in(None if last and self._recall.hides(last) else last, work.question.text)
-            text += both_ends(work.question.text)
+            text = lead_in(self._recall.last_exchange(work), work.question.text) + both_ends(
+                work.question.text
+            )
             odds = self.odds(work, needs_question(self._tools.offered()), text)
-            work.need = need_from(odds, offered if work.tool_mode != "off" else {})
+            offered = offered if work.tool_mode != "off" else {}
+            work.need = need_from(odds, offered)
+            has_figures = work.passages or figures(plain(text).text)
+            if work.need.word == "math" and not (has_figures or work.need.sure):  # it only asks for a number
+                work.need = need_from(odds, offered, work.need.tools)
 
     def odds(self, work: Work, asked: Question, text: str) -> Odds:
         """Empty if the model gave no answer, or is a server with no room for the question."""

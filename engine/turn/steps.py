@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from engine.inference.seam import ChatMessage, ToolCall
+from engine.language.words import shortened
 from engine.turn.prompts import prompts
 from engine.turn.work import Work
 from engine.types import LUNA, ToolUse
 
-_ONLY_TALK = 0.5
+_SAMPLE = 30  # characters of the message, to show its language
 
 
 def tail_of(work: Work, most: int) -> list[ChatMessage]:
@@ -23,14 +24,12 @@ def tail_of(work: Work, most: int) -> list[ChatMessage]:
         for use in work.tools
         if use.status == "done" or last[use.name] is use
     ]
-    if notes:
-        notes.append(prompts()["report"])
+    if notes:  # they come last, or she works it out again
+        notes.append(prompts()["report"].format(words=shortened(work.question.text, _SAMPLE)))
     elif work.need.word == "personal":
         notes.append(prompts()["personal"])
-    elif (
-        work.need.word == "chat" and work.capsule.name == LUNA and work.need.odds.get("chat", 0) >= _ONLY_TALK
-    ):
-        notes += [prompts()["listen"]] * ("?" not in text and "question" not in work.coaching)
+    elif work.need.word == "sharing" and work.capsule.name == LUNA and "question" not in work.coaching:
+        text = text if "?" in text else f"{prompts()['listen']}\n\n{text}"
     return [ChatMessage("user", "\n\n".join([text, *notes]))]
 
 

@@ -96,6 +96,21 @@ def test_thinking_is_for_a_puzzle_and_changes_only_the_end_of_the_prompt(small):
     )
 
 
+def test_a_question_with_no_figures_is_no_sum(small):
+    assert small("Eight.", needs=odds(math=0.6, general=0.4))("How many legs has a spider?").tools == ()
+
+
+def test_a_bare_time_is_read_with_the_message_before_it_and_thanks_is_not(small):
+    talk = small("Of course.", called("smollm3", "set_reminder", **TEA), "Done.", "Bye.", needs="chat")
+    talk("I will never get the tea unless you chase me")
+    talk.model.words["needs"] = "alert"
+    assert talk("tomorrow, five ish").actions
+    talk.model.words["needs"] = "chat"
+    talk("parfait, merci mille fois")
+    finishing, thanking = (request.messages[-1].text for _, request in talk.model.asked[-2:])
+    assert "chase me" in finishing and thanking == "parfait, merci mille fois"
+
+
 def test_doubtful_odds_do_not_act(small):
     talk = small("Early start!", needs=odds(alert=0.45, chat=0.35, write=0.2))
     assert talk("I have to be up at six tomorrow, ugh").tools == ()
