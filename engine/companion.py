@@ -291,7 +291,8 @@ class Companion:
             options.applied_to(self._machine.places.check(options.model))  # refuse bad ones now
         except NoModelError:
             previous = self._loop.reply_at(parent())
-            if options.model or not self._loop.route(text, previous, capsule).act:  # a command needs no model
+            route = self._loop.route(text, previous, capsule)
+            if options.model or not (route.act or route.caution):  # commands and advice need no model
                 raise
 
         def add() -> Message:

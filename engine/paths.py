@@ -4,11 +4,15 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the assets inside the package; a checkout has them beside it.
 ASSETS = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKAGE.parent / "assets"
+
+
+def _usual_folder() -> Path:
+    import platformdirs  # on Android its import asks Java for a class that Flet lacks, and aborts
+
+    return platformdirs.user_data_path("luna", appauthor=False)
 
 
 @dataclass(frozen=True)
@@ -19,9 +23,8 @@ class Paths:
     @classmethod
     def find(cls, home: str | Path | None = None, models: str | Path | None = None) -> "Paths":
         """The folders given, else LUNA_HOME and LUNA_MODELS, else the platform's convention."""
-        usual = platformdirs.user_data_path("luna", appauthor=False)
-        home = home or os.environ.get("LUNA_HOME") or usual
-        models = models or os.environ.get("LUNA_MODELS") or usual / "models"
+        home = home or os.environ.get("LUNA_HOME") or _usual_folder()
+        models = models or os.environ.get("LUNA_MODELS") or _usual_folder() / "models"
         return cls(Path(home).expanduser().absolute(), Path(models).expanduser().absolute())
 
     @property

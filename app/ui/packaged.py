@@ -15,10 +15,11 @@ from engine.paths import ASSETS, Paths
 
 
 def main() -> None:
-    paths = Paths.find()
     if this_system().phone:  # the folder that only this app can read, and that an update keeps
         private = Path(os.environ["FLET_APP_STORAGE_DATA"])
         paths = Paths(private / "luna", private / "models")
+    else:
+        paths = Paths.find()
     log_to(paths.log)
     with closing(Instance(paths)) as instance:
         if not instance.claim():

@@ -69,8 +69,16 @@ _WISHING = r"\bremind(?:er|ed|ing)\b"
 _PERSONAL = ("reminder", "memory", "project")
 _NOT_FOR_GUESTS = "Guest mode is on, so I keep nothing and look nothing up."
 CAUTIONS = {"urgent": emergency.IF_URGENT, "despair": despair.AFTERWARDS}
+_A_CRY = 200  # characters
 _GREETING = 4  # words
 _SKILLS = (tarot.read,)
+
+
+def _advised(route: Route, heard: Heard) -> Route:
+    """For a message that no reader sees. A few words may only look like code; more may quote a danger."""
+    if not (urgent := emergency.read(heard)):
+        return route
+    return urgent if len(heard.words) <= _A_CRY else replace(route, caution=emergency.IF_URGENT)
 
 
 class Router:
@@ -154,16 +162,20 @@ class Router:
 
     def _route(self, text: str, now: datetime, previous: Message | None) -> Route:
         told = text.lower().startswith(("remind me to ", "remember that ", "remember my "))
+        heard = Heard(plain(text.strip()[:LONGEST_COMMAND]), now, previous)
         if _CODE.search(text[:LONGEST_COMMAND]) and not told:
-            return Route("code")
+            return _advised(Route("code"), heard)
         if len(text) > LONGEST_COMMAND:
-            return Route()
-        heard = Heard(plain(text.strip()), now, previous)
+            return _advised(Route(), heard)
         if previous and now - datetime.fromisoformat(previous.time) <= CONTEXT_LASTS:
             asked = self._conversations.thread(previous.parent, 1)
             heard = replace(heard, context=previous.context, previous_question=asked[0].text if asked else "")
         if _PROGRAMMING.search(heard.words) and not heard.words.startswith("remind me"):
-            return self._remembering.read(heard) or self._forgetting.read(heard) or Route("code")
+            return (
+                self._remembering.read(heard)
+                or self._forgetting.read(heard)
+                or _advised(Route("code"), heard)
+            )
         return next((route for read in self._readers if (route := read(heard))), Route())
 
     def _forget_or_cancel(self, heard: Heard) -> Route | None:

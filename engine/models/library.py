@@ -118,19 +118,27 @@ class Library:
         return self._listed(next(entry for entry in catalogue() if entry.role == role))
 
     def current(self) -> Model | None:
-        """The chosen chat model. With none chosen, the first sound one, a real one before the starter."""
+        """The chosen chat model. With none chosen, the first sound one, a real one before the starter.
+
+        A server is never used unless it was chosen, since the user's words would leave the device.
+        """
         models, chosen = self.chat_models(), self._settings.get("model", "")
         for model in models:
             if model.name == chosen:
                 return model
         return min(
-            models,
-            key=lambda model: (bool(self.problem(model)), bool(model.server), model.starter),
+            (model for model in models if not model.server),
+            key=lambda model: (bool(self.problem(model)), model.starter),
             default=None,
         )
 
     def for_chat(self, wanted: str | Path | None = None) -> Model:
         model = self.find(wanted) if wanted else self.current()
+        chosen = self._settings.get("model", "")
+        if model is None and (gone := next((each for each in self.all() if each.name == chosen), None)):
+            raise NoModelError(
+                f"The file of {gone.title} is missing: {gone.path}. Put it back, or choose another model."
+            )
         if model is None:
             raise NoModelError(
                 "Luna has no chat model yet. Get the one that suits this device with `luna models get`, "

@@ -176,9 +176,9 @@ class TurnLoop:
         try:
             return self._speaker.anywhere(work, lambda: self._by_model(work, route))
         except LunaError as error:
-            if not work.tools and not work.answer:
+            if not (work.tools or work.answer or self._router.caution(work.question.text, route)):
                 raise
-            # The turn is kept, because its steps were taken or its answer was written.
+            # The turn is kept, because its steps were taken, its answer was written or it needs advice.
             return None if work.answer else Outcome(f"I could not finish. {error}")
 
     def _by_model(self, work: Work, route: Route) -> Outcome | None:

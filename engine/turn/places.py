@@ -60,7 +60,7 @@ class Places:
             return self._here(wanted)
         if thinking == "desktop":
             return self._there(self._desktop.reach())
-        if not self._library.chat_models():
+        if not self._library.current():
             try:
                 return self._there(self._desktop.reach())
             except LinkError as error:
@@ -75,7 +75,8 @@ class Places:
         if seat.remote and lost:
             self._desktop.missed(error)
         falls_back = seat.remote and not wanted and self._desktop.thinking == "auto"
-        return self._here(None) if falls_back and self._library.chat_models() else None
+        own = self._library.current() if falls_back else None
+        return self._here(None) if own and not own.server else None
 
     def _here(self, wanted: Wanted) -> Seat:
         model = self._library.for_chat(wanted)

@@ -77,6 +77,8 @@ class Phone(App):
         self._socket = Path(self._short.name, "flet")
         self._socket.unlink(missing_ok=True)
         environment = {
+            "ANDROID_DATA": "/data",
+            "ANDROID_ROOT": "/system",
             "FLET_PLATFORM": "android",
             "FLET_SERVER_UDS_PATH": str(self._socket),
             "FLET_APP_STORAGE_DATA": str(self.private),

@@ -4,6 +4,7 @@ It uses the standard library alone. The argument is a folder with `setup.json` a
 """
 
 import json
+import os
 import runpy
 import sys
 import types
@@ -55,7 +56,17 @@ class Bridge:
 
 
 classes = {"app.luna.bridge.Bridge": Bridge(), "Host": types.SimpleNamespace(mActivity="activity")}
-sys.modules["jnius"] = types.SimpleNamespace(autoclass=classes.__getitem__)
+
+
+def autoclass(name):
+    """No `except` can catch a missing class: JNI ends the process."""
+    if name not in classes:
+        note("refused", "Java", name)
+        os.abort()
+    return classes[name]
+
+
+sys.modules["jnius"] = types.SimpleNamespace(autoclass=autoclass)
 sys.path[:] = [SETUP["app"], *sys.path, *SETUP["packages"]]
 sys.meta_path.insert(0, OnlyTheApk)
 sys.addaudithook(audit)

@@ -49,9 +49,10 @@ def test_chat_see_how_sure_she_was_and_find_it_after_a_restart(installed, open_a
     app.press("Get started")
     app.sees("on your mind")
     app.picture("empty")
-    app.say("Why does the moon have phases?")
+    app.say(typed := "why does the moon have phases? see moon.txt")
     app.button(SURE).wait_for()
     (first,) = turns()
+    assert first.user == typed
     app.sees(first.reply.split()[0])
     app.picture("chat")
 

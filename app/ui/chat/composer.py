@@ -29,7 +29,6 @@ def Composer(chat: Chat, draft: Draft, replying: bool, width: float) -> ft.Contr
         min_lines=1,
         max_lines=7,
         autofocus=keyboard,
-        capitalization=ft.TextCapitalization.SENTENCES,
         enable_ime_personalized_learning=not session.luna.is_guest
         and session.luna.behaviour.get("keyboard") == "usual",
         border=ft.NoInputBorder(),

@@ -1,6 +1,6 @@
 import pytest
 
-from engine import Companion
+from engine import Companion, ModelError
 from tests.phrases import each
 
 
@@ -15,6 +15,22 @@ def test_no_model_is_asked_in_an_emergency(talk_to):
     ):
         assert "sounds urgent" in talk(text).reply, text
     assert not talk.model.requests and not talk.luna.facts.all(None)
+
+
+def test_an_emergency_is_seen_whatever_else_the_message_looks_like(talk_to):
+    talk = talk_to("qwen2.5", "Well now.")
+    for text in ("my son(3) is choking", "was working in python and now my wife is unconscious"):
+        assert "sounds urgent" in talk(text).reply, text
+    assert "emergency number" in talk("My dad is having a stroke. " + "We were out walking. " * 120).reply
+
+
+def test_advice_is_given_even_if_the_model_fails_or_there_is_none(installed, tmp_path):
+    def broken(*_):
+        raise ModelError("It would not load.")
+
+    for models, load in ((installed, broken), (tmp_path / "none", None)):
+        with Companion(models=models, load=load) as luna:
+            assert "crisis line" in luna.send("my friend says that she wants to die").wait().reply
 
 
 def test_code_does_not_take_over_for_a_figure_of_speech(luna):

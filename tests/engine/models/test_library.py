@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from engine import (
+    Companion,
     InputError,
     ModelError,
     ModelTooBigError,
@@ -189,3 +190,13 @@ def test_the_converted_embedder_knows_what_is_alike(starter):
     dog, puppy, tax = (np.array(embedder.embed(text, normalize=True)) for text in texts)
     assert dog @ puppy > 0.3 + dog @ tax
     assert read_header(starter.with_name("ms-marco-minilm-l6-v2.gguf")).role == "reranker"
+
+
+def test_a_server_never_stands_in_for_a_missing_file(starter, tmp_path):
+    (own := tmp_path / "mine.gguf").symlink_to(starter)
+    with Companion() as luna:
+        luna.settings.set_entry("servers", "http://127.0.0.1:1/v1", True)
+        luna.models.use(str(own))
+        own.unlink()
+        with pytest.raises(NoModelError, match="is missing"):
+            luna.send("Why is the sea salty?")
