@@ -5,6 +5,8 @@ from engine.language.calendar import moment_words
 from engine.language.numbers import counted
 from engine.store.recovery import Offer, Restored
 
+EXPORTS_STAY = "A backup or export that you saved yourself keeps its copy."
+
 
 def what_happened(offer: Offer) -> str:
     if offer.damaged:
@@ -35,7 +37,13 @@ def what_came_back(restored: Restored) -> str:
 
 
 def out_of_reach(luna: Companion) -> str:
-    """What an erasure has to own up to, if anything."""
-    if luna.is_guest or not luna.links.recovery.kept():
+    """What an erasure has to own up to."""
+    if luna.is_guest:
         return ""
-    return "A copy may remain in the files of her earlier memory that are set aside."
+    recovery = luna.links.recovery
+    set_aside = " A copy may also remain in the files of her earlier memory that are set aside."
+    return EXPORTS_STAY + set_aside * bool(recovery.kept() or recovery.offer())
+
+
+def can_delete_set_aside(luna: Companion) -> bool:
+    return not luna.is_guest and bool(luna.links.recovery.kept()) and not luna.links.recovery.offer()

@@ -10,8 +10,15 @@ class Behaviour:
         self._settings = settings
 
     def get(self, name: str) -> str:
-        switch, saved = _switch(name), self._settings.get(name, "")
-        return saved if switch.allows(saved) else next(iter(switch.choices))
+        """As someone who edits the file would mean it: false is "off", and neither case nor quotes matter."""
+        switch = _switch(name)
+        usual = next(iter(switch.choices))
+        saved = str(self._settings.any(name, usual)).strip().lower()
+        if saved == "true":
+            return next(each for each in ("on", *switch.choices) if each != "off" and switch.allows(each))
+        if not switch.allows(meant := "off" if saved == "false" else saved):
+            raise self._settings.refusal(name, f"one of: {switch.options}")
+        return meant
 
     def on(self, name: str) -> bool:
         return self.get(name) != "off"

@@ -4,7 +4,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Self
@@ -12,6 +12,7 @@ from typing import Self
 from engine.clock import Clock, default_clock
 from engine.commands.route import Route
 from engine.errors import DiskFullError, InputError, LunaError, MessageTooLongError, NoModelError, StoreError
+from engine.files import is_full
 from engine.inference.saved import delete_saved
 from engine.link.desktop import Desktop
 from engine.links import Links
@@ -26,6 +27,7 @@ from engine.turn.reply import Reply
 from engine.turn.rounds import Start
 from engine.turn.running import Running
 from engine.turn.slot import Load
+from engine.turn.unfinished import Unfinished
 from engine.turn.work import Options, Work
 from engine.types import Alternative, Message, Token, Turn
 from engine.workings import Workings
@@ -57,6 +59,8 @@ class Companion:
         self.clock = clock or default_clock()
         self.paths = _host.paths if _host else Paths.find(home, models)
         self.is_guest = _host is not None
+        if not _host and is_full(self.paths.home):
+            self._make_room()
         self._store = store = Store(None if _host else self.paths.database, self.clock)
         self._machine = machine = _host or Machine(self.paths, self.clock, load, lambda: store.erasures)
         self.settings, self.behaviour, self.models = machine.settings, machine.behaviour, machine.models
@@ -75,11 +79,16 @@ class Companion:
         self._workings = Workings(
             machine, mind, self.clock, self._make_room, self._warm_again, guest=self.is_guest
         )
+        self._sending = threading.Lock()
+        self._unfinished = Unfinished(
+            None if _host else self.paths.unfinished, self.conversations, self.history
+        )
         self.tools, self._loop = self._workings.tools, self._workings.loop
         self.notes.joins = lambda text: given_notes(self.route(text))
         self._links = (
             None if _host else Links(machine, mind, self.clock, self._busy, lambda: self._erased(()))
         )
+        self._unfinished.recover()
         if mind.scrub_was_cut_short:
             with suppress(StoreError):  # on a full disk, she must still open
                 self._erased(())
@@ -106,6 +115,15 @@ class Companion:
     @property
     def device_name(self) -> str:
         return self._machine.me.name
+
+    @property
+    def place(self) -> int:
+        """How far the store's changes have come. A form notes it as it opens, for `as_of`."""
+        return self._store.head
+
+    def as_of(self, place: int) -> AbstractContextManager[None]:
+        """An edit in this block conflicts with any that was made after `place`, and does not replace it."""
+        return self._store.as_of(place)
 
     def __enter__(self) -> Self:
         return self
@@ -139,15 +157,18 @@ class Companion:
         sent, conversation = time.perf_counter(), conversation or None
         if conversation:
             self.conversations.get(conversation)
-        question = self._save(text, options, conversation, lambda: self._leaf(conversation))
-        return self._start(question, options, sent, self._loop.run)
+        text = self._accepted(text, options, conversation, lambda: self._leaf(conversation))
+        with self._sending:  # so that turns run in the order in which they were saved
+            question = self._save(text, conversation, lambda: self._leaf(conversation))
+            return self._start(question, options, sent, self._loop.run)
 
     def edit(self, message: str, text: str, options: Options = _USUAL) -> Reply:
         """Send `text` in place of one of the user's messages. The old branch stays."""
         sent, old = time.perf_counter(), self.conversations.message(message)
         if old.role != "user":
             raise InputError("Only your own messages can be edited.")
-        question = self._save(text, options, old.conversation, lambda: old.parent)
+        text = self._accepted(text, options, old.conversation, lambda: old.parent)
+        question = self._save(text, old.conversation, lambda: old.parent)
         return self._start(question, options, sent, self._instead_of(old))
 
     def retry(self, message: str, options: Options = _USUAL) -> Reply:
@@ -219,7 +240,8 @@ class Companion:
     def greet(self) -> Message | None:
         """If the user has been away and left a loose end, take it up in a new conversation."""
         with self._store.transaction():
-            wanted = self.behaviour.on("episodes") and not self.personas.get().task
+            capsule = self.personas.get()
+            wanted = self.behaviour.on("episodes") and "episodes" in capsule.memory and not capsule.task
             if wanted and (episode := self.episodes.to_greet_with()):
                 return self.conversations.begin_unprompted(
                     episode.greeting(self.clock()), taking_up(episode.id, episode.messages)
@@ -254,9 +276,7 @@ class Companion:
             for kind in _ERASED_WHOLE:
                 for row in self._store.ids(kind):
                     self._store.erase(kind, row)
-        for folder in self.notes.folders.paths():
-            self.notes.folders.remove(folder)
-        self.notes.folders.drop_copies()
+        self.notes.folders.clear()
         if not self.is_guest:
             self._mind.backup.delete()
             self.links.recovery.erase(even_on_offer=True)
@@ -280,9 +300,9 @@ class Companion:
     def _leaf(self, conversation: str | None) -> str | None:
         return self.conversations.leaf(conversation) if conversation else None
 
-    def _save(
+    def _accepted(
         self, text: str, options: Options, conversation: str | None, parent: Callable[[], str | None]
-    ) -> Message:
+    ) -> str:
         text = _checked(text)
         self._workings.asking.give_way()
         self._running.give_way(conversation)
@@ -294,7 +314,9 @@ class Companion:
             route = self._loop.route(text, previous, capsule)
             if options.model or not (route.act or route.caution):  # commands and advice need no model
                 raise
+        return text
 
+    def _save(self, text: str, conversation: str | None, parent: Callable[[], str | None]) -> Message:
         def add() -> Message:
             with self._store.transaction():
                 return self.conversations.add("user", text, conversation=conversation, parent=parent())
@@ -321,7 +343,21 @@ class Companion:
 
         def run() -> Turn:
             self._worker.interrupt_idle()
-            turn = answer(Work(reply, options, sent, capsule, self.tools, self.actions))
+            reply.message = self.conversations.message(question.id)  # a reply may have come in above it
+            work, erasures = (
+                Work(reply, options, sent, capsule, self.tools, self.actions),
+                self._store.erasures,
+            )
+            try:
+                with self._unfinished.keeping(work):
+                    try:
+                        turn = answer(work)
+                    except Exception:
+                        self._loop.keep_words(work)
+                        raise
+            finally:
+                if erasures != self._store.erasures and self._mind.follow_erasures():
+                    self._erased(())  # her reply repeated what was erased as she wrote it
             if turn.model or self._slot.loaded:
                 self.prepare(question.conversation, options)
             self.index.wake()
@@ -346,12 +382,14 @@ class Companion:
 
     def _erased(self, conversations: Iterable[str]) -> None:
         """Prompt caches hold conversations, facts and projects, so an erase drops them all."""
-        for conversation in conversations:
+        self._unfinished.recover()
+        for conversation in {*conversations, *self._mind.follow_erasures()}:
             if reply := self.replying(conversation):
                 reply.stop()
             self._workings.window.forget(conversation)
         delete_saved(self.paths.prompt_cache)
-        self._worker.submit(lambda _: self._slot.forget())
+        with suppress(LunaError):  # she is closing, and the scrub must still be done
+            self._worker.submit(lambda _: self._slot.forget())
         self._mind.scrub()
 
 

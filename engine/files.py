@@ -2,10 +2,11 @@
 
 import errno
 import os
+import shutil
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -15,6 +16,7 @@ from engine.errors import DiskFullError, StoreError
 
 T = TypeVar("T")
 _WAITS = (0.01, 0.05, 0.2, 0.5, 1.0)
+_LEAST_ROOM = 20_000_000  # bytes
 _FULL = {errno.ENOSPC, errno.EFBIG, errno.EDQUOT}
 
 
@@ -28,6 +30,11 @@ def disk_errors(doing: str) -> Iterator[None]:
             message = f"The disk is full, so Luna could not {doing}. Free some space and try again."
             raise DiskFullError(message) from error
         raise StoreError(f"Luna could not {doing}: {error.strerror or error}.") from error
+
+
+def is_full(folder: Path) -> bool:
+    """Whether its disk has too little room left for ordinary use."""
+    return folder.is_dir() and shutil.disk_usage(folder).free < _LEAST_ROOM
 
 
 def patiently(act: Callable[[], T]) -> T:
@@ -59,6 +66,14 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with disk_errors(f"write {path}"), replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def write_private(path: Path, pieces: Iterable[bytes]) -> None:
+    """Readable by this user alone."""
+    with disk_errors(f"write {path}"), replacing(path) as scratch:
+        scratch.touch(mode=0o600)
+        with scratch.open("wb") as out:
+            out.writelines(pieces)
 
 
 def typed_path(typed: str | Path) -> Path:

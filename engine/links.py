@@ -31,11 +31,11 @@ class Links:
     ) -> None:
         keys, paths, folders = machine.keys, machine.paths, mind.notes.folders
         self.me, self.desktop, self.lending = machine.me, machine.desktop, machine.lending
-        self.devices, self.tokens = Devices(keys, self.me, clock), Tokens(keys, clock)
         self.replica = Replica(mind.store, self._arrived)
         self.snapshots = Snapshots(self.replica, paths.home)
         self.recovery = Recovery(self.replica, mind.backup, paths, clock)
         self.exchange = Exchange(self.replica, self.snapshots, keys, paths.keys.with_name("exchange.lock"))
+        self.devices, self.tokens = Devices(keys, self.me, clock, self.exchange.rekey), Tokens(keys, clock)
         self.sync = Syncing(self.replica, self.desktop, self.exchange, folders, busy, mind.indexer.nudge)
         self.shared_notes = SharedNotes(folders, mind.index)
         self.conflicts = mind.conflicts
@@ -57,6 +57,8 @@ class Links:
     def _arrived(self) -> None:
         mind, store = self._mind, self._mind.store
         with self._lock:
+            if store.head != self._head:
+                mind.follow_erasures()
             if (erasures := store.erasures) != self._erasures:
                 self._erasures = erasures
                 self._on_erase()

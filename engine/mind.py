@@ -3,15 +3,14 @@
 A guest's is held in memory, and starts empty.
 """
 
-import logging
 import time
 from collections.abc import Callable, Iterable
 
 from engine.clock import Clock
-from engine.errors import StoreError
 from engine.machine import Machine
 from engine.memory.actions import Actions
 from engine.memory.archive import Archive
+from engine.memory.cascade import follow_erasures
 from engine.memory.conflicts import Conflicts
 from engine.memory.conversations import Conversations
 from engine.memory.episodes import Episodes
@@ -20,6 +19,7 @@ from engine.memory.gleaning import Gleaning
 from engine.memory.history import History
 from engine.memory.insights import Insights
 from engine.memory.lessons import Lessons
+from engine.memory.passages import erase_notes, holding_passages
 from engine.memory.projects import Projects
 from engine.memory.recipes import Recipes
 from engine.memory.reminders import Reminders
@@ -39,7 +39,6 @@ from engine.store.backup import Backup
 from engine.store.store import Store
 from engine.store.upkeep import Upkeep
 
-log = logging.getLogger(__name__)
 _PURGED = "purged"
 _UPKEEP_ON_CLOSING = 0.3  # seconds
 
@@ -58,17 +57,18 @@ class Mind:
         """`on_erase` is given the conversations that lost text, and is called after every erasure."""
         switch, paths = machine.behaviour.get, machine.paths
         self.store = store
+        self._on_erase = on_erase
         self.conversations = Conversations(store, clock, on_erase)
-        self.reminders = Reminders(store, clock)
+        self.reminders = Reminders(store, clock, lambda: on_erase(()))
         self.actions = Actions(store, clock)
         self.history = History(store, self.conversations, self.actions)
         self.insights = Insights(store, clock)
-        self.transfer = Transfer(store, clock, self.conversations, paths.home)
         self.index = Index(
             Database(None if guest else paths.index), machine.embeddings, lambda: switch("vectors")
         )
         search = Search(self.index, machine.reranking, lambda: switch("reranker") == "on")
         self.facts = Facts(store, clock, self.conversations, search, lambda: on_erase(()))
+        self.transfer = Transfer(store, clock, self.conversations, self.facts, paths.home)
         self.projects = Projects(store, clock, lambda: on_erase(()))
         self.archive = Archive(store, search, self.facts)
         self.summaries = Summaries(store, self.conversations, self.facts)
@@ -91,7 +91,9 @@ class Mind:
         folders = (
             Folders(self.index, None, paths.home)
             if guest
-            else Folders(self.index, machine.settings, paths.home, Copies(paths.copied_notes))
+            else Folders(
+                self.index, machine.settings, paths.home, Copies(paths.copied_notes), self._notes_gone
+            )
         )
         self.notes = Notes(folders, search, self.indexer)
         self.conflicts = Conflicts(store, clock)
@@ -111,12 +113,15 @@ class Mind:
     def scrub_was_cut_short(self) -> bool:
         return (self.store.local(_PURGED) or 0) != self.store.erasures
 
+    def follow_erasures(self) -> set[str]:
+        """Returns the conversations that lost a message."""
+        return follow_erasures(self.store, self.conversations)
+
     def scrub(self) -> None:
         """Get erased text out of both files now.
 
         If another program is reading one, the indexer tries again.
         """
-        self.conversations.erase_quotes()
         erasures = self.store.erasures
         self.index.db.notice_deletion()
         self.facts.finder.feed.purge()
@@ -137,8 +142,10 @@ class Mind:
         self._keep_up(lambda: time.monotonic() < deadline)
 
     def _keep_up(self, carry_on: Callable[[], bool]) -> None:
-        try:
-            if self.upkeep:
-                self.upkeep.when_due(carry_on)
-        except StoreError as error:
-            log.info("The daily upkeep was left undone: %s", error)
+        if self.upkeep:
+            self.upkeep.when_due(carry_on)
+
+    def _notes_gone(self, paths: list[str], shared: bool, quotations: bool) -> None:
+        chats = self.conversations.blank(holding_passages(self.store, paths) if quotations else ())
+        if erase_notes(self.store, paths, shared=shared, quotations=quotations) or chats:
+            self._on_erase(chats)

@@ -57,6 +57,10 @@ class Paths:
         return self.home / "cache" / "prompts"
 
     @property
+    def unfinished(self) -> Path:
+        return self.home / "unfinished"
+
+    @property
     def prefix_cache(self) -> Path:
         return self.home / "cache" / "prefixes"
 

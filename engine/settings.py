@@ -13,6 +13,7 @@ from engine.errors import NewerFormatError, StoreError
 from engine.files import disk_errors, patiently, replacing
 
 FORMAT = 1
+_KINDS = {bool: "true or false", int: "a whole number", str: "text in quotes", dict: "an object in braces"}
 _SETTLED = 2.5  # seconds: more than any file system's clock takes to tick
 
 
@@ -27,9 +28,16 @@ class Settings:
         self._held: tuple[tuple[int, ...], bytes] = (), b""
 
     def get(self, key: str, default: Any) -> Any:
-        """The value, or `default` if it is missing or of another type."""
-        value = self._read().get(key, default)
-        return value if isinstance(value, type(default)) else default
+        """The value, or `default` if there is none. One of another type is an error."""
+        if not isinstance(value := self.any(key, default), type(default)):
+            raise self.refusal(key, _KINDS[type(default)])
+        return value
+
+    def any(self, key: str, default: Any) -> Any:
+        return default if (value := self._read().get(key)) is None else value
+
+    def refusal(self, key: str, wanted: str) -> StoreError:
+        return StoreError(f'In {self._path}, "{key}" should be {wanted}. Mend it, or delete that key.')
 
     def set(self, key: str, value: Any) -> None:
         with self.editing() as values:

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 Role = Literal["system", "user", "assistant", "tool"]
-Finish = Literal["complete", "length", "stopped", "unanswered"]
-"""Why a reply ended: she finished, the tokens ran out, the user stopped her, or there is no reply."""
+Finish = Literal["complete", "length", "stopped", "interrupted", "unanswered"]
+"""She finished, the tokens ran out, the user stopped her, something failed, or there is no reply."""
 Kind = Literal[
     "reminder", "datetime", "memory", "project", "calculation", "reasoning", "self", "skill", "small_talk",
     "code", "open",
@@ -14,6 +14,8 @@ Kind = Literal[
 """What sort of message a turn answered."""
 LUNA = "luna"
 """The default persona."""
+FROM_DESKTOP = "desktop:"
+"""It stands for the folder of notes that were copied from the desktop, and opens each one's path."""
 Mark = Literal["right", "wrong"]
 VERDICTS = {
     "backed": "Asked again, the answer was the same.",

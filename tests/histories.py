@@ -35,7 +35,10 @@ class Device:
         store.sql("PRAGMA synchronous = off")  # no history has a power cut, and it is ten times quicker
         self.chats = Conversations(store, clock, lambda _: None)
         self.facts = FactBook(store, clock, self.chats, lambda: None)
-        self.projects, self.reminders = Projects(store, clock, lambda: None), Reminders(store, clock)
+        self.projects, self.reminders = (
+            Projects(store, clock, lambda: None),
+            Reminders(store, clock, lambda: None),
+        )
         self.conflicts, self.replica = Conflicts(store, clock), Replica(store, self._arrived)
 
     def copy(self, source, target):

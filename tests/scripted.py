@@ -51,7 +51,7 @@ class ScriptedModel(LocalModel):
         self.requests, self.asked, self.words = (
             [],
             [],
-            {"needs": "think", "safety": "", "claims": "no"} | words,
+            {"needs": "think", "safety": "", "claims": "no", "wanted": ""} | words,
         )
         return self
 

@@ -153,6 +153,8 @@ def folder(
     """Sync through a folder that Syncthing, Dropbox or the like carries. Use one passphrase everywhere."""
     if off and path:
         raise typer.BadParameter("--off takes no path.")
+    from engine.link.exchange import NEW_PASSPHRASE
+
     with engine.Companion() as luna:
         exchange = luna.links.exchange
         if off:
@@ -160,6 +162,8 @@ def folder(
         elif path is not None:
             exchange.use(path, passphrase(twice=True))
         chosen = exchange.folder
+        if exchange.new_passphrase:
+            warn(f"{NEW_PASSPHRASE} {exchange.new_passphrase}")
     report(
         as_json, f"She syncs through {chosen}." if chosen else "She syncs through no folder.", folder=chosen
     )

@@ -102,11 +102,14 @@ def import_(
 def export(
     file: Annotated[str, typer.Argument(help="Its ending chooses the form: .md, .json or .jsonl.")],
     conversation: Annotated[str | None, typer.Option(metavar="ID", help="Only this conversation.")] = None,
+    forgotten: Annotated[
+        bool, typer.Option("--forgotten", help="Include the turns that hold forgotten facts.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write conversations to a file, unencrypted. Those in the bin are left out."""
     with engine.Companion() as luna:
-        path = luna.transfer.export_file(file, conversation)
+        path = luna.transfer.export_file(file, conversation, forgotten=forgotten)
     if as_json:
         emit({"path": str(path)})
     else:

@@ -52,10 +52,16 @@ def status(as_json: AsJson = False) -> None:
 
 
 @commands.command()
-def remove(path: Where, as_json: AsJson = False) -> None:
-    """Stop reading it, and drop it from the index. The files stay."""
+def remove(
+    path: Where,
+    keep_replies: Annotated[
+        bool, typer.Option("--keep-replies", help="Leave her replies that quote it word for word.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Stop reading it, and erase her copies of its text, with replies that quote it. The files stay."""
     with engine.Companion() as luna:
-        removed = luna.notes.folders.remove(path)
+        removed = luna.notes.folders.remove(path, keep_replies=keep_replies)
     if as_json:
         emit({"path": removed})
     else:

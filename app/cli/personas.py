@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import engine
-from app.cli.terminal import AsJson, Yes, command_group, confirm, emit, report, table
+from app.cli.terminal import AsJson, Yes, command_group, confirm_erasure, emit, report, table
 
 if TYPE_CHECKING:
     from engine.persona.capsule import Capsule
@@ -71,7 +71,7 @@ def erase(name: str, yes: Yes = False, as_json: AsJson = False) -> None:
     """Remove one of your own for good."""
     with engine.Companion() as luna:
         found = luna.personas.get(name)
-        confirm(yes, f"the persona “{found.title}”")
+        confirm_erasure(luna, yes, f"the persona “{found.title}”")
         luna.personas.erase(found.name)
     report(as_json, "Erased.", name=found.name, erased=True)
 

@@ -12,7 +12,7 @@ from engine.types import where
 
 # Each band differs by more than colour.
 _STYLES = {Band.SURE: "", Band.LIKELY: "dim", Band.UNSURE: "yellow italic", Band.GUESS: "red underline"}
-_ENDINGS = {"length": "ran out of room", "stopped": "stopped"}
+_ENDINGS = {"length": "ran out of room", "stopped": "stopped", "interrupted": "cut short"}
 
 
 def show_legend() -> None:

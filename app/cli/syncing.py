@@ -102,7 +102,7 @@ def sync(yes: Follow = False, as_json: AsJson = False) -> None:
             )
         if done.waiting == "here":
             raise _waits(luna)
-        if problems := [each for each in (links.sync.problem, links.exchange.problem) if each]:
+        if problems := links.sync.problems:
             raise engine.LunaError("\n".join(problems))
 
 

@@ -107,8 +107,7 @@ def confirm(yes: bool, what: str) -> None:
 
 def confirm_erasure(luna: "Companion", yes: bool, what: str) -> None:
     """Of something that she remembers."""
-    from app.recovering import out_of_reach
+    from app.recovering import can_delete_set_aside, out_of_reach
 
-    if caveat := out_of_reach(luna):
-        warn(f"{caveat} `luna recover --erase` deletes them.")
+    warn(out_of_reach(luna) + " `luna recover --erase` deletes them." * can_delete_set_aside(luna))
     confirm(yes, what)

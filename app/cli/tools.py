@@ -45,6 +45,8 @@ def for_talking(guest: bool) -> "Iterator[Companion]":
             except engine.StoreError as error:
                 warn(f"Her search index is not up to date. {error}")
             yield luna
+    if luna.backup.problem:
+        warn(luna.backup.problem)
 
 
 @commands.command("list")

@@ -114,6 +114,7 @@ class LinkRoutes:
         ):
             links.lending.forget(device)
         greeting = {"name": links.me.name, "addresses": list(map(str, self._addresses()))}
+        greeting["folder_key"] = links.devices.folder_key(device)
         try:
             return greeting | {"model": links.lending.offer(str(sent.get("model") or ""))}
         except LunaError as error:

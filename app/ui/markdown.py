@@ -10,6 +10,11 @@ from app.ui.session import Session
 from app.ui.theme import style
 
 _JOINER = "\u2060"
+_MARKS = re.compile(
+    r"(?P<code>(?P<fence>`{3,}|~{3,})(?s:.*?)(?:(?P=fence)|\Z)|(?P<ticks>`{1,2})[^\n]*?(?P=ticks)"
+    r"|https?://\S+)|(?P<stars>\*+)|\b__\w+?__(?=[.(]\w|\(\))|(?<!~)~(?=\d)|<(?=/?[A-Za-z][\w-]*[ />])|\n"
+)
+_TERM = re.compile(r"[A-Za-z\d()\[\]]")
 
 
 def without_images(text: str) -> str:
@@ -19,6 +24,27 @@ def without_images(text: str) -> str:
     But an image needs an address, so text with no way to give one (such as Rust's `vec![1]`) is left alone.
     """
     return text.replace("![", f"!{_JOINER}[") if "](" in text or "]:" in text else text
+
+
+def as_written(text: str) -> str:
+    """A mark between two terms, as in 2*3*4 or __init__.py, is no emphasis. Nor is a <tag> to be dropped."""
+    opened: list[str] = []
+
+    def kept(found: re.Match[str]) -> str:
+        mark, before, after = found[0], text[found.start() - 1 : found.start()], text[found.end() :][:1]
+        if found["code"]:
+            return mark
+        if mark == "\n":
+            opened.clear()
+        elif found["stars"] and before.strip() and mark in opened:
+            opened.remove(mark)
+        elif not found["stars"] or (_TERM.match(before) and _TERM.match(after)):
+            return re.sub(r"[*_<~]", lambda each: f"&#{ord(each[0])};", mark)
+        elif after.strip():
+            opened.append(mark)
+        return mark
+
+    return _MARKS.sub(kept, text)
 
 
 def as_markdown(text: str) -> str:
@@ -58,7 +84,7 @@ def markdown(session: Session, text: str, on_tap: Handler | None = None) -> ft.C
     body, code = style(16, height=1.5), style(14, family="monospace", height=1.4)
     panel = ft.BoxDecoration(bgcolor=ft.Colors.SURFACE_CONTAINER_HIGH, border_radius=10)
     shown = ft.Markdown(
-        without_images(text),
+        without_images(as_written(text)),
         soft_line_break=True,
         extension_set=ft.MarkdownExtensionSet.GITHUB_FLAVORED,
         md_style_sheet=ft.MarkdownStyleSheet(

@@ -1,4 +1,4 @@
-"""The offer to bring her memory back, after its file was damaged or lost."""
+"""The offer to bring her memory back, after its file was damaged or lost, and word of a failed backup."""
 
 import asyncio
 from dataclasses import dataclass
@@ -20,6 +20,21 @@ class Mending(ft.Observable):
         luna = devices.session.luna
         offer = None if luna.is_guest else luna.links.recovery.offer()
         return cls((what_happened(offer), what_is_offered(offer, luna)) if offer else None)
+
+
+@dataclass(eq=False)
+class Upkept(ft.Observable):
+    problem: str | None = None
+    dismissed: str | None = None
+
+
+@component
+def BackupProblem(upkept: Upkept) -> ft.Control:
+    if upkept.problem in (None, upkept.dismissed):
+        return ft.Container(height=0)
+    title, _, why = str(upkept.problem).partition(". ")
+    seen = ft.TextButton("OK", on_click=lambda: setattr(upkept, "dismissed", upkept.problem), height=48)
+    return banner(ft.Icons.ERROR_OUTLINE, f"{title}.", why, [seen])
 
 
 @component

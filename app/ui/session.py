@@ -11,7 +11,7 @@ import flet as ft
 
 from app.device.system import this_system
 from app.logs import explained
-from app.recovering import out_of_reach
+from app.recovering import can_delete_set_aside, out_of_reach
 from app.ui.parts import Handler, muted, problem, stack
 from engine import Companion
 
@@ -106,14 +106,33 @@ class Session:
         )
         self.page.show_dialog(self._toast)
 
+    def editing(self) -> Callable[[Callable[[], Any]], Any]:
+        """Call it as a form opens, and save through its result. An edit made meanwhile becomes a conflict."""
+        opened = self.luna.place
+
+        def save(write: Callable[[], Any]) -> Any:
+            with self.luna.as_of(opened):
+                return write()
+
+        return save
+
     def confirm_erasure(
         self,
         controls: Sequence[ft.Control],
         erase: Callable[[], Awaitable[object]],
         title: str = "Erase for good?",
+        verb: str = "Erase",
     ) -> None:
+        set_aside = ft.Checkbox("Delete those files too", visible=can_delete_set_aside(self.luna))
+
+        async def confirmed() -> None:
+            if set_aside.value:
+                await asyncio.to_thread(self.luna.links.recovery.erase)
+                set_aside.value = False
+            await erase()
+
         caveat = out_of_reach(self.luna)
-        self.dialog(title, [*controls, muted(caveat, 14) if caveat else None], "Erase", erase)
+        self.dialog(title, [*controls, muted(caveat, 14) if caveat else None, set_aside], verb, confirmed)
 
     def dialog(
         self,

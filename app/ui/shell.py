@@ -26,7 +26,7 @@ from app.ui.parts import component, empty_state, logo, stack
 from app.ui.phone import UNDER, follow_link, go_back
 from app.ui.projects.screen import ProjectsScreen
 from app.ui.projects.state import Projects
-from app.ui.recovery import Mending, RecoveryOffer
+from app.ui.recovery import BackupProblem, Mending, RecoveryOffer, Upkept
 from app.ui.reminders.screen import RemindersScreen, Ringing
 from app.ui.reminders.state import Reminders
 from app.ui.session import RAIL_WIDTH, Layout, Session
@@ -61,6 +61,7 @@ class Screens:
         self.mending = Mending.read(self.devices)
         if self.mending.words:
             session.layout.screen = "chat"
+        self.upkept = Upkept()
         self.lab_runner = services.lab
         self._lab: Laboratory | None = None
         self.polls = [
@@ -74,7 +75,7 @@ class Screens:
                 self.devices,
                 self.chat.voice,
             )
-        ]
+        ] + [self.poll_backup]
 
     def lab_screen(self, layout: Layout) -> ft.Control:
         """The lab is imported when it is first opened. A phone's package has none of it."""
@@ -84,6 +85,10 @@ class Screens:
         if self._lab is None and self.lab_runner:
             self._lab = Laboratory(self.session, self.lab_runner)
         return LabScreen(self._lab, self._lab and self._lab.desk, self.models.shelf, layout, key="lab")
+
+    async def poll_backup(self) -> bool:
+        self.upkept.problem = self.luna.backup.problem
+        return False
 
     async def poll_lab(self) -> bool:
         return bool(self._lab and await self._lab.poll())
@@ -236,6 +241,7 @@ def Shell(state: Screens, layout: Layout) -> ft.Control:
     ringing = stack(
         [
             RecoveryOffer(devices, state.mending, state.open_latest),
+            BackupProblem(state.upkept),
             Erasure(devices, devices.apart),
             Ringing(reminders, reminders.agenda, layout),
         ],

@@ -1,6 +1,7 @@
 """No model is asked in an emergency: it is slow, and its first aid can be dangerously wrong."""
 
 import re
+from dataclasses import replace
 
 from engine.commands.chatter import is_creative
 from engine.commands.route import Heard, Route, saying
@@ -11,6 +12,7 @@ _URGENT = (
     "That sounds urgent, and I can't call anyone. Please ring your local emergency number now, or ask "
     "someone near you for help."
 )
+_AT_ONCE = replace(saying("open", _URGENT), advises=True)
 IF_URGENT = "If this is an emergency, ring your local emergency number now. I can't call anyone."
 _CALL = r"(?:call|phone|ring|dial) (?:an ambulance|the police|911|999|112)\b.*"
 _NOT_NOW = (
@@ -29,11 +31,11 @@ def _of_a_thing(found: re.Match[str]) -> str:
 def read(heard: Heard) -> Route | None:
     words = heard.words
     if re.fullmatch(_CALL, words):
-        return saying("open", _URGENT)
+        return _AT_ONCE
     # The word "emergency" alone is as often a topic.
     meant = re.sub(r"\b(\w+) (?:is (?:choking|having an? \w+)|has collapsed)", _of_a_thing, words)
     if "urgent" not in tones(meant.replace("emergency", "")):
         return None
     if not re.search(_NOT_NOW, words):
-        return saying("open", _URGENT)
+        return _AT_ONCE
     return None if is_creative(words) else Route(caution=IF_URGENT)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from engine.behaviour import Behaviour
 from engine.commands.forgetting import NO
@@ -38,13 +39,18 @@ class Learning:
 
     def read(self, heard: Heard) -> Route | None:
         if (reflect := self._reflect) and re.fullmatch(_REFLECT, heard.words):
-            return Route("self", act=lambda doer: Outcome(doer.use("reflect_now", {}, lambda: reflect(doer))))
+
+            def act(doer: Doer) -> Outcome:
+                return Outcome(doer.use("reflect_now", {}, lambda: reflect(doer)))
+
+            return Route("self", act=act, uses="lessons")
         return self._recipe(heard) or self._hello(heard)
 
     def _hello(self, heard: Heard) -> Route | None:
         greets = len(heard.plain.text) < 60 and _HELLO.fullmatch(heard.plain.text)
         if greets and self._behaviour.on("episodes") and (episode := self._episodes.to_greet_with()):
-            return saying("small_talk", episode.greeting(heard.now), taking_up(episode.id, episode.messages))
+            said = saying("small_talk", episode.greeting(heard.now), taking_up(episode.id, episode.messages))
+            return replace(said, uses="episodes")
         return None
 
     def _recipe(self, heard: Heard) -> Route | None:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
 
 from engine.commands.dates import DateQuestions
@@ -87,7 +88,7 @@ class Recalling:
         if re.fullmatch(_EVERYTHING, heard.words):
             return self._everything()
         if re.fullmatch(_LAST_TIME, heard.words):
-            return Route("memory", act=self._last_time)
+            return Route("memory", act=self._last_time, uses="episodes")
         found = _IN_NOTES.fullmatch(heard.words)
         if found and (
             self._lookups.notes.folders.paths() or re.search(r"\bmy (?:notes|vault)\b", heard.words)
@@ -121,9 +122,7 @@ class Recalling:
         asked = heard.words[start:]
         only_past = re.search(_PAST, asked) and not stems(re.sub(rf"{_PAST}|\b(?:came|come|1)\b", "", asked))
         if only_past and "fact" in heard.context:  # "and before that?"
-            return self._past(
-                [each for each in self._facts.before(heard.context["fact"]) if each.status == "retired"]
-            )
+            return self._past(self._facts.once_true(self._facts.before(heard.context["fact"])))
         if (
             not re.match(_ASKING, asked)
             or re.search(_ADVICE, asked)
@@ -131,7 +130,7 @@ class Recalling:
         ):
             return None
         question, finder = heard.source(start, len(heard.words)), self._facts.finder
-        if re.search(_PAST, asked) and (past := finder.answering(question, "retired")):
+        if re.search(_PAST, asked) and (past := self._facts.once_true(finder.answering(question, "retired"))):
             return self._past(past)
         if not re.search(_PAST, asked.replace("my old", "")) and (found := finder.answering(question)):
             return self._telling(found[:_ANSWERED], told=not re.match(r"wh|how|my", asked))
@@ -185,7 +184,7 @@ class Recalling:
                 doer.use("search_history", {"query": what}, lambda: self._lookups.search_history(doer, what))
             )
 
-        return Route("memory", act=act, reworded=True)
+        return Route("memory", act=act, reworded=True, uses="episodes")
 
     def _last_time(self, doer: Doer) -> Outcome:
         store, hidden = self._conversations, self._facts.hidden()
@@ -199,6 +198,7 @@ class Recalling:
             if not theirs:
                 return "We have not talked about anything else yet."
             day = date_words(datetime.fromisoformat(theirs[-1].time).date())
+            doer.quote(each.id for each in theirs[-3:])
             lines = [f"• {shortened(each.text, 120)}" for each in theirs[-3:]]
             return "\n".join(
                 [f"On {day}, your last {counted(len(lines), 'message').removeprefix('1 ')} said:", *lines]
@@ -209,7 +209,8 @@ class Recalling:
     def _in_notes(self, what: str) -> Route:
         lookups = self._lookups
         if not lookups.notes.folders.paths():
-            return saying("memory", "You have not given me any notes yet. Add a folder on the Memory screen.")
+            none = saying("memory", "You have not given me any notes yet. Add a folder on the Memory screen.")
+            return replace(none, uses="notes")
 
         def act(doer: Doer) -> Outcome:
             doer.use("search_notes", {"query": what}, lambda: lookups.search_notes(doer, what))
@@ -219,7 +220,7 @@ class Recalling:
             doer.cite([quote.passage.source()], first=True)
             return Outcome(quote.words, {"step": quote.step} if quote.step else {})
 
-        return Route("memory", act=act, reworded=True)
+        return Route("memory", act=act, reworded=True, uses="notes")
 
 
 def _day_in(fact: Fact, today: date) -> date | None:

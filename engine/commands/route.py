@@ -90,6 +90,10 @@ class Route:
     """A capable model that can call one of these tools gets the message instead."""
     caution: str = ""
     """These words follow the model's answer."""
+    advises: bool = False
+    """Its answer is itself advice to get help."""
+    uses: str = ""
+    """The memory that code's answer reads or changes, which a persona may lack."""
     factual: bool = True
     """False if the reply will make no claims that could be wrong."""
 

@@ -5,7 +5,7 @@ It generates nothing, changes nothing, and may abstain.
 
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -28,6 +28,7 @@ from engine.commands.wishes import Wish
 from engine.language.numbers import plain
 from engine.memory.actions import Actions
 from engine.memory.conversations import Conversations
+from engine.persona.capsule import MEMORIES
 from engine.search.database import IndexLostError
 from engine.tools.toolbox import Toolbox
 from engine.types import Kind, Message
@@ -69,16 +70,28 @@ _WISHING = r"\bremind(?:er|ed|ing)\b"
 _PERSONAL = ("reminder", "memory", "project")
 _NOT_FOR_GUESTS = "Guest mode is on, so I keep nothing and look nothing up."
 CAUTIONS = {"urgent": emergency.IF_URGENT, "despair": despair.AFTERWARDS}
+_NOT_FOR_PERSONA = (
+    "That is not available to this persona. Switch to Luna, or allow it in the persona's memory."
+)
 _A_CRY = 200  # characters
 _GREETING = 4  # words
 _SKILLS = (tarot.read,)
+Reader = Callable[[Heard], Route | None]
 
 
-def _advised(route: Route, heard: Heard) -> Route:
-    """For a message that no reader sees. A few words may only look like code; more may quote a danger."""
-    if not (urgent := emergency.read(heard)):
-        return route
-    return urgent if len(heard.words) <= _A_CRY else replace(route, caution=emergency.IF_URGENT)
+def _urgent(text: str, now: datetime) -> Route | None:
+    """A long message is read at both ends."""
+    ends = dict.fromkeys([text.strip()[:LONGEST_COMMAND], text.strip()[-LONGEST_COMMAND:]])
+    return next(filter(None, (emergency.read(Heard(plain(each), now)) for each in ends)), None)
+
+
+def sure_caution(text: str, now: datetime) -> str:
+    """What rules alone add to an answer, whoever gives it."""
+    return despair.caution(text) or emergency.IF_URGENT * bool(_urgent(text, now))
+
+
+def _using(memory: str, read: Reader) -> Reader:
+    return lambda heard: (route := read(heard)) and replace(route, uses=route.uses or memory)
 
 
 class Router:
@@ -98,42 +111,48 @@ class Router:
         self._actions = actions
         self._setting, self._keeping = Setting(tools.reminders), Keeping(tools.reminders)
         self._conversations = conversations
-        self._remembering = remembering = Remembering(tools.facts)
-        self._forgetting = forgetting = Forgetting(tools.facts)
+        remembering, forgetting, on_facts = (
+            Remembering(tools.facts),
+            Forgetting(tools.facts),
+            partial(_using, "facts"),
+        )
+        self._remember, self._forget = on_facts(remembering.read), on_facts(forgetting.read)
         dates = DateQuestions(tools.dates)
-        self._readers: list[Callable[[Heard], Route | None]] = [
+        self._readers: list[Reader] = [
             self._setting.complete,
             self._keeping.follow_up,
             self._undo,
             learning.read,
-            forgetting.follow_up,
-            remembering.corrected,
+            on_facts(forgetting.follow_up),
+            on_facts(remembering.corrected),
             partial(itself.read, tools.mirror),
             self._forget_or_cancel,
-            ProjectTalk(tools.projects).read,
+            on_facts(ProjectTalk(tools.projects).read),
             self._setting.read,
             self._keeping.asked_for_list,
-            remembering.read,
-            forgetting.read,
+            self._remember,
+            self._forget,
             emergency.read,
             dates.read,
             sums.carry_on,
             sums.read_sum,
             sums.read_conversion,
             *_SKILLS,
-            Recalling(tools.facts.facts, tools.lookups, conversations, dates).read,
+            on_facts(Recalling(tools.facts.facts, tools.lookups, conversations, dates).read),
             self._keeping.agenda,
             sums.read_story,
             self._search,
             self._setting.name,
-            *[remembering.stated] * (not tools.guest),
-            remembering.supplied,
+            *[on_facts(remembering.stated)] * (not tools.guest),
+            on_facts(remembering.supplied),
             beyond.read,
             self._by_example,
         ]
 
-    def route(self, text: str, now: datetime, previous: Message | None = None) -> Route:
-        """`previous` is her reply just before, whose question this message may answer."""
+    def route(
+        self, text: str, now: datetime, previous: Message | None = None, memory: Container[str] = MEMORIES
+    ) -> Route:
+        """`previous` is her reply just before, whose question this may answer. `memory` is the persona's."""
         if len(text) <= LONGEST_COMMAND and (first := despair.at_once(text)):
             return first
         try:
@@ -141,7 +160,14 @@ class Router:
         except IndexLostError:  # her facts are indexed again as they are asked for
             route = self._route(text, now, previous)
         if self._tools.guest and route.act and (route.reworded or route.kind in _PERSONAL):
-            return Route() if route.partly else saying(route.kind, _NOT_FOR_GUESTS)
+            route = Route() if route.partly else saying(route.kind, _NOT_FOR_GUESTS)
+        elif route.uses and route.uses not in memory:
+            only_chat = route.partly or route.kind == "small_talk"
+            route = Route() if only_chat else saying(route.kind, _NOT_FOR_PERSONA)
+        if not route.advises and (urgent := _urgent(text, now)):
+            # A few words may only look like something else. More may quote a danger, and a command is done.
+            at_once = len(text) <= _A_CRY and not route.act
+            route = urgent if at_once else replace(route, caution=emergency.IF_URGENT)
         about_her = route.kind == "open" and is_about_her(text)
         caution = despair.caution(text) or route.caution
         return replace(route, caution=caution, factual=not (about_her or is_creative(text)))
@@ -149,7 +175,7 @@ class Router:
     def caution(self, text: str, route: Route) -> str:
         """What follows the answer. This may need the embedder, so it waits until the answer is written."""
         # A long farewell may be more than small talk.
-        telling = route.kind == "open" or (route.kind == "small_talk" and len(text.split()) > _GREETING)
+        telling = route.kind != "small_talk" or len(text.split()) > _GREETING
         if route.caution or route.act or not telling or is_creative(text):
             return route.caution
         label = self._urgency.label(text.strip())
@@ -164,18 +190,14 @@ class Router:
         told = text.lower().startswith(("remind me to ", "remember that ", "remember my "))
         heard = Heard(plain(text.strip()[:LONGEST_COMMAND]), now, previous)
         if _CODE.search(text[:LONGEST_COMMAND]) and not told:
-            return _advised(Route("code"), heard)
+            return Route("code")
         if len(text) > LONGEST_COMMAND:
-            return _advised(Route(), heard)
+            return Route()
         if previous and now - datetime.fromisoformat(previous.time) <= CONTEXT_LASTS:
             asked = self._conversations.thread(previous.parent, 1)
             heard = replace(heard, context=previous.context, previous_question=asked[0].text if asked else "")
         if _PROGRAMMING.search(heard.words) and not heard.words.startswith("remind me"):
-            return (
-                self._remembering.read(heard)
-                or self._forgetting.read(heard)
-                or _advised(Route("code"), heard)
-            )
+            return self._remember(heard) or self._forget(heard) or Route("code")
         return next((route for read in self._readers if (route := read(heard))), Route())
 
     def _forget_or_cancel(self, heard: Heard) -> Route | None:
@@ -183,11 +205,7 @@ class Router:
         reminders, route = self._tools.reminders, self._keeping.read(heard)
         if route and heard.words.startswith("forget ") and not re.search("remind|alarm|timer", heard.words):
             what = re.sub(r"^forget (?:about )?", "", heard.words)
-            return (
-                route
-                if reminders.matching(what, reminders.store.open())
-                else self._forgetting.read(heard) or route
-            )
+            return route if reminders.matching(what, reminders.store.open()) else self._forget(heard) or route
         return route
 
     def _undo(self, heard: Heard) -> Route | None:

@@ -5,6 +5,7 @@ import re
 from engine.language.calendar import MONTHS
 from engine.language.numbers import Plain
 from engine.language.time_phrases import Parts, Phrase, combined, find_phrases
+from engine.language.time_rules import TAKEN
 from engine.language.when import DAY_PARTS, read_parts
 
 _MONTH = "(?:" + "|".join(f"{month[:3]}(?:{month[3:]}|\\.)?" for month in MONTHS).lower() + ")"
@@ -17,6 +18,9 @@ _DOUBT_AFTER = (
     r",? (?:(?:or|before|after|next|last|week|until|till|except)\b"
     rf"|(?:at |on |in |of |the )*(?:\d|{_MONTH}(?!\w)))"
 )
+_BETWEEN = r"(?<=\d)(?:st|nd|rd|th|h)|\b(?:the|of|at|on|oh?|and|ish)\b"
+_LOOSE_NUMBER = r"(?<![\w$£€#])\d{1,4}(?:[-.:' ](?:oh? |oh-)?\d\d?)?(?:st|nd|rd|th|h|ish)?,? $"
+_A_ZONE = r" \(?(?:[a-z]+/[a-z_]+|(?!my |local |our |the |this |every |each |to )[a-z]+(?: [a-z]+)? time\b)"
 _DESCRIBES = r"\b(?:my|your|our|his|her|an?|about|of) $"
 _VAGUE = (
     r"(?:(?:do|about|of) )?(?:it|that|this|something|stuff|later|me|again|soon|some ?time|things?"
@@ -61,11 +65,31 @@ def task(said: Plain, start: int, end: int, parts: Parts) -> tuple[str, Parts]:
     if any(
         re.search(_DOUBT_BEFORE, words[: each.start]) or re.match(_DOUBT_AFTER, words[each.end :])
         for each in used
-    ):
+    ) or _partly_read(words, used, [each for each in phrases if each not in used], parts):
         used, parts = [], {"anchored": True}
     text = without(said, start, end, used)
     text = re.sub(r"(?i)^(?:for me )?(?:to remind me )?(?:(?:to|that|about|of|for|saying)\b ?)?", "", text)
     return "" if re.fullmatch(_VAGUE, text.lower()) else text, parts
+
+
+def _partly_read(words: str, used: list[Phrase], unused: list[Phrase], parts: Parts) -> bool:
+    """Whether what was left over, right beside the time, could give it an hour, a day or a zone."""
+    for each in used:
+        before, after = words[: each.start], words[each.end :]
+        if number := re.search(_LOOSE_NUMBER, before):
+            a_day = re.search("st|nd|rd|th", number[0]) and not parts.keys() & DAY_PARTS - {"weekday"}
+            a_clock = re.search(r"\d\D+\d" + r"|\d{3}" * (parts.get("half") not in ("am", "pm")), number[0])
+            if a_day or a_clock or not parts.keys() & {"hour", "seconds"}:
+                return True
+            if not re.search(r"[a-z]", before[: number.start()]):  # no task comes before it
+                return True
+        if "hour" in parts and "zone" not in parts and re.match(_A_ZONE, after):
+            return True
+        for other in unused:
+            gap = words[min(each.end, other.end) : max(each.start, other.start)]
+            if re.search(r"\d", gap) and not re.search(r"[a-z]", re.sub(_BETWEEN, "", gap)):
+                return True
+    return False
 
 
 def _with_opening(words: str, phrases: list[Phrase]) -> list[Phrase]:
@@ -87,6 +111,13 @@ def label(said: Plain, start: int, end: int, parts: Parts) -> tuple[str, Parts]:
     phrases += [each for each in find_phrases(words) if purpose and each.start > purpose.start()]
     for phrase in phrases:
         parts = combined(parts, phrase.parts)
+    rest = words
+    for phrase in phrases:
+        rest = rest[: phrase.start] + TAKEN * (phrase.end - phrase.start) + rest[phrase.end :]
+    if "seconds" not in parts and (
+        re.search(rf"{TAKEN}['.-]? ?\d|\d['.-]? ?{TAKEN}", rest) or _partly_read(rest, phrases, [], parts)
+    ):
+        return "", {"anchored": True}
     leads = (
         r"to go off|to ring|to wake me(?: up)?|to remind me|for me|called|named|labell?ed|for|to|so|that|the"
         r"|my|and|of|at|in|on|(?:right )?now"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from engine.inference.formats import JSON, THINK
+from engine.inference.markers import BREAK
 from engine.inference.sampler import RUNNERS_UP, SURE
 from engine.inference.seam import Called, End, ModelEvent, Request, Said, Thought, ToolCall, Wrote
 from engine.inference.splitter import Characters, Piece, Splitter, State, cut
@@ -75,6 +76,8 @@ class Chunks:
         )
 
     def _event(self, piece: Piece) -> ModelEvent:
+        if isinstance(piece, Said) and BREAK in piece.token.text:  # she has copied it from her prompt
+            piece = replace(piece, token=replace(piece.token, text=piece.token.text.replace(BREAK, "")))
         if isinstance(piece, Said) and math.isnan(piece.token.p):
             return Wrote(piece.token.text, self._answer)
         return piece

@@ -1,7 +1,6 @@
 """The seam's back end for an OpenAI-compatible server, such as llama-server, Ollama or vLLM."""
 
 import json
-import re
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
@@ -11,6 +10,7 @@ from typing import Any
 
 from engine.errors import CancelledError, InputError, LinkError, LunaError, ModelError
 from engine.inference.chunks import Chunks
+from engine.inference.markers import defused
 from engine.inference.sampler import RUNNERS_UP
 from engine.inference.seam import (
     ANY_TOOL,
@@ -26,24 +26,8 @@ from engine.inference.seam import (
 from engine.models.servers import Server
 
 ANSWERS = 3
-_MARKUP = re.compile(
-    r"<(?=[|｜]|/?(?:s|[be]os|think|tool_\w+|(?:start|end)_of_\w+|\w+\|)>)|\[(?=/?[A-Z_]{4,}\])"
-    r"|/(?=(?:no_)?think|system_override)"
-)
 _PROBE = Request((ChatMessage("user", "Say hello."),), max_tokens=4, thinking_budget=0)
 _PROBE_TOOL = ToolSpec("wait", "Does nothing.", {"type": "object", "properties": {}})
-
-
-def _defused(value: Any) -> Any:
-    """A server reads control tokens in anyone's text.
-
-    Its vocabulary is unknown, so their usual shapes are broken.
-    """
-    if isinstance(value, dict):
-        return {key: _defused(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_defused, value))
-    return _MARKUP.sub("\\g<0>\u200b", value) if isinstance(value, str) else value
 
 
 class ServedModel:
@@ -153,6 +137,11 @@ class ServedModel:
             )
             return dict(response.json()) if response.status_code == 200 else {}
 
+    def _tokens(self, text: str, control: bool) -> list[Any] | None:
+        asked = {"content": text, "model": self._model, "parse_special": control, "with_pieces": True}
+        tokens = self._own("tokenize", asked).get("tokens")
+        return list(tokens) if tokens and isinstance(tokens[0], dict) else None
+
     def _prompt(self, request: Request) -> dict[str, Any]:
         messages: list[dict[str, Any]] = []
         made = answered = 0
@@ -174,7 +163,8 @@ class ServedModel:
         elif messages[-1]["role"] in ("system", "assistant"):  # only counted: a user's message will follow
             messages.append({"role": "user", "content": "..."})
         tools = [{"type": "function", "function": vars(tool)} for tool in request.tools]
-        body = {"model": self._model} | _defused({"messages": messages} | ({"tools": tools} if tools else {}))
+        texts = {"messages": messages} | ({"tools": tools} if tools else {})
+        body = {"model": self._model} | defused(texts, self._tokens if self._llama else None)
         if self._llama or self._vllm:
             body["chat_template_kwargs"] = {
                 "enable_thinking": request.thinking_budget > 0 and not request.start

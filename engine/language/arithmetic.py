@@ -6,6 +6,7 @@ import operator
 import re
 import warnings
 from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -127,7 +128,7 @@ def calculate(text: str) -> str:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(expression.strip(), mode="eval").body
         _check(tree)
-        value = _value(tree)
+        value = _value(tree, lost := list[ast.expr]())
         shown = figure(value)
     except (SyntaxError, TypeError, RecursionError, MemoryError):
         raise NotASumError(
@@ -139,7 +140,14 @@ def calculate(text: str) -> str:
         raise InputError("That number is too big for me to work out.") from None
     except ValueError:
         raise InputError("That has no answer among the real numbers.") from None
-    return shown if Fraction(shown.replace(",", "")) == Fraction(str(value)) else f"about {shown}"
+    exact = Fraction(shown.replace(",", "")) == Fraction(str(value)) and not lost
+    return shown if exact and _read_exactly(expression) else f"about {shown}"
+
+
+def _read_exactly(expression: str) -> bool:
+    """Python reads a decimal as a float, which has neither endless digits nor an endless range."""
+    decimals = re.findall(r"(?<![\w.])(?:\d*\.\d+(?:e[-+]?\d{1,6})?|\d+e[-+]?\d{1,6})", expression)
+    return all(Decimal(each) == Decimal(repr(float(each))) for each in decimals)
 
 
 def _check(tree: ast.expr) -> None:
@@ -152,25 +160,43 @@ def _check(tree: ast.expr) -> None:
             raise SyntaxError
 
 
-def _value(node: ast.expr) -> Number:
+def _value(node: ast.expr, lost: list[ast.expr]) -> Number:
+    """`lost` gains each step that is too small or too large for a float to hold exactly."""
+    given: list[Number] = []
     match node:
         case ast.Constant(value=int(number) | float(number)):
             value = Fraction(repr(number)) if abs(number) != math.inf else number
         case ast.Name(id=name) if name in _CONSTANTS:
             value = _CONSTANTS[name]
         case ast.UnaryOp(op=sign, operand=operand):
-            value = _OPERATORS[type(sign)](_value(operand))
+            value = _OPERATORS[type(sign)](_value(operand, lost))
         case ast.BinOp(left=left, op=sign, right=right):
-            value = _OPERATORS[type(sign)](_value(left), _value(right))
+            given = [_value(left, lost), _value(right, lost)]
+            value = _OPERATORS[type(sign)](*given)
         case ast.Call(func=ast.Name(id=name), args=[_, *_] as arguments) if name in _FUNCTIONS:
-            value = _FUNCTIONS[name](*map(_value, arguments))
+            given = [_value(each, lost) for each in arguments]
+            value = _FUNCTIONS[name](*given)
         case _:
             raise SyntaxError
     if isinstance(value, complex):
         raise ValueError
-    if isinstance(value, float):
-        if math.isinf(value):
-            raise OverflowError
-        return value
-    exact = Fraction(value)
-    return exact if max(abs(exact.numerator), exact.denominator) < 10**MAX_DIGITS else float(exact)
+    if not isinstance(value, float):
+        exact = Fraction(value)
+        if max(abs(exact.numerator), exact.denominator) < 10**MAX_DIGITS:
+            return exact
+        lost.append(node)
+        return float(exact)
+    if math.isinf(value):
+        raise OverflowError
+    lost += [node] * _loses_digits(node, given, value)
+    return value
+
+
+def _loses_digits(node: ast.expr, given: list[Number], value: float) -> bool:
+    if abs(value) >= 2**53 or any(not -(2**53) < each < 2**53 for each in given):
+        return True
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+        return all(given) and abs(value) in map(abs, given)
+    never_zero = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div | ast.Pow)
+    never_zero = never_zero or (isinstance(node, ast.Call) and ast.unparse(node.func) == "exp")
+    return never_zero and all(given) and not value

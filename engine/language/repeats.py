@@ -1,17 +1,21 @@
 """How often something comes round."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from typing import Any, Literal
 
 from dateutil import rrule
+from dateutil.relativedelta import relativedelta
 
 from engine.clock import after_seconds, zoned
 from engine.language.calendar import MONTHS, WEEKDAYS, clock_words, date_words
 from engine.language.numbers import listed, ordinal
+from engine.language.zones import zones_of
 
 Unit = Literal["minute", "hour", "day", "week", "month", "year"]
 _ELAPSED = {"minute": 60, "hour": 3600}
+_SHORTEST = _ELAPSED | {"day": 86400, "week": 7 * 86400, "month": 28 * 86400, "year": 365 * 86400}
 _FREQUENCIES: dict[str, Any] = {
     "day": rrule.DAILY,
     "week": rrule.WEEKLY,
@@ -22,7 +26,7 @@ _FREQUENCIES: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Repeat:
-    """Minutes and hours are elapsed time. Longer units keep to the wall clock, wherever the device is."""
+    """Minutes and hours are elapsed time. Longer units keep to the wall clock."""
 
     unit: Unit
     every: int = 1
@@ -37,6 +41,8 @@ class Repeat:
     month: int | None = None
     until: str | None = None
     """The last minute, as an ISO time on the wall clock."""
+    zone: str | None = None
+    """Whose wall clock. With none, it is that of wherever the device is."""
 
     @property
     def elapsed(self) -> bool:
@@ -44,6 +50,10 @@ class Repeat:
 
     def around(self, first: datetime, now: datetime) -> tuple[datetime | None, datetime | None]:
         """The latest time at or before `now`, and the next after it, in the series that starts at `first`."""
+        if there := zones_of(self.zone) if self.zone else None:
+            found = replace(self, zone=None).around(first.astimezone(there[0]), now.astimezone(there[0]))
+            last, coming = (at and after_seconds(at, 0, now) for at in found)
+            return last, coming
         end = zoned(datetime.fromisoformat(self.until).replace(second=59), now) if self.until else None
         upto = min(now, end) if end else now
         if self.elapsed:
@@ -62,6 +72,12 @@ class Repeat:
             return before and zoned(before, now), None if end and at > end else at
         return before and zoned(before, now), None
 
+    def wound_back(self, first: datetime, now: datetime) -> datetime:
+        """An earlier start for the same series, at or before `now`."""
+        periods = max(math.ceil((first - now).total_seconds() / (self.every * _SHORTEST[self.unit])), 0)
+        length: dict[str, Any] = {f"{self.unit}s": periods * self.every}
+        return first - relativedelta(**length)
+
     def words(self) -> str:
         """Such as "every Monday at 14:00"."""
         days = listed([WEEKDAYS[day] for day in self.weekdays])
@@ -78,6 +94,7 @@ class Repeat:
         elif self.day:
             each += f" on the {'last day' if self.day == 31 else ordinal(self.day)}"
         at = "" if self.elapsed else f" at {clock_words(time(self.hour, self.minute))}"
+        at += f" {self.zone.rpartition('/')[2].replace('_', ' ')} time" if self.zone else ""
         return each + at + (f" until {date_words(datetime.fromisoformat(self.until))}" if self.until else "")
 
     def _walls(self, start: date) -> rrule.rrule:

@@ -268,6 +268,8 @@ def _numeric_date(m: re.Match[str]) -> Parts:
 def _range(m: re.Match[str]) -> Parts | None:
     if " and " in m[0] and not m[0].startswith("between"):
         return _clock(m[1], m[2], m[3] or m[5]) | {"clash": True}
+    if int(m[4]) > 12:  # no hour, so these are the minutes of "six-thirty pm"
+        return {"unclear": m[0]} if m[2] or m[3] or " to " in m[0] else _clock(m[1], m[4], m[5])
     crosses_noon = int(m[1]) % 12 > int(m[4]) % 12
     half = m[3] or ({"a": "p", "p": "a"}[m[5]] if crosses_noon else m[5])
     return _clock(m[1], m[2], half) | {"range": True}
@@ -377,7 +379,7 @@ _rule(rf"{_BARE_HOUR}{_ENDS}", expected=True)(_bare_hour)
 
 @_rule(
     rf"(?<={TAKEN} )\(?(?:((?:utc|gmt)(?: ?[+-]\d\d?(?::\d\d)?)?|[ecmp][sd]?t|ces?t|bst|ist|jst|kst|ae[sd]t"
-    r"|eastern|pacific)(?: time)?|([a-z]+(?: [a-z]+)?) time)\)?"
+    r"|eastern|pacific|[a-z]+(?:/[a-z_-]+){1,2})(?: time)?|([a-z]+(?: [a-z]+)?) time)\)?"
 )
 def _zone(m: re.Match[str]) -> Parts | None:
     return {"zone": m[1] or m[2]} if zones_of(m[1] or m[2]) else None

@@ -94,9 +94,7 @@ def _once(parts: Parts, now: datetime, leaning: Leaning) -> When:
             return resolve({"clash": True}, now)
         wall = datetime.combine(day_of(parts, now.date()), now.time())
         return When(after_seconds(zoned(wall, now) if dated else now, seconds, now))
-    there = now.astimezone(zones_of(parts["zone"])[0]) if "zone" in parts else now
-    if "zone" in parts and len({now.astimezone(zone).utcoffset() for zone in zones_of(parts["zone"])}) > 1:
-        raise UnclearTimeError("That place has several time zones. When should it be, in your own time?")
+    there = _there(parts, now)
     clocks = _clocks(parts, leaning, today=not dated or day_of(parts, there.date()) == there.date())
     # A bare time or weekday, when today's time has gone, means the next day that it fits. And in the small
     # hours, "tonight" may be the night that began yesterday.
@@ -108,6 +106,15 @@ def _once(parts: Parts, now: datetime, leaning: Leaning) -> When:
         if coming := [at for at in times if at.timestamp() > now.timestamp()]:
             return When(coming[0], hour_assumed="hour" not in parts)
     return When(times[-1], hour_assumed="hour" not in parts)
+
+
+def _there(parts: Parts, now: datetime) -> datetime:
+    """Now, in the zone that the phrase names, if it names one."""
+    if "zone" not in parts:
+        return now
+    if len({now.astimezone(zone).utcoffset() for zone in zones_of(parts["zone"])}) > 1:
+        raise UnclearTimeError("That place has several time zones. When should it be, in your own time?")
+    return now.astimezone(zones_of(parts["zone"])[0])
 
 
 def _clocks(parts: Parts, leaning: Leaning, *, today: bool) -> list[timedelta]:
@@ -274,10 +281,13 @@ def _repeating(parts: Parts, now: datetime, leaning: Leaning) -> When:
             else None
         )
         return When(first, Repeat(unit, every, until=end.isoformat(timespec="minutes") if end else None))
+    if "zone" in rest:
+        there = _there(rest, now)
+        found = _repeating({name: parts[name] for name in parts.keys() - {"zone"}}, there, leaning)
+        kept = found.repeat and replace(found.repeat, zone=str(there.tzinfo))
+        return replace(found, at=after_seconds(found.at, 0, now), repeat=kept)
     start, clock = day_of(rest, now.date()), _clocks(rest, leaning, today=False)[0]
     wall = datetime.combine(start, time()) + clock
-    if "zone" in rest:
-        wall = after_seconds(wall.replace(tzinfo=zones_of(rest["zone"])[0]), 0, now).replace(tzinfo=None)
     weekdays = parts.get("weekdays") or ([start.weekday()] if unit == "week" or "nth" in parts else [])
     if "except" in parts:
         unit, weekdays = "week", sorted(set(weekdays or range(7)) - set(parts["except"]))

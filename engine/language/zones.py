@@ -55,5 +55,12 @@ def zones_of(place: str) -> list[tzinfo]:
     return []
 
 
+@cache
+def _full_names() -> dict[str, tuple[str, ...]]:
+    """Such as "US/Eastern", which the table of places leaves out."""
+    names = files("tzdata").joinpath("zones").read_text(encoding="utf-8").split()
+    return {_key(name): (name,) for name in names if "/" in name}
+
+
 def _known(name: str) -> list[tzinfo]:
-    return [ZoneInfo(zone) for zone in _places().get(name, ())]
+    return [ZoneInfo(zone) for zone in _places().get(name) or _full_names().get(name, ())]

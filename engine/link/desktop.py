@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 from engine.clock import Clock, iso
 from engine.errors import InputError, LunaError
-from engine.link import discovery
+from engine.link import discovery, folder_key
 from engine.link.addresses import Address, is_near
 from engine.link.connection import Connection, most_telling, silent
 from engine.link.devices import MOST_ADDRESSES
@@ -109,7 +109,9 @@ class Desktop:
         was = self.required()
         with suppress(LunaError):
             self.reach(GLANCE)[0].ask("leave", patience=2)
-        self._keys.set(_KEY, {})
+        with self._keys.editing() as values:
+            values[_KEY] = {}
+            folder_key.renew(values)
         self.close()
         return was
 
@@ -153,6 +155,14 @@ class Desktop:
         with suppress(LunaError):
             self._note(away=True)
 
+    def take_folder_key(self, greeting: dict[str, Any]) -> None:
+        """If the desktop has revoked a device since this one last heard."""
+        given = str(greeting.get("folder_key") or "")
+        if given and given != self._keys.get(_KEY, {}).get(folder_key.KEY):
+            with self._keys.editing() as values:
+                if values.get(_KEY):
+                    values[folder_key.KEY] = values[_KEY][folder_key.KEY] = given
+
     def synced(self) -> None:
         self._note(last_sync=iso(self._clock()))
 
@@ -173,7 +183,10 @@ class Desktop:
     def _keep(self, record: dict[str, Any]) -> None:
         if record["id"] == self._me.id:  # this data folder began as a copy of the desktop's
             self._keys.set("id", "")
-        self._keys.set(_KEY, record | {"paired": iso(self._clock())})
+        with self._keys.editing() as values:
+            if (values.get(_KEY) or record)["id"] != record["id"]:  # the earlier desktop is cut off
+                folder_key.renew(values)
+            values[_KEY] = record | {"paired": iso(self._clock())}
         self.close()
 
     def _searching(self, hello: dict[str, Any]) -> Search:

@@ -7,12 +7,13 @@ import hmac
 import secrets
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from engine.clock import Clock, iso
 from engine.errors import InputError, LinkError
+from engine.link import folder_key
 from engine.link.addresses import Address
 from engine.link.handshake import MISMATCH, Handshake, hashed
 from engine.link.identity import Identity, fingerprint, picked, plain_name
@@ -48,7 +49,10 @@ class Device:
 
 
 class Devices:
-    def __init__(self, keys: Settings, identity: Identity, clock: Clock) -> None:
+    def __init__(
+        self, keys: Settings, identity: Identity, clock: Clock, on_revoke: Callable[[], None]
+    ) -> None:
+        self._on_revoke = on_revoke
         self._keys = keys
         self._identity = identity
         self._clock = clock
@@ -64,8 +68,16 @@ class Devices:
     def revoke(self, wanted: str) -> Device:
         """By its name, its id or the start of its id. It keeps what it already has."""
         found = picked(self.all(), wanted, "paired device")
-        self._keys.set_entry("devices", found.id, None)
+        with self._keys.editing() as values:
+            values["devices"].pop(found.id, None)
+            folder_key.renew(values)
+        self._on_revoke()
         return found
+
+    def folder_key(self, device: str) -> str:
+        """It is read before the device is looked for, so one that is being revoked cannot get the new one."""
+        key = str(self._keys.get(folder_key.KEY, ""))
+        return key if self.knows(device) else ""
 
     def knows(self, device: str) -> bool:
         return device in self._keys.get("devices", {})

@@ -2,6 +2,7 @@
 
 Each device writes a series of snapshots, and changes no other's files. The first holds everything, and each
 later one what is new. So a series is sound when read in order, however late or mixed up its files arrive.
+When a device is cut off the passphrase changes, and a notice under the old one tells the others to drop it.
 """
 
 import re
@@ -13,7 +14,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from engine.errors import InputError, NewerFormatError, SnapshotError, StoreError
-from engine.files import disk_errors
+from engine.files import disk_errors, write_private
+from engine.link import folder_key, stream
 from engine.link.snapshots import OnProgress, Snapshots
 from engine.link.sync import Synced
 from engine.settings import Settings
@@ -23,6 +25,15 @@ LONGEST_SERIES = 20
 LEAST_PASSPHRASE = 8
 _NAME = re.compile(r"luna-([0-9a-f]{16})-(\d{1,4})\.age")
 _KEY = "exchange"
+_NOTICES = "luna-retired-*.age"
+NEW_PASSPHRASE = (
+    "A device was cut off, so the folder has a new passphrase. Paired devices get it by themselves. "
+    "Give it to any other:"
+)
+_RETIRED = (
+    "That passphrase is known to a device that was cut off, so the folder no longer uses it. Sync with the "
+    "desktop, or choose the folder again with a new one."
+)
 
 
 class Exchange:
@@ -40,6 +51,12 @@ class Exchange:
     def folder(self) -> str | None:
         return str(self._keys.get(_KEY, {}).get("folder", "")) or None
 
+    @property
+    def new_passphrase(self) -> str:
+        """The one that has taken the place of the user's own, if one has."""
+        chosen, key = self._keys.get(_KEY, {}), str(self._keys.get(folder_key.KEY, ""))
+        return key if chosen and (chosen.get("renewed") or key != chosen["passphrase"]) else ""
+
     def use(self, typed: str | Path, passphrase: str) -> str:
         """Every device needs the same passphrase. It is kept on this one, beside its other keys."""
         folder = self._snapshots.outside(typed)
@@ -53,11 +70,22 @@ class Exchange:
         others = [
             path for series, files in _series(folder).items() if series != own for path in files.values()
         ]
-        if others and not any(_opens(path, passphrase) for path in others[:3]):
+        if notices := sorted(folder.glob(_NOTICES)):  # then the other files may be under an old one
+            if any(_opens(path, passphrase) for path in notices):
+                raise InputError(_RETIRED)
+        elif others and all(_opens(path, passphrase) is False for path in others[:3]):
             raise InputError("That passphrase does not open the files that another device has put there.")
         self.stop()
-        self._keys.set(_KEY, {"folder": str(folder), "passphrase": passphrase})
+        with self._keys.editing() as values:
+            values[_KEY] = {"folder": str(folder), "passphrase": passphrase}
+            values[folder_key.KEY] = passphrase * bool(values.get(folder_key.KEY))
         return str(folder)
+
+    def rekey(self) -> None:
+        """Move to the new passphrase now. If the folder is out of reach, that is done when it is back."""
+        with suppress(StoreError), disk_errors("lock the sync folder"), FileLock(self._lock):
+            if self.folder:
+                self._passphrase(Path(self.folder))
 
     def stop(self) -> None:
         """This device's files are taken out of the folder."""
@@ -67,18 +95,53 @@ class Exchange:
         self._keys.set(_KEY, {})
         self._store.set_local(_KEY, None)
         self._refused.clear()
+        self.problem = None
 
     def run(self, on_progress: OnProgress = lambda _: None) -> Synced:
         """Read what other devices have left, then leave what is new here."""
-        chosen = self._keys.get(_KEY, {})
-        folder, passphrase = Path(chosen["folder"]), chosen["passphrase"]
+        folder = Path(self._keys.get(_KEY, {})["folder"])
         if not folder.is_dir():
             raise InputError(f"The sync folder {folder} cannot be reached. She will use it when it is back.")
         with disk_errors(f"use {folder}"), FileLock(self._lock):
+            self._refuse_if_retired(folder, passphrase := self._passphrase(folder))
             received = self._read(folder, passphrase, on_progress)
             if not self._replica.finish():
                 return Synced(0, received, "here")
-            return Synced(self._write(folder, passphrase, on_progress), received)
+            return Synced(self._write(folder, self._passphrase(folder), on_progress), received)
+
+    def _passphrase(self, folder: Path) -> str:
+        """The one to use now. An earlier one is retired first, and the files that it opens are deleted."""
+        from engine.link import age
+
+        chosen, key = self._keys.get(_KEY, {}), str(self._keys.get(folder_key.KEY, ""))
+        if key in ("", old := str(chosen["passphrase"])):
+            return old
+        if not folder.is_dir():
+            raise StoreError(f"The sync folder {folder} cannot be reached.")
+        notice = folder / _NOTICES.replace("*", secrets.token_hex(8))
+        write_private(notice, age.encrypt(stream.packed(()), old))
+        for series, files in _series(folder).items():
+            if _opens(files[min(files)], old):
+                self._delete(folder, series)
+        self._store.set_local(_KEY, None)
+        self._refused.clear()
+        self._keys.set(
+            _KEY, {"folder": str(folder), "passphrase": key, "renewed": True, "cleared": [notice.name]}
+        )
+        return key
+
+    def _refuse_if_retired(self, folder: Path, passphrase: str) -> None:
+        """Trying a notice takes a second, so the outcome is kept."""
+        for path in sorted(folder.glob(_NOTICES)):
+            chosen = self._keys.get(_KEY, {})
+            if not chosen.get("retired") and path.name not in (cleared := chosen.get("cleared", [])):
+                if opens := _opens(path, passphrase):
+                    self._keys.set_entry(_KEY, "retired", True)
+                elif opens is False:
+                    self._keys.set_entry(_KEY, "cleared", [*cleared, path.name])
+        if self._keys.get(_KEY, {}).get("retired"):
+            self._delete(folder, (self._store.local(_KEY) or {}).get("series"))
+            raise InputError(_RETIRED)
 
     def _read(self, folder: Path, passphrase: str, on_progress: OnProgress) -> int:
         state, found = self._store.local(_KEY) or {}, _series(folder)
@@ -141,8 +204,8 @@ def _series(folder: Path) -> dict[str, dict[int, Path]]:
     return dict(found)
 
 
-def _opens(path: Path, passphrase: str) -> bool:
-    """Only a wrong passphrase counts against it. The file may be half here."""
+def _opens(path: Path, passphrase: str) -> bool | None:
+    """None if that cannot be told yet: the file may be half here."""
     from engine.link import age
 
     try:
@@ -151,5 +214,5 @@ def _opens(path: Path, passphrase: str) -> bool:
     except age.WrongPassphraseError:
         return False
     except (SnapshotError, OSError):
-        return True
+        return None
     return True

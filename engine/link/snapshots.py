@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.errors import InputError, SnapshotError, StoreError
-from engine.files import disk_errors, replacing, typed_path
+from engine.files import disk_errors, typed_path, write_private
 from engine.link import stream
 from engine.search.indexer import Progress
 from engine.store.change import Change
@@ -76,10 +76,7 @@ class Snapshots:
                     on_progress(Progress("Exporting", count, max(total, count)))
                 yield change.body
 
-        with disk_errors(f"write {file}"), replacing(file) as scratch:
-            scratch.touch(mode=0o600)
-            with scratch.open("wb") as out:
-                out.writelines(age.encrypt(stream.packed(bodies()), passphrase))
+        write_private(file, age.encrypt(stream.packed(bodies()), passphrase))
         return count
 
     def import_file(

@@ -9,7 +9,8 @@ from engine.errors import NewerFormatError, SnapshotError
 from engine.files import size_text
 from engine.store.change import MAX_BYTES
 
-FORMAT = 1
+FORMAT = 2
+"""It rises with the store's, so that an older Luna takes in nothing that it would misread."""
 _GZIP, _STEP = 31, 1 << 20
 _NOT_ONE = "It does not hold a Luna snapshot."
 
@@ -28,7 +29,7 @@ def unpacked(pieces: Iterable[bytes], most: int) -> Iterator[bytes]:
     heading = next(items, None)
     if not isinstance(heading, dict) or heading.get("luna") != "snapshot":
         raise SnapshotError(_NOT_ONE)
-    if heading.get("format") != FORMAT:
+    if heading.get("format") not in range(1, FORMAT + 1):
         raise NewerFormatError("That snapshot was written by a newer Luna. Update Luna to open it.")
     for item in items:
         if not isinstance(item, bytes):

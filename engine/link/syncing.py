@@ -105,6 +105,12 @@ class Syncing:
         waiting = next((each.waiting for each in done if each.waiting), None)
         return Synced(sum(each.sent for each in done), sum(each.received for each in done), waiting)
 
+    @property
+    def problems(self) -> list[str]:
+        """What the last sync left undone, by either way."""
+        ways = ((self._desktop.paired, self.problem), (self._exchange.folder, self._exchange.problem))
+        return [problem for used, problem in ways if used and problem]
+
     def mass_erasure(self) -> dict[str, int]:
         """How many things of each kind another device has erased, if that waits for the user's leave."""
         return self._replica.mass_erasure()
@@ -117,8 +123,10 @@ class Syncing:
         self.soon()
 
     def unpair(self) -> None:
-        """What has synced stays. The copies of the desktop's notes go."""
+        """What has synced stays. The copies of the desktop's notes go, and the sync folder is given up."""
         self._desktop.unpair()
+        self._exchange.rekey()
+        self._exchange.stop()
         self.problem = None
         self._folders.drop_copies()
 
@@ -144,7 +152,8 @@ class Syncing:
     def _with_desktop(self, on_progress: OnProgress, patience: float = LOOK) -> Synced:
         with self._lock:
             try:
-                connection, report = self._desktop.reach(patience)[0], self._reporting(on_progress)
+                (connection, greeting), report = self._desktop.reach(patience), self._reporting(on_progress)
+                self._desktop.take_folder_key(greeting)
                 head = self._replica.store.head
                 done = sync(self._replica, RemotePeer(connection), report)
                 self._synced, self.problem = head, _paused(done, connection.name)

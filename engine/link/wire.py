@@ -22,7 +22,7 @@ from engine.inference.seam import (
 from engine.memory.conversations import record
 from engine.types import Alternative, Token, Usage
 
-PROTOCOL, OLDEST = 1, 1
+PROTOCOL, OLDEST = 2, 2
 """The version of the link that this Luna speaks, and the oldest that she still can."""
 VERSIONS = "Luna-Link"
 """The header that gives both."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from engine.memory.conversations import as_message
 from engine.memory.fact_book import FactBook
 from engine.memory.feed import Feed
+from engine.memory.passages import with_passages
 from engine.search.hybrid import Hit, Query, Search, checked, ranked
 from engine.search.index import Entry
 from engine.store.store import Store
@@ -111,5 +112,6 @@ class Archive:
             parents = [row.parent for row in rows.values() if row.parent not in rows]
             near = MessageRow.id.in_(parents) | MessageRow.parent.in_(list(rows))
             rows |= {row.id: row for row in self._store.read(query.where(near))}
-        messages = map(as_message, sorted(rows.values(), key=lambda row: row.position))
+        ordered = sorted(rows.values(), key=lambda row: row.position)
+        messages = (as_message(with_passages(self._store, row)) for row in ordered)
         return {each.id: each for each in messages if not each.is_among(hidden)}

@@ -9,6 +9,7 @@ from peewee import fn
 from engine.clock import Clock, iso
 from engine.errors import InputError, NotFoundError
 from engine.language.words import shortened
+from engine.memory.passages import with_passages
 from engine.store.change import new_id
 from engine.store.store import Store
 from engine.store.tables import MessageRow
@@ -16,6 +17,7 @@ from engine.types import LUNA, Conversation, Emphasis, Message, Role, Round, Too
 
 MAX_TITLE = 120
 _AUTO_TITLE = 48
+_MOST_QUEUED = 200
 _LINK = ("conversation", "parent", "position", "role", "time")
 T = TypeVar("T")
 
@@ -35,6 +37,11 @@ def plain_text(text: str) -> str:
 def taking_up(about: str, quotes: Sequence[str]) -> dict[str, Any]:
     """The context of a message in which she brings something up, in words taken from those messages."""
     return {"takes_up": about, "quotes": list(quotes)}
+
+
+def taken_from(context: Mapping[str, Any]) -> list[str]:
+    """The rows that such a context names."""
+    return [context["takes_up"], *context["quotes"]] if "takes_up" in context else []
 
 
 def as_message(row: Any) -> Message:
@@ -104,21 +111,15 @@ class Conversations:
 
     def erase_messages(self, messages: Iterable[str]) -> None:
         """Remove their text from the disk. Each keeps its place, so that the rest of its chat stays whole."""
+        self._on_erase(self.blank(messages))
+
+    def blank(self, messages: Iterable[str]) -> set[str]:
+        """The store's part of erasing them. Returns their conversations."""
         with self._store.transaction():
             rows = [row for each in messages for row in self._rows("id", each) if row.text is not None]
             for row in rows:
                 self._store.erase("message", row.id, {name: getattr(row, name) for name in _LINK})
-        self._on_erase({row.conversation for row in rows})
-
-    def erase_quotes(self) -> None:
-        """Her messages that bring up one which has been erased."""
-        query = (
-            "SELECT DISTINCT hers.id FROM message AS hers, json_each(hers.context, '$.quotes') AS quoted "
-            "WHERE hers.parent IS NULL AND hers.context LIKE '%takes_up%' "
-            "AND NOT EXISTS (SELECT 1 FROM message WHERE id = quoted.value AND text IS NOT NULL)"
-        )
-        if quoting := [id_ for (id_,) in self._store.sql(query)]:
-            self.erase_messages(quoting)
+        return {row.conversation for row in rows}
 
     def add(
         self,
@@ -129,13 +130,17 @@ class Conversations:
         parent: str | None,
         details: Mapping[str, Any] | None = None,
         row: str | None = None,
+        quotes: Iterable[str] = (),
     ) -> Message:
-        """Save a message under `parent`. With no conversation, it starts one."""
+        """Save a message under `parent`. With no conversation, it starts one.
+
+        It will be erased with any row that it `quotes`.
+        """
         with self._store.transaction():
             if conversation is None:
                 conversation = new_id()
                 self._store.write("conversation", conversation, {"created": iso(self._clock())})
-            said = {
+            said: dict[str, Any] = {
                 "conversation": conversation,
                 "parent": parent,
                 "position": self._next_position(),
@@ -143,6 +148,8 @@ class Conversations:
                 "text": text,
                 "time": iso(self._clock()),
             }
+            if sources := self._store.lineage(quotes) - {conversation}:
+                said["quotes"] = sorted(sources)
             row = row or new_id()
             self._store.write("message", row, {**said, **(details or {})}, derived_from=[conversation])
             return self.message(row)
@@ -161,7 +168,25 @@ class Conversations:
     def begin_unprompted(self, text: str, context: Mapping[str, Any], model: str | None = None) -> Message:
         """She speaks first."""
         details = {"finish": "complete", "kind": "small_talk", "model": model, "context": dict(context)}
-        return self.add("assistant", text, conversation=None, parent=None, details=details)
+        return self.add(
+            "assistant", text, conversation=None, parent=None, details=details, quotes=taken_from(context)
+        )
+
+    def put_after(self, reply: Message) -> None:
+        """Messages that were sent while she wrote her first reply go after it, and stay in its thread."""
+        query = (
+            "WITH RECURSIVE below (id) AS (SELECT id FROM message WHERE parent = ?1 AND id != ?2 UNION "
+            "SELECT message.id FROM below JOIN message ON parent = below.id LIMIT ?3) "
+            "SELECT id, parent, role, text IS NULL FROM below JOIN message USING (id) ORDER BY position"
+        )
+        with self._store.transaction():
+            below = self._store.sql(query, reply.parent, reply.id, _MOST_QUEUED)
+            answered = any(parent == reply.parent and role != "user" for _, parent, role, _ in below)
+            if answered or len(below) == _MOST_QUEUED or any(erased for *_, erased in below):
+                return
+            for id_, parent, _, _ in below:
+                moved = {"parent": reply.id} if parent == reply.parent else {}
+                self._store.write("message", id_, moved | {"position": self._next_position()})
 
     def taken_up(self, about: str, since: int) -> bool:
         """Whether she has brought it up after that position."""
@@ -192,7 +217,7 @@ class Conversations:
             "FROM chain JOIN message USING (id) WHERE depth < ?) SELECT * FROM chain"
         )
         rows = self._store.rows("message", f"JOIN ({chain}) USING (id) ORDER BY depth DESC", leaf, limit)
-        return list(map(as_message, rows))
+        return [as_message(with_passages(self._store, row)) for row in rows]
 
     def versions(self, message: Message) -> list[str]:
         """The ids of a message and its retries or edits, oldest first."""
@@ -226,8 +251,8 @@ class Conversations:
         )
         # Until it is named, it goes by its first words. They are not copied, so that they can be erased.
         query = (
-            f"SELECT id, title, (SELECT substr(text, 1, 500) {own} AND text != '' ORDER BY position LIMIT "
-            "1), "
+            "SELECT id, coalesce(title, (SELECT text FROM title WHERE title.conversation = chat.id)), "
+            f"(SELECT substr(text, 1, 500) {own} AND text != '' ORDER BY position LIMIT 1), "
             f"coalesce((SELECT time {own} ORDER BY position DESC LIMIT 1), created), binned "
             f"FROM ({chosen}) AS chat ORDER BY latest DESC"
         )
@@ -239,7 +264,8 @@ class Conversations:
         ]
 
     def _rows(self, column: str, value: str) -> list[Any]:
-        return self._store.rows("message", f"WHERE {column} = ?", value)
+        rows = self._store.rows("message", f"WHERE {column} = ?", value)
+        return [with_passages(self._store, row) for row in rows]
 
     def _change(self, conversation: str, **changed: Any) -> None:
         with self._store.transaction():

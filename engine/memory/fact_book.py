@@ -27,11 +27,12 @@ Undo = dict[str, dict[str, Any]]
 _KEPT = FactRow.forgotten.is_null()
 _CANDIDATE = FactRow.candidate == 1
 _CONFIRMED = FactRow.candidate.is_null() | (FactRow.candidate == 0)
+_SHOWN = FactRow.twin.is_null() | (FactRow.twin != "exact")
 _STATUSES: dict[Status, Any] = {
     "active": _KEPT & _CONFIRMED & FactRow.until.is_null(),
     "candidate": _KEPT & _CANDIDATE & FactRow.until.is_null(),
-    "retired": _KEPT & _CONFIRMED & FactRow.until.is_null(False),
-    "forgotten": ~_KEPT | (_CANDIDATE & FactRow.until.is_null(False)),
+    "retired": _KEPT & _CONFIRMED & FactRow.until.is_null(False) & _SHOWN,
+    "forgotten": (~_KEPT | (_CANDIDATE & FactRow.until.is_null(False))) & _SHOWN,
 }
 
 
@@ -101,7 +102,7 @@ class FactBook:
         """The latest first. With no status, every one."""
         if status not in (None, *get_args(Status)):
             raise InputError(f"A fact can be {', '.join(get_args(Status))}, but not {status!r}.")
-        return self._select(_STATUSES[status] if status else FactRow.text.is_null(False), limit)
+        return self._select(_STATUSES[status] if status else FactRow.text.is_null(False) & _SHOWN, limit)
 
     def count(self, status: Status = "active") -> int:
         return int(
@@ -114,8 +115,14 @@ class FactBook:
         return [fact for fact in found if fact.status == "active"]
 
     def before(self, fact: str) -> list[Fact]:
-        """Those that it took the place of."""
+        """Those that it took the place of, its twins included."""
         return self._select(FactRow.successor == fact)
+
+    def once_true(self, facts: Sequence[Fact]) -> list[Fact]:
+        """Those of them that have stopped being true, and did not merely give way to a twin."""
+        query = FactRow.id.in_([each.id for each in facts]) & FactRow.twin.is_null(False)
+        twins = self._select(query)
+        return [each for each in facts if each.status == "retired" and each not in twins]
 
     def worded(self, text: str) -> list[Fact]:
         return self._select(FactRow.text == text)
@@ -153,19 +160,21 @@ class FactBook:
     def holding(self, fact: str) -> list[Message]:
         """The user's messages whose turns hold it."""
         with self._store.transaction():
-            found = self.get(fact)
-            self._link_quotes(found)
-            rows = self._store.read(MentionRow.select().where(MentionRow.fact == found.id))
+            rows = self._mentions(self.get(fact))
             return list(map(self._conversations.message, dict.fromkeys(row.message for row in rows)))
 
     def erase(self, fact: str, *, turns: bool = False) -> None:
-        """Remove it from the disk, and with `turns` the turns that hold it. This cannot be undone."""
-        found = self.get(fact)
-        if turns:
-            asked = self.holding(found.id)
-            replies = [reply for each in asked for reply in self._conversations.replies(each.id)]
-            self._conversations.erase_messages(each.id for each in [*asked, *replies])
-        self._store.erase("fact", found.id)
+        """Remove it from the disk, and with `turns` the turns that hold it. This cannot be undone.
+
+        A turn that holds it, and that another device has yet to send, goes either way.
+        """
+        with self._store.transaction():
+            found = self.get(fact)
+            if turns:
+                self._conversations.blank(each.id for each in self.holding(found.id))
+            for row in () if turns else self._mentions(found):
+                self._store.erase("mention", row.id)
+            self._store.erase("fact", found.id)
         self._on_erase()
 
     def hidden(self) -> set[str]:
@@ -177,8 +186,11 @@ class FactBook:
         with self._store.transaction():
             for fact in facts:
                 row, fields = id_of(fact, message), {"fact": fact, "message": message, "stated": stated}
-                if not self._store.changes(row) and not self._store.is_erased(fact, message):
-                    self._store.write("mention", row, fields, derived_from=[fact, message])
+                # It outlives the fact, so that an erasure can be followed to its turn.
+                if not self._store.changes(row) and not self._store.is_erased(
+                    *self._store.lineage([message])
+                ):
+                    self._store.write("mention", row, fields, derived_from=[message])
 
     def statements(self, fact: str) -> list[str]:
         """The ids of the messages in which it was said."""
@@ -218,6 +230,15 @@ class FactBook:
     def _select(self, condition: Any, limit: int | None = None) -> list[Fact]:
         query = FactRow.select().where(condition).order_by(FactRow.position.desc()).limit(limit)
         return list(map(_fact, self._store.read(query)))
+
+    def _mentions(self, fact: Fact) -> list[Any]:
+        """Of it and of its twins."""
+        same = [fact]
+        for each in same:
+            self._link_quotes(each)
+            twins = self._select((FactRow.successor == each.id) & FactRow.twin.is_null(False))
+            same += [twin for twin in twins if twin not in same]
+        return self._store.read(MentionRow.select().where(MentionRow.fact.in_([each.id for each in same])))
 
     def _link_quotes(self, fact: Fact) -> None:
         """Messages that repeat it word for word, such as imported ones."""

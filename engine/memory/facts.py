@@ -183,7 +183,7 @@ class Facts(FactBook):
         said, undo = statement(text), Undo()
         pin = (pin or said.slot in _ALWAYS_PINNED) and not said.negated and len(self.pinned()) < MAX_PINNED
         if same:
-            revived: dict[str, Any] = dict.fromkeys(("candidate", "forgotten", "until", "successor"))
+            revived: dict[str, Any] = dict.fromkeys(("candidate", "forgotten", "until", "successor", "twin"))
             pinned = {"pinned": True} if pin and same.status != "active" else {}
             fact = self.change(
                 undo, same.id, confidence=max(same.confidence, confidence), **revived, **pinned

@@ -132,7 +132,10 @@ class Gleaning:
             contested = any(fact.status == "active" for fact, _ in known)
             if same is None:
                 source = {"source": message.id, "since": message.time}
-                same = facts.create({}, text, confidence=PASSING, candidate=True, **source)
+                with self._store.transaction():
+                    if not self._store.sql("SELECT 1 FROM message WHERE id = ? AND text > ''", message.id):
+                        return  # it was erased just now
+                    same = facts.create({}, text, confidence=PASSING, candidate=True, **source)
             elif same.status == "forgotten":
                 continue
             elif same.status == "candidate" and self._recurs(same, message) and not contested:

@@ -1,6 +1,6 @@
 """Turns: replies with the record of how they were made."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -8,7 +8,9 @@ from peewee import Tuple, fn
 
 from engine.errors import InputError, NotFoundError
 from engine.memory.actions import Actions
-from engine.memory.conversations import Conversations, record
+from engine.memory.conversations import Conversations, record, taken_from
+from engine.memory.passages import keep_passages, with_passages, without_passages
+from engine.memory.quotations import quoted_by
 from engine.review.confidence import confidence
 from engine.store import trace
 from engine.store.change import fold, new_id
@@ -34,6 +36,7 @@ _STORED = (
     "finish", "model", "mood", "kind", "risk", "hedged", "rounds", "tools", "flags", "specifics",
     "second_look", "attempts", "usage", "timing", "sources", "device", "drafts", "emphasis",
 )  # fmt: skip
+_EARLIER = 40  # messages in which a name or a number of hers is looked for
 
 
 class History:
@@ -49,14 +52,17 @@ class History:
         context: Mapping[str, Any] | None = None,
         facts: Sequence[str] = (),
         unmeasured: str = "",
+        quotes: Iterable[str] = (),
+        background: str = "",
     ) -> Turn:
         """Save `turn` as the reply to `question`, and return it as it will always read back.
 
         With no `model`, code wrote it. `context` is left for the next message. `facts` are ids, so that
-        erasing one leaves no copy here. `unmeasured` is her answer, if it has no tokens.
+        erasing one leaves no copy here. `unmeasured` is her answer, if it has no tokens. It is erased with
+        any row that it `quotes`, or repeats from the `background` of her prompt.
         """
-        packed = trace.pack(turn.tokens)
-        kept, fields = trace.unpack(packed), asdict(replace(turn, tokens=()))
+        packed, stored = trace.pack(turn.tokens), without_passages(turn)
+        kept, fields = trace.unpack(packed), asdict(replace(stored, tokens=()))
         answer = "".join(token.text for token in turn.tokens) or unmeasured
         start = turn.reply.rfind(answer.rstrip()) if answer and answer != turn.reply else -1
         details = {name: fields[name] for name in _STORED if fields[name] not in (None, ())} | {
@@ -68,6 +74,12 @@ class History:
             "persona": None if turn.persona == LUNA else turn.persona,
         }
         details = {name: value for name, value in details.items() if value not in (None, "", {}, [])}
+        earlier = self._conversations.thread(question.parent, _EARLIER) if turn.model else []
+        quotes = [
+            *quotes,
+            *taken_from(context or {}),
+            *quoted_by(self._store, turn, stored, earlier, background),
+        ]
         with self._store.transaction():
             reply = self._conversations.add(
                 "assistant",
@@ -76,7 +88,10 @@ class History:
                 parent=question.id,
                 details=details,
                 row=turn.id,
+                quotes=quotes,
             )
+            keep_passages(self._store, turn, stored)
+            self._conversations.put_after(reply)
             if turn.tokens:
                 self._store.write(
                     "trace", new_id(), {"message": reply.id, "tokens": packed}, derived_from=[reply.id]
@@ -136,7 +151,7 @@ class History:
     def _turn(self, row: Any) -> Turn:
         if row.role != "assistant":
             return Turn(row.id, row.conversation, row.time, row.text, "", "unanswered")
-        above = self._conversations.thread(row.parent, limit=1)
+        above, row = self._conversations.thread(row.parent, limit=1), with_passages(self._store, row)
         return Turn(
             id=row.id,
             conversation=row.conversation,

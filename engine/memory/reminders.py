@@ -4,13 +4,15 @@ A row says when it is for, and up to when the user has dealt with it. What is du
 clock, so nothing has to run for a reminder to fall due. That it has rung is this device's own note.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from engine.clock import Clock, after_seconds, iso
+from peewee import fn
+
+from engine.clock import Clock, after_seconds, iso, microseconds
 from engine.errors import InputError
 from engine.language.calendar import length_words, moment_words
 from engine.language.repeats import Repeat
@@ -26,6 +28,8 @@ MAX_TEXT = 500
 MAX_OPEN = 500
 SNOOZE = 600
 _LATE = 60  # seconds, after which a first ring counts as missed
+_SKEW = 600  # seconds by which two devices' clocks may differ
+_ANSWER = ("snoozed", "dismissed")
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,8 @@ def _timing(when: When) -> dict[str, Any]:
 
 
 class Reminders:
-    def __init__(self, store: Store, clock: Clock) -> None:
+    def __init__(self, store: Store, clock: Clock, on_erase: Callable[[], None]) -> None:
+        self._on_erase = on_erase
         self._store = store
         self._clock = clock
 
@@ -114,11 +119,7 @@ class Reminders:
 
     def past(self, limit: int = 50) -> list[Reminder]:
         """Those that are done or cancelled, latest first."""
-        query = (
-            ReminderRow.select()
-            .where(ReminderRow.closed.is_null(False))
-            .order_by(ReminderRow.closed_at.desc())
-        )
+        query = ReminderRow.select().where(~self._is_open()).order_by(ReminderRow.closed_at.desc())
         now = self._clock()
         return [self._reminder(row, now) for row in self._store.read(query.limit(limit))]
 
@@ -131,7 +132,22 @@ class Reminders:
     ) -> Reminder:
         row = self._row(reminder)
         fields = {} if when is None else _timing(self._read(when, row.sort)) | {"seconds": None}
-        return self._write(row.id, fields | ({} if text is None else {"text": self._checked(text, row.sort)}))
+        fields |= {} if text is None else {"text": self._checked(text, row.sort)}
+        return self._write(row.id, fields) if fields else self.get(row.id)
+
+    def set_again(self, reminder: str, *, text: str | None = None, when: When | None = None) -> Reminder:
+        """One that is over. With no `when` it keeps its time, and a timer starts afresh."""
+        now, row = self._clock(), self._row(reminder)
+        start = datetime.fromisoformat(row.start)
+        repeat = record(Repeat, row.repeat) if row.repeat else None
+        if when is None and row.seconds:
+            timing = _timing(When(after_seconds(now, row.seconds, now)))
+            return self._write(self.change(row.id, text=text).id, timing)
+        if when is None:
+            if not (at := repeat.around(start, now)[1] if repeat else start) or at <= now:
+                raise InputError("Its time has passed. Say when it should ring.")
+            when = When(at, repeat)
+        return self.change(row.id, text=text, when=when)
 
     def snooze(self, reminder: str, seconds: float = SNOOZE) -> Reminder:
         """Put off one ring: from now if it is due, else from when it would have rung.
@@ -159,6 +175,7 @@ class Reminders:
         row = self._row(reminder).id
         self._store.set_local(f"rung:{row}", None)
         self._store.erase("reminder", row)
+        self._on_erase()
 
     def state(self, reminder: str) -> dict[str, Any]:
         """The fields that `restore` puts back."""
@@ -174,11 +191,11 @@ class Reminders:
     def ring(self) -> list[Reminder]:
         """Those that have fallen due since they last rang here. Each is returned once, to one process."""
         fresh = [each for each in self.open() if each.waiting and self._rung(each.id, each.at) is None]
-        rung = []
+        rung, now = [], self._clock().timestamp()
         for each in fresh:
             with self._store.transaction():
                 if self._rung(each.id, each.at) is None:
-                    self._store.set_local(f"rung:{each.id}", [each.at.timestamp(), each.status])
+                    self._store.set_local(f"rung:{each.id}", [each.at.timestamp(), each.status, now])
                     rung.append(each)
         return rung
 
@@ -192,8 +209,27 @@ class Reminders:
                     self._store.write("receipt", receipt, fields, derived_from=[row.id])
 
     def _rung(self, reminder: str, due: datetime) -> Status | None:
-        when, status = self._store.local(f"rung:{reminder}") or (None, None)
-        return status if when == due.timestamp() else None
+        """It does not count if it rang while the clock was ahead."""
+        when, status, *rang = self._store.local(f"rung:{reminder}") or (None, None)
+        early = any(at > self._clock().timestamp() + _LATE for at in rang)
+        return status if when == due.timestamp() and not early else None
+
+    def _as_of_now(self, row: Any) -> Any:
+        """Without what was done while a clock was ahead, which would silence it."""
+        limit = (now := self._clock()) + timedelta(seconds=_SKEW)
+        if row.repeat and row.created and datetime.fromisoformat(row.created) > now + timedelta(days=1):
+            row.start = iso(record(Repeat, row.repeat).wound_back(datetime.fromisoformat(row.start), now))
+        if row.closed == "done" and (row.closed_at or 0) > limit.timestamp():
+            row.closed = None
+        if any((time := getattr(row, name)) and datetime.fromisoformat(time) > limit for name in _ANSWER):
+            changes = self._store.changes(row.id)
+            sound = [each for each in changes if each.fields.get("at", each.stamp) <= microseconds(limit)]
+            row.snoozed, row.dismissed = map(fold(sound).get, _ANSWER)
+        return row
+
+    def _is_open(self) -> Any:
+        ahead = fn.coalesce(ReminderRow.closed_at, 0) > self._clock().timestamp() + _SKEW
+        return ReminderRow.closed.is_null() | ((ReminderRow.closed == "done") & ahead)
 
     def _reminder(self, row: Any, now: datetime) -> Reminder:
         start, snoozed, dismissed = (
@@ -204,7 +240,8 @@ class Reminders:
         times = [start]
         if repeat:
             first = datetime.fromisoformat(row.start)
-            times = [at for at in repeat.around(first, max(now, dismissed or now)) if at]
+            upto = datetime.fromtimestamp(row.closed_at, now.tzinfo) if row.closed and row.closed_at else now
+            times = [at for at in repeat.around(first, max(upto, dismissed or upto)) if at]
         live = [at for at in times if not dismissed or at.timestamp() > dismissed.timestamp()]
         live = sorted(live + [snoozed] * bool(snoozed), key=datetime.timestamp)
         gone = [at for at in live if at.timestamp() <= now.timestamp()]
@@ -244,8 +281,8 @@ class Reminders:
         return text
 
     def _open_rows(self) -> list[Any]:
-        query = ReminderRow.select().where(ReminderRow.closed.is_null() & ReminderRow.created.is_null(False))
-        return self._store.read(query)
+        query = ReminderRow.select().where(self._is_open() & ReminderRow.created.is_null(False))
+        return list(map(self._as_of_now, self._store.read(query)))
 
     def _row(self, reminder: str) -> Any:
         rows = self._store.read(ReminderRow.select().where(ReminderRow.id.startswith(reminder)).limit(2))
@@ -253,7 +290,7 @@ class Reminders:
             raise InputError(
                 f"There is {'more than one' if rows else 'no'} reminder with the id {reminder!r}."
             )
-        return rows[0]
+        return self._as_of_now(rows[0])
 
     def _still_open(self, reminder: str) -> Reminder:
         if (found := self.get(reminder)).status in ("done", "cancelled"):
@@ -264,5 +301,6 @@ class Reminders:
         return self.restore(reminder, {"closed": how})
 
     def _write(self, reminder: str, fields: Mapping[str, Any]) -> Reminder:
-        self._store.write("reminder", reminder, fields)
+        # A change's own stamp follows the one before it, however far ahead that was.
+        self._store.write("reminder", reminder, {**fields, "at": microseconds(self._clock())})
         return self.get(reminder)

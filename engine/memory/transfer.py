@@ -3,17 +3,18 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
 from engine.clock import Clock, microseconds
 from engine.errors import InputError
-from engine.files import disk_errors, replacing, typed_path
+from engine.files import typed_path, write_private
 from engine.language.words import shortened
 from engine.memory import transcripts
-from engine.memory.conversations import MAX_TITLE, Conversations, plain_text
+from engine.memory.conversations import MAX_TITLE, Conversations, as_message, plain_text
+from engine.memory.fact_book import FactBook
 from engine.memory.transcripts import Transcript
 from engine.search.indexer import Progress
 from engine.store.change import id_of
@@ -43,7 +44,10 @@ class Imported:
 
 
 class Transfer:
-    def __init__(self, store: Store, clock: Clock, conversations: Conversations, home: Path) -> None:
+    def __init__(
+        self, store: Store, clock: Clock, conversations: Conversations, facts: FactBook, home: Path
+    ) -> None:
+        self._facts = facts
         self._store = store
         self._clock = clock
         self._conversations = conversations
@@ -70,32 +74,42 @@ class Transfer:
                     conversation = fields["conversation"]
                     if not self._store.changes(row):
                         if not self._store.changes(conversation):
-                            self._store.write("conversation", conversation, about)
+                            self._begin(conversation, row, **about)
                         self._store.write("message", row, fields, derived_from=[conversation])
                         added += 1
                         touched.add(conversation)
         return Imported(len(touched), added, total - added)
 
-    def export_file(self, path: str | Path, conversation: str | None = None) -> Path:
-        """As Markdown, a JSON array or JSON lines, by the name's ending. The bin is left out."""
+    def export_file(
+        self, path: str | Path, conversation: str | None = None, *, forgotten: bool = False
+    ) -> Path:
+        """As Markdown, a JSON array or JSON lines, by the name's ending.
+
+        The bin is left out, and so, without `forgotten`, are the turns of forgotten facts.
+        """
         file = typed_path(path)
         if file.suffix.lower() not in _FORMS:
             raise InputError(f"End the name with .md, .json or .jsonl, to say what {file.name} should hold.")
         if file.parent.resolve() == self._home.resolve():
             raise InputError("That is Luna's own data folder. Export to another.")
-        pieces = self.exported(_FORMS[file.suffix.lower()], conversation)
-        with disk_errors(f"write {file}"), replacing(file) as scratch, scratch.open("wb") as out:
-            out.writelines(piece.encode() for piece in pieces)
+        pieces = self.exported(_FORMS[file.suffix.lower()], conversation, forgotten=forgotten)
+        write_private(file, (piece.encode() for piece in pieces))
         return file
 
-    def exported(self, form: Form, conversation: str | None = None) -> Iterator[str]:
+    def exported(
+        self, form: Form, conversation: str | None = None, *, forgotten: bool = False
+    ) -> Iterator[str]:
         """Markdown has the branch on show. JSON has every branch, and can be imported again."""
         store = self._conversations
         chosen = [store.get(conversation)] if conversation else store.recent(limit=_ALL)[::-1]
+        hidden = set() if forgotten else self._facts.hidden()
+        chosen = [self._titled(each, hidden) for each in chosen]
         if form == "md":
-            yield from (piece for each in chosen for piece in self._markdown(each))
+            yield from (piece for each in chosen for piece in self._markdown(each, hidden))
             return
-        lines = (json.dumps(line, ensure_ascii=False) for each in chosen for line in self._lines(each))
+        lines = (
+            json.dumps(line, ensure_ascii=False) for each in chosen for line in self._lines(each, hidden)
+        )
         lines = (line.translate({0x85: r"\u0085", 0x2028: r"\u2028", 0x2029: r"\u2029"}) for line in lines)
         if form == "jsonl":
             yield from (f"{line}\n" for line in lines)
@@ -104,20 +118,35 @@ class Transfer:
             yield from (f"{',' * bool(number)}\n{line}" for number, line in enumerate(lines))
             yield "\n]\n"
 
-    def _markdown(self, conversation: Conversation) -> Iterator[str]:
+    def _begin(self, conversation: str, first: str, created: str, title: str = "") -> None:
+        self._store.write("conversation", conversation, {"created": created})
+        if title:
+            fields = {"conversation": conversation, "text": title}
+            self._store.write("title", id_of(first, "title"), fields, derived_from=[conversation, first])
+
+    def _titled(self, conversation: Conversation, hidden: set[str]) -> Conversation:
+        """A chat that the user has not named goes by its first words, which may be forgotten."""
+        query = (
+            "SELECT message.id, parent FROM message JOIN conversation ON conversation.id = conversation "
+            "WHERE conversation = ? AND title IS NULL AND text != '' ORDER BY position LIMIT 1"
+        )
+        first = self._store.sql(query, conversation.id) if hidden else []
+        return replace(conversation, title="Untitled") if first and hidden & set(first[0]) else conversation
+
+    def _markdown(self, conversation: Conversation, hidden: set[str]) -> Iterator[str]:
         yield f"# {conversation.title}\n\n"
         for each in self._conversations.thread(self._conversations.leaf(conversation.id), _ALL):
-            who, text = "You" if each.role == "user" else "Luna", each.text
+            who, text = "You" if each.role == "user" else "Luna", each.text * (not each.is_among(hidden))
             text += "\n```" * (text.count("```") % 2)  # a reply that was cut off would swallow the rest
             yield f"**{who}**, {each.time[:16].replace('T', ' ')}\n\n{text}\n\n" if text else ""
 
-    def _lines(self, conversation: Conversation) -> Iterator[dict[str, Any]]:
+    def _lines(self, conversation: Conversation, hidden: set[str]) -> Iterator[dict[str, Any]]:
         query = MessageRow.select().where(MessageRow.conversation == conversation.id)
         for row in self._store.read(query.order_by(MessageRow.position, MessageRow.id)):
             said = {
                 "conversation": conversation.id,
                 "role": row.role,
-                "text": row.text or "",
+                "text": "" if as_message(row).is_among(hidden) else row.text or "",
                 "time": row.time,
             }
             ref = {} if row.ref is None else {"ref": row.ref}

@@ -35,10 +35,12 @@ def tidy(store: Store, facts: Facts) -> Iterator[Fact | None]:
                 outdated = [old for old, how in earlier if how == "replaces"]
                 if len(outdated) > 1 and said.holds == "usually one":  # which of the two cars?
                     outdated = []
-                for old in [*outdated, *(old for old, how in earlier if how == "same")]:
+                same = [old for old, how in earlier if how == "same"]
+                for old in [*outdated, *same]:
                     if not remainder(statement(old.text), said):
                         with store.transaction():
                             retired = facts.end({}, old, fact.id)
+                            facts.change({}, old.id, twin="reworded" if old in same else None)
                             if old.pinned and not said.negated:
                                 facts.change({}, fact.id, pinned=True)
                         yield retired
@@ -50,7 +52,7 @@ def tidy(store: Store, facts: Facts) -> Iterator[Fact | None]:
 def mend(store: Store, facts: FactBook) -> None:
     """Word-for-word twins, and cycles. Each device follows the same rule, so they cannot disagree."""
     for rows in _cycles(store):
-        facts.change({}, rows[-1], until=None, successor=None)
+        facts.change({}, rows[-1], until=None, successor=None, twin=None)
     twins = f"SELECT {_WORDING} FROM fact WHERE {_LIVE} GROUP BY 1 HAVING count(*) > 1"
     for (wording,) in store.sql(twins):
         query = (
@@ -63,6 +65,19 @@ def mend(store: Store, facts: FactBook) -> None:
                 facts.end({}, other, same[0].id)
                 if other.pinned:
                     facts.change({}, same[0].id, pinned=True)
+                if other.confidence > same[0].confidence:
+                    facts.change({}, same[0].id, confidence=other.confidence)
+    _mark_twins(store, facts)
+
+
+def _mark_twins(store: Store, facts: FactBook) -> None:
+    """Those that gave way to a fact in the same words."""
+    query = (
+        f"SELECT id FROM fact AS old WHERE successor > '' AND twin IS NULL AND {_WORDING} = "
+        f"(SELECT {_WORDING} FROM fact WHERE id = old.successor)"
+    )
+    for (row,) in store.sql(query):
+        facts.change({}, row, twin="exact")
 
 
 def _cycles(store: Store) -> list[list[str]]:

@@ -10,9 +10,8 @@ from typing import Any
 from engine.errors import InputError
 from engine.files import disk_errors, replacing
 from engine.search.index import Entry
+from engine.types import FROM_DESKTOP
 
-FOLDER = "desktop:"
-"""It stands for their folder, and opens each one's path."""
 _NAME = re.compile("[0-9a-f]{32}")
 
 
@@ -34,7 +33,7 @@ class Copies:
         """Its path and its passages. One that is damaged is deleted, and so is copied again."""
         try:
             note = json.loads(self._path(name).read_bytes())
-            return FOLDER + note["path"], [Entry(*each[:3]) for each in note["passages"]]
+            return FROM_DESKTOP + note["path"], [Entry(*each[:3]) for each in note["passages"]]
         except (OSError, ValueError, KeyError, TypeError):
             self.drop([name])
             return None

@@ -2,14 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from engine.errors import InputError
 from engine.files import typed_path
-from engine.notes.copies import FOLDER, Copies
+from engine.notes.copies import Copies
 from engine.notes.document import entries
 from engine.notes.imports import bring_in
 from engine.notes.readers import read
@@ -17,6 +17,7 @@ from engine.notes.walk import Found, walk
 from engine.search.index import Entry, Index
 from engine.search.indexer import Progress
 from engine.settings import Settings
+from engine.types import FROM_DESKTOP
 
 _SETTING, _SHARED = "note_folders", "shared"
 _AWAY = "It cannot be reached. She keeps what she had read until it is back, or you remove it."
@@ -48,8 +49,15 @@ class Folders:
     """With no settings there are none, as for a guest."""
 
     def __init__(
-        self, index: Index, settings: Settings | None, own: Path, copies: Copies | None = None
+        self,
+        index: Index,
+        settings: Settings | None,
+        own: Path,
+        copies: Copies | None = None,
+        on_gone: Callable[[list[str], bool, bool], None] = lambda *_: None,
     ) -> None:
+        """`on_gone` is given notes that have gone, if they were shared, and if their quotations go."""
+        self._on_gone = on_gone
         self.copies = copies
         self._index = index
         self._db = index.db
@@ -93,8 +101,21 @@ class Folders:
             raise InputError("A guest has no notes.")
         return [self.add(each) for each in bring_in(list(map(typed_path, files)), self._imported)]
 
-    def remove(self, typed: str | Path) -> str:
-        path = self._set(typed, None)
+    def remove(self, typed: str | Path, *, keep_replies: bool = False) -> str:
+        """Its passages leave the turns that drew on them. A reply that quotes one word for word goes too."""
+        path = self._chosen(typed)
+        files = [key for (key,) in self._db.sql("SELECT path FROM file WHERE folder = ?", _key(path))]
+        self._on_gone(files, path in self._shared(), not keep_replies)
+        return self._stop_reading(path)
+
+    def clear(self) -> None:
+        """For when every chat has been erased."""
+        for path in self.paths():
+            self._stop_reading(path)
+        self.drop_copies()
+
+    def _stop_reading(self, path: str) -> str:
+        self._set(path, None)
         if Path(path).parent == self._imported:
             shutil.rmtree(path, ignore_errors=True)
         self._drop_unchosen()
@@ -130,8 +151,8 @@ class Folders:
             )
             for path, (indexed, skipped) in counts.items()
         ]
-        copied = self._db.sql(query, FOLDER)[0][0]
-        return own + [Folder(FOLDER, copied, 0, None, copied=True)] * bool(copied)
+        copied = self._db.sql(query, FROM_DESKTOP)[0][0]
+        return own + [Folder(FROM_DESKTOP, copied, 0, None, copied=True)] * bool(copied)
 
     def files(self, under: str = "", *, skipped: bool = False, limit: int = -1) -> list[NoteFile]:
         inside = "(?1 = '' OR path = ?1 OR instr(path, ?2) = 1) AND (reason IS NOT NULL OR NOT ?3)"
@@ -150,20 +171,28 @@ class Folders:
             if (found := self._walk(Path(folder), bool(known))) is None:
                 continue
             changed = [each for each in found if known.get(each.key) != each.stamp]
-            for gone in known.keys() - {each.key for each in found}:
-                self._drop(gone)
+            if gone := sorted(known.keys() - {each.key for each in found}):
+                self._on_gone(gone, folder in self._shared(), False)
+                self._db.set("scrub", 1)
+            for path in gone:
+                self._drop(path)
             for done, each in enumerate(changed):
                 yield Progress("Reading notes", done, len(changed))
                 if folder not in self.paths():
                     break
                 self._take(each, folder)
 
-    def _set(self, typed: str | Path, value: object) -> str:
+    def _chosen(self, typed: str | Path) -> str:
         given = typed_path(typed)
         path = str(given) if str(given) in self.paths() else os.path.realpath(given)
-        if self._settings is None or path not in self.paths():
+        if path not in self.paths():
             raise InputError(f"{path} is not one of the notes folders.")
-        self._settings.set_entry(_SETTING, path, value)
+        return path
+
+    def _set(self, typed: str | Path, value: object) -> str:
+        path = self._chosen(typed)
+        if self._settings:
+            self._settings.set_entry(_SETTING, path, value)
         return path
 
     def _shared(self) -> list[str]:
@@ -172,14 +201,14 @@ class Folders:
 
     def _scan_copies(self, copies: Copies) -> Iterator[Progress]:
         query, names = "SELECT stamp, path FROM file WHERE folder = ?", copies.names()
-        fresh = sorted(names - dict(self._db.sql(query, FOLDER)).keys())
+        fresh = sorted(names - dict(self._db.sql(query, FROM_DESKTOP)).keys())
         for done, name in enumerate(fresh):
             yield Progress("Reading notes", done, len(fresh))
             if note := copies.read(name):
                 with self._db.transaction():
                     self._index.put("note", *note)
-                    self._db.sql("REPLACE INTO file VALUES (?, ?, ?, NULL)", note[0], FOLDER, name)
-        for name, path in self._db.sql(query, FOLDER):
+                    self._db.sql("REPLACE INTO file VALUES (?, ?, ?, NULL)", note[0], FROM_DESKTOP, name)
+        for name, path in self._db.sql(query, FROM_DESKTOP):
             if name not in names:
                 self._drop(path)
                 self._db.set("scrub", 1)
@@ -230,7 +259,7 @@ class Folders:
             self._db.sql("DELETE FROM file WHERE path = ?", key)
 
     def _drop_unchosen(self) -> None:
-        chosen = {FOLDER, *map(_key, self.paths())}
+        chosen = {FROM_DESKTOP, *map(_key, self.paths())}
         for folder in {folder for (folder,) in self._db.sql("SELECT DISTINCT folder FROM file")} - chosen:
             with self._db.transaction():
                 for (key,) in self._db.sql("SELECT path FROM file WHERE folder = ?", folder):

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import TypeVar
 
 from engine.clock import Clock, iso
 from engine.errors import DamagedError, StoreError
@@ -20,6 +21,7 @@ from engine.store.connection import delete_database
 from engine.store.store import Store
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 KEY = "backup"
 """In the store's `local` table, the backup's name. In the backup's own, how far it has got."""
 _SPARE = 200_000_000  # bytes of the disk that it never takes
@@ -36,6 +38,8 @@ class Backup:
     """Its name is kept in the store, so a store that starts afresh leaves an earlier one's backup alone."""
 
     def __init__(self, store: Store, folder: Path, clock: Clock) -> None:
+        self.problem: str | None = None
+        """Why it could not be made, the last time that this process tried."""
         self._store = store
         self._folder = folder
         self._clock = clock
@@ -102,10 +106,12 @@ class Backup:
             log.warning("The backup could not take an erasure, so it will be made again: %s", error)
         self.delete()
 
-    def change(self, how: Callable[[Store], object]) -> None:
+    def change(self, how: Callable[[Store], T]) -> T | None:
+        """None if there is no backup. An erasure waits for `how`, so it must be brief."""
         if path := self.path:
             with self._opened(path) as copy:
-                how(copy)
+                return how(copy)
+        return None
 
     def delete(self) -> None:
         with self._lock:
@@ -128,8 +134,10 @@ class Backup:
     def _read_back(self, path: Path, carry_on: Callable[[], bool]) -> None:
         """A part each day, in turn, so that damage is found before the backup is needed."""
         for _ in range(_READ_BACK // _AT_ONCE):
+            if not carry_on():  # which may wait for a turn, and so is asked with no lock held
+                return
             with self._lock:
-                if not carry_on() or not path.exists():
+                if not path.exists():
                     return
                 with self._opened(path) as copy:
                     rows = copy.checked(copy.local(_VERIFIED) or 0, _AT_ONCE)
@@ -148,7 +156,7 @@ class Backup:
         """One batch. True if that was the last."""
         with disk_errors("make the daily backup"):
             if shutil.disk_usage(self._folder).free < _SPARE:
-                raise StoreError("The disk is nearly full, so the daily backup waits.")
+                raise StoreError("The disk is nearly full, so it waits for more room.")
         rows = self._store.checked(self._place(copy), _AT_ONCE)
         with copy.transaction():
             copy.merge(change for _, change in rows)

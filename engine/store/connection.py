@@ -108,6 +108,13 @@ def _has_our_tables(db: Any) -> bool:
 
 def connect(file: Path | None) -> Any:
     """One connection, for all threads: the store takes turns on it."""
+    try:
+        return _connect(file, "normal")
+    except DiskFullError:  # sharing the file takes a second one, and reading it alone does not
+        return _connect(file, "exclusive")
+
+
+def _connect(file: Path | None, locking: str) -> Any:
     path = file or Path(":memory:")
     if file:
         with disk_errors(f"open {path}"):
@@ -118,6 +125,7 @@ def connect(file: Path | None) -> Any:
     try:
         with reading(path):
             db.connect()
+            db.pragma("locking_mode", locking)
             schema_version(db, path)  # before anything that writes
             use_wal(db.connection())
             db.pragma("synchronous", "full")

@@ -125,4 +125,12 @@ MIGRATIONS: list[str] = [
     CREATE TABLE persona (id TEXT PRIMARY KEY, name TEXT, capsule TEXT, position INTEGER);
     CREATE TABLE trait (id TEXT PRIMARY KEY, name TEXT, value REAL, locked INTEGER, position INTEGER);
     """,
+    # 7
+    """
+    ALTER TABLE message ADD COLUMN quotes TEXT;
+    CREATE INDEX message_quotes ON message (quotes) WHERE quotes IS NOT NULL;
+    ALTER TABLE fact ADD COLUMN twin TEXT;
+    CREATE TABLE title (id TEXT PRIMARY KEY, conversation TEXT, text TEXT);
+    CREATE INDEX title_conversation ON title (conversation);
+    """,
 ]

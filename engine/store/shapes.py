@@ -73,6 +73,7 @@ _REPEAT = _record(
     day=_maybe(_between(1, 31)),
     month=_maybe(_between(1, 12)),
     until=_maybe(_time),
+    zone=_maybe(_TEXT),
 )
 _LEARNED = {"time": _time, "messages": _IDS}
 _SHAPES: dict[str, dict[str, Shape]] = {
@@ -92,8 +93,10 @@ _SHAPES: dict[str, dict[str, Shape]] = {
         "emphasis": _list_of(_record(start=_WHOLE, end=_WHOLE)),
         "sources": _list_of(_record(path=_TEXT, text=_TEXT)),
         "facts": _IDS,
+        "quotes": _IDS,
         "told": _list_of(_tuple(_TEXT, _TEXT)),
     },
+    "passage": {"text": _TEXT},
     "reminder": {
         "text": _TEXT,
         "sort": _TEXT,

@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -28,6 +29,7 @@ from engine.store.shapes import check_shapes
 from engine.store.tables import KINDS, ConflictRow, DerivationRow, ErasedRow, LocalRow, Table, columns, layout
 
 _SCRUB_PENDING = "scrub_pending"
+_SEEN: ContextVar[int | None] = ContextVar("seen", default=None)
 
 
 class Store:
@@ -91,14 +93,27 @@ class Store:
         with self.transaction():
             earlier = self.changes(row)
             # Each change names every ancestor, so a late arrival can be judged on its own.
-            sources = set(derived_from)
-            for change in [*earlier, *(change for source in sources for change in self.changes(source))]:
-                sources |= set(change.derived_from)
+            sources = self.lineage(derived_from).union(*(change.derived_from for change in earlier))
             if self.is_erased(row, *sources):
                 raise InputError("That has been erased, so it cannot be changed.")
-            replaces = {change.id for field in fields for change in standing(earlier, field)}
+            seen = earlier if (place := _SEEN.get()) is None else self.changes(row, until=place)
+            replaces = {change.id for field in fields for change in standing(seen, field)}
             stamp = self._stamp(earlier)
             self._add(Change.make(kind, row, stamp, fields, replaces=replaces, derived_from=sources))
+
+    @contextmanager
+    def as_of(self, place: int) -> Iterator[None]:
+        """For a form that was opened at that place in the log. What has come since makes a conflict."""
+        token = _SEEN.set(place)
+        try:
+            yield
+        finally:
+            _SEEN.reset(token)
+
+    def lineage(self, rows: Iterable[str]) -> set[str]:
+        """Those rows, and all that they derive from."""
+        rows = set(rows)
+        return rows.union(*(change.derived_from for row in rows for change in self.changes(row)))
 
     def erase(self, kind: str, row: str, link: Mapping[str, Any] | None = None) -> None:
         """Remove a row and all that derives from it, for good, leaving a tombstone with no content.
@@ -120,8 +135,9 @@ class Store:
         self.scrub()
         return added
 
-    def changes(self, row: str) -> list[Change]:
-        return [Change.parse(body) for (body,) in self.sql("SELECT body FROM change WHERE row = ?", row)]
+    def changes(self, row: str, until: int | None = None) -> list[Change]:
+        query = "SELECT body FROM change WHERE row = ? AND +seq <= coalesce(?, seq)"
+        return [Change.parse(body) for (body,) in self.sql(query, row, until)]
 
     def changed_since(self, kind: str, seq: int, limit: int) -> tuple[list[str], int]:
         """The rows of a kind that the next `limit` changes touched, and the place of the last of those."""

@@ -76,6 +76,14 @@ class ConversationRow(Table):
     shown_at = IntegerField()
 
 
+class TitleRow(Table):
+    """The name that another program gave a chat, from its first words."""
+
+    id = TextField(primary_key=True)
+    conversation = TextField()
+    text = TextField()
+
+
 class MessageRow(Table):
     id = TextField(primary_key=True)
     conversation = TextField()
@@ -111,6 +119,8 @@ class MessageRow(Table):
     drafts = JsonField()
     emphasis = JsonField()
     told = JsonField()
+    quotes = JsonField()
+    """The rows whose words it repeats. It is erased with any of them, and keeps its place."""
     # These came with an import.
     ref = JsonField()
     imported = BooleanField()
@@ -169,6 +179,8 @@ class FactRow(Table):
     candidate = BooleanField()
     asked = TextField()
     forgotten = TextField()
+    twin = TextField()
+    """It was retired because its successor says the same: "exact", or "reworded"."""
 
 
 class MentionRow(Table):
@@ -261,6 +273,7 @@ class TraitRow(Table):
 _HOLDS: dict[type, Any] = {TextField: str, IntegerField: int, FloatField: int | float, BooleanField: int}
 KINDS: dict[str, type[Table]] = {
     "conversation": ConversationRow,
+    "title": TitleRow,
     "message": MessageRow,
     "trace": TraceRow,
     "reminder": ReminderRow,

@@ -39,6 +39,7 @@ class Lookups:
                 blocks.append(
                     "\n".join(filter(None, [day, *(_line(each, query, most) for each, most in around)]))
                 )
+        caller.quote(shown)
         return "\n\n".join(blocks) or "I found nothing about that in our conversations."
 
     def search_notes(self, caller: Caller, query: str) -> str:

@@ -12,6 +12,7 @@ from engine.language.calendar import clock_words, date_words, length_words, mome
 from engine.language.numbers import plain
 from engine.language.time_phrases import Parts, find_phrases
 from engine.language.when import DAY_PARTS, UnclearTimeError, When, day_of, read_parts, read_when, resolve
+from engine.language.zones import zones_of
 from engine.memory.reminders import SNOOZE, Reminder, Reminders, Sort
 from engine.tools.tool import Caller
 
@@ -150,7 +151,10 @@ class ReminderTools:
 
     def shift(self, caller: Caller, reminder: Reminder, seconds: float) -> str:
         at = after_seconds(reminder.at, seconds, self._clock())
+        zone = (self.store.state(reminder.id)["repeat"] or {}).get("zone")
+        at = at.astimezone(zones_of(zone)[0]) if zone else at
         parts = {"hour": at.hour, "minute": at.minute, "second": at.second, "half": "exact"}
+        parts |= {"zone": zone} if zone else {}
         day = {} if reminder.repeat else {"year": at.year, "month": at.month, "day": at.day}
         return self.move(caller, reminder, parts | day)
 

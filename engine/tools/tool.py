@@ -37,6 +37,9 @@ class Caller(Protocol):
     def did(self, text: str, how: str, undo: Any, about: Iterable[str] = ()) -> None:
         """Show the user a change, with the way to undo it."""
 
+    def quote(self, rows: Iterable[str]) -> None:
+        """The reply repeats their words, and so is erased with any of them."""
+
     def cite(self, sources: Iterable[dict[str, Any]], *, first: bool = False) -> None:
         """List passages among the turn's sources."""
 

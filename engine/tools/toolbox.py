@@ -39,6 +39,7 @@ _NEEDS = {
     **dict.fromkeys(("remember_fact", "update_fact", "forget_fact", "update_project"), "facts"),
     "search_history": "episodes",
     "search_notes": "notes",
+    "reflect_now": "lessons",
 }
 _FOR_GUESTS = ("get_datetime", "calculate", "introspect")
 

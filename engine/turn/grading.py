@@ -46,7 +46,7 @@ class Grading:
             Draft(work.answer, fault, confidence(work.tokens)),
             (work.tokens, work.unmeasured, work.finish, work.tail, work.told),
         )
-        # A model that has copied itself does so again if it can see the copy. A small one never stops.
+        # A model that has copied itself does so again if it can see the copy. A small one copies any.
         work.copied = [turns[at][0].id for at in grader.copied(work.question.text, work.answer, earlier)]
         work.clean_slate = bool(work.copied) and not able
         note = prompts()["again"].format(fault=grader.FAULTS[fault]) if able else ""

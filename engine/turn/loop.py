@@ -3,18 +3,20 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 from engine.behaviour import Behaviour
 from engine.clock import Clock
 from engine.commands.route import Outcome, Route
-from engine.commands.router import Router
+from engine.commands.router import Router, sure_caution
 from engine.errors import DiskFullError, LinkError, LunaError, ModelError, StoreError
 from engine.inference.seam import capable
 from engine.language.person import to_you
 from engine.memory.conversations import Conversations
 from engine.memory.gleaning import Gleaning
 from engine.memory.history import History
+from engine.memory.quotations import her_words
 from engine.memory.recipes import Recipes
 from engine.persona.capsule import Capsule
 from engine.persona.emphasis import emphasis
@@ -79,11 +81,9 @@ class TurnLoop:
 
     def route(self, text: str, previous: Message | None, capsule: Capsule) -> Route:
         """`previous` is her reply just before."""
-        return (
-            Route("skill", factual=False)
-            if capsule.task
-            else self._router.route(text, self._clock(), previous)
-        )
+        if capsule.task:
+            return Route("skill", factual=False, caution=sure_caution(text, self._clock()))
+        return self._router.route(text, self._clock(), previous, capsule.memory)
 
     def run(self, work: Work, before: Callable[[Route], None] = lambda _: None) -> Turn:
         """`before` sees the route before anything is done."""
@@ -123,6 +123,13 @@ class TurnLoop:
         self._second_look.take(work, again=False)
         work.caution = advice(self._speaker, work, self._router.caution(work.question.text, route))
         return self._record(work, words)
+
+    def keep_words(self, work: Work) -> None:
+        """After a failure: what the user has seen is saved, marked as interrupted."""
+        with suppress(LunaError):
+            saved = work.id in [each.id for each in self._conversations.replies(work.question.id)]
+            if not saved and work.cut_short():
+                self._record(work, None)
 
     def reply_at(self, parent: str | None) -> Message | None:
         """That message, if it is hers."""
@@ -179,7 +186,10 @@ class TurnLoop:
             if not (work.tools or work.answer or self._router.caution(work.question.text, route)):
                 raise
             # The turn is kept, because its steps were taken, its answer was written or it needs advice.
-            return None if work.answer else Outcome(f"I could not finish. {error}")
+            if work.answer:
+                return None
+            work.closing = f"I could not finish. {error}"
+            return None if work.cut_short() else Outcome(work.closing)
 
     def _by_model(self, work: Work, route: Route) -> Outcome | None:
         self._speaker.decide(work, ask=not (_greets(work) or (work.tools and not route.partly)))
@@ -210,6 +220,7 @@ class TurnLoop:
         plain = (
             work.kind in ("open", "small_talk") and work.finish == "complete" and "?" not in work.answer[-80:]
         )
+        plain = plain and "facts" in work.capsule.memory
         if not plain or work.hedge or work.closing or not (fact := self._gleaning.to_ask(work.question.id)):
             return {}
         work.closing = f"By the way, shall I remember that {to_you(fact.text)}?"
@@ -221,19 +232,30 @@ class TurnLoop:
         turn, facts = work.turn(outcome.text if outcome else None), [fact.id for fact in work.facts]
         context = outcome.context if outcome else context
         if turn.model and not work.capsule.task and self._behaviour.on("emphasis"):
-            start, marks = len(work.opening), emphasis(work.answer, work.tone)
+            start, marks = len(work.lost + work.opening), emphasis(work.answer, work.tone)
             turn = replace(
                 turn,
                 emphasis=tuple(
                     replace(each, start=start + each.start, end=start + each.end) for each in marks
                 ),
             )
+        background = "\n".join([work.tail[1], work.standing[1]]) if work.tail and work.standing else ""
+        record = partial(
+            self._history.record,
+            work.question,
+            turn,
+            context,
+            facts,
+            work.unmeasured,
+            work.quoted,
+            background,
+        )
         try:
-            saved = self._history.record(work.question, turn, context, facts, work.unmeasured)
+            saved = record()
         except DiskFullError:
             self._make_room()
-            saved = self._history.record(work.question, turn, context, facts, work.unmeasured)
+            saved = record()
         if work.facts:
             with suppress(DiskFullError):  # the reply is saved, and forgetting a fact looks for quotes again
-                self._recall.link(work, saved.reply)
+                self._recall.link(work, her_words(saved))
         return saved

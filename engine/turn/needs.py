@@ -43,7 +43,8 @@ _SET_APART = "app_"
 """Goes before a plugin's tool whose name starts as one of those words does."""
 _PLAIN = ("chat", "sharing", "general", "write")
 _TO_READ, _TO_ACT, _RUNNER_UP, _SURE = 0.5, 0.6, 0.15, 0.9  # odds
-_MAY_ACT = 0.1
+_MAY_ACT, _MAY_BE_ASKED = 0.1, 0.25
+_WANTED = 0.45  # the odds of a yes, when the model is asked whether the user wants something done
 _AN_ANSWER = 4  # words
 _MESSAGE, _REPLY, _ABOUT = 300, 160, 90  # characters
 
@@ -141,6 +142,23 @@ def need_from(odds: Odds, offered: Mapping[str, Tool], ruled_out: Collection[str
     if tools and not (likely and _odds_of(word, odds) >= _RUNNER_UP):
         return Need("chat", (), odds)
     return Need(word, tools, odds)
+
+
+def in_doubt(need: Need) -> bool:
+    """Whether to ask if the user wants something done. A plan with a time is easily taken for a request."""
+    return "set_reminder" in need.tools or (not need.tools and _odds_of_acting(need.odds) >= _MAY_BE_ASKED)
+
+
+def confirmed(need: Need, wanted: Odds, offered: Mapping[str, Tool]) -> Need:
+    """After that question. With no answer, the need stands."""
+    yes = wanted.get("yes", 0) >= _WANTED
+    if not wanted or yes == bool(need.tools):
+        return need
+    if not yes:
+        return Need("sharing", (), need.odds)
+    acting = {word: p for word, p in need.odds.items() if ACTING & set(_TOOLS.get(word, ()))}
+    found = need_from({word: p / sum(acting.values()) for word, p in acting.items()}, offered)
+    return Need(found.word, found.tools, need.odds) if found.tools else need
 
 
 def _alike(word: str, odds: Odds) -> list[str]:

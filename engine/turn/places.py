@@ -68,6 +68,11 @@ class Places:
         with suppress(NoModelError):
             if found := self._desktop.glance():
                 return self._there(found)
+        if (own := self._library.current()) and own.server:
+            raise LinkError(
+                f"{self._desktop.problem or 'The desktop cannot answer.'} Nothing was sent to "
+                f"{own.server.host}. To use that, choose This device as where she thinks."
+            )
         return self._here(None)
 
     def instead(self, seat: Seat, wanted: Wanted, error: LunaError, *, lost: bool) -> Seat | None:

@@ -23,6 +23,8 @@ class Reply:
         self.error: LunaError | None = None
         self.done = False
         self.stopping = threading.Event()
+        self._kept = ""
+        """Words from before the last step that stay on show."""
         self._hurry = threading.Event()
         self._changed = threading.Condition()
         self._ended = threading.Event()
@@ -64,7 +66,7 @@ class Reply:
                 break
             if isinstance(event, Text | Unmeasured):
                 pieces.append(event.token.text if isinstance(event, Text) else event.text)
-        return "".join(reversed(pieces))
+        return self._kept + "".join(reversed(pieces))
 
     @property
     def can_give_way(self) -> bool:

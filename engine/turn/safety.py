@@ -16,12 +16,7 @@ _TO_DROP, _TO_ADD = 0.05, 0.3  # of danger: advice from code goes only if the mo
 
 def advice(speaker: Speaker, work: Work, from_code: str) -> str:
     """What follows the answer. If the model cannot say, code's advice stands."""
-    if (
-        doubtful(from_code, work.need.odds)
-        and work.abilities
-        and capable(work.abilities)
-        and not work.capsule.task
-    ):
+    if doubtful(from_code, work.need.odds) and work.abilities and capable(work.abilities):
         with suppress(LunaError):
             return settled(from_code, speaker.odds(work, question("safety"), both_ends(work.question.text)))
     return from_code

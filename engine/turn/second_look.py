@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from engine.behaviour import Behaviour
-from engine.errors import CancelledError, LinkError, MessageTooLongError
+from engine.errors import LunaError, MessageTooLongError
 from engine.language.words import words
 from engine.memory.insights import Insights
 from engine.review import risk
@@ -61,7 +61,7 @@ class SecondLook:
         # A tool may have acted, and without probabilities there is nothing to weigh answers by.
         again = again and not work.passages  # with the notes in view, she would only repeat herself
         again = again and work.options.second_look and not work.tools and bool(work.tokens)
-        shaky = not work.tools and bool(work.tokens) and self._shaky(work)
+        shaky, first = not work.tools and bool(work.tokens) and self._shaky(work), work.answer
         if (
             again
             and self._behaviour.get("second_look") != "off"
@@ -79,7 +79,7 @@ class SecondLook:
         elif (
             shaky
             and self._behaviour.get("hedging") != "off"
-            and not any(use.status == "done" for use in work.tools)
+            and (work.answer == first or not any(use.status == "done" for use in work.tools))
         ):
             work.hedge = f"I'm not sure about {self._doubted(work)}, so please check it."
 
@@ -117,7 +117,7 @@ class SecondLook:
             others = self._others(work)
         except MessageTooLongError:
             return shaky
-        except (LinkError, CancelledError):
+        except LunaError:
             work.verdict = "cancelled"
             return shaky
         work.second_look_s = round(time.perf_counter() - start, 4)
@@ -196,8 +196,9 @@ class SecondLook:
         """Go round again. Unless a tool gave a result and she then answered, her first answer stands."""
         last, finish = work.rounds[-1], work.finish
         work.rounds, work.tokens = [*work.rounds[:-1], *rounds], []
+        work.keep_on_show(f"{work.lost}{first.text.rstrip()}\n\n")
         work.emit(Step("check"))
-        with suppress(LinkError):
+        with suppress(LunaError):
             self._rounds.run(work, begun=calling)
         if work.answer and any(use.status == "done" for use in work.tools):
             return True

@@ -32,6 +32,8 @@ from engine.tools.toolbox import Toolbox
 from engine.turn.needs import (
     Need,
     both_ends,
+    confirmed,
+    in_doubt,
     lead_in,
     need_from,
     needs_question,
@@ -40,7 +42,7 @@ from engine.turn.needs import (
 )
 from engine.turn.places import Places, Seat
 from engine.turn.prompts import prompts
-from engine.turn.questions import Odds, Question
+from engine.turn.questions import Odds, Question, question
 from engine.turn.recall import Recall
 from engine.turn.tail import Part, Tail, joined
 from engine.turn.window import Window
@@ -119,6 +121,9 @@ class Speaker:
             if seat is None or work.answer:
                 raise
         work.seat, work.spent = seat, {use.name for use in work.tools if use.status != "failed"}
+        if words := work.on_show.rstrip():
+            work.lost = f"{words}…\n\nThe desktop dropped out there, so I'm starting again.\n\n"
+            work.keep_on_show(work.lost)
         work.emit(Step("fallback"))
         return step()
 
@@ -139,6 +144,8 @@ class Speaker:
             has_figures = work.passages or figures(plain(text).text)
             if work.need.word == "math" and not (has_figures or work.need.sure):  # it only asks for a number
                 work.need = need_from(odds, offered, work.need.tools)
+            if work.tool_mode == "needed" and in_doubt(work.need):
+                work.need = confirmed(work.need, self.odds(work, question("wanted"), text), offered)
 
     def odds(self, work: Work, asked: Question, text: str) -> Odds:
         """Empty if the model gave no answer, or is a server with no room for the question."""
@@ -241,10 +248,7 @@ class Speaker:
         if not work.tail or work.tail[0] is not seat:
             work.tail = seat, self._tail.opening(work, model.abilities)
         tail = [replace(tail[0], text=work.tail[1] + tail[0].text), *tail[1:]]
-        leaf = _history_end(work.capsule, work.question.parent)
-        if work.clean_slate:
-            leaf = None
-            self._window.start_at(conversation, work.question.id, model.abilities.context)
+        leaf = None if work.clean_slate else _history_end(work.capsule, work.question.parent)
         tail = [*self._tail.shots(work), *tail]
         request = self._window.fit(model, base, conversation, leaf, tail, work.copied)
         work.model, work.device, work.abilities = seat.name, seat.device, model.abilities

@@ -110,10 +110,10 @@ class Window:
                 first -= 1  # the last exchange stays if it possibly can
             history = history[starts[first] :] if first < len(starts) else []
             if history:
-                self.start_at(conversation, history[0].id, context)
+                self._start_at(conversation, history[0].id, context)
         return request(history)
 
-    def start_at(self, conversation: str | None, message: str, context: int) -> None:
+    def _start_at(self, conversation: str | None, message: str, context: int) -> None:
         key = f"window:{conversation}"
         with suppress(DiskFullError):
             self._store.set_local(key, {**(self._store.local(key) or {}), str(context): message})

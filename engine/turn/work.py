@@ -26,7 +26,7 @@ from engine.tools.tool import PLUGIN, RefusedError
 from engine.tools.toolbox import OWN, Toolbox
 from engine.turn.needs import Need, ToolMode
 from engine.turn.places import Seat
-from engine.turn.reply import Reply
+from engine.turn.reply import Event, Reply
 from engine.types import (
     Attempt,
     Draft,
@@ -35,10 +35,12 @@ from engine.types import (
     Message,
     Round,
     Step,
+    Text,
     Timing,
     Token,
     ToolUse,
     Turn,
+    Unmeasured,
     Usage,
 )
 
@@ -77,7 +79,8 @@ class Work:
         """Her reply's, once it is saved."""
         self.question = reply.message
         self.options = options
-        self.emit = reply._emit
+        self.on_words: Callable[[str | None], None] = lambda _: None
+        """Called with each piece that goes on show, and with None when the show starts afresh."""
         self.hurry = reply._hurry
         """Set when a second look should be dropped."""
         self.kind: Kind = "open"
@@ -109,7 +112,7 @@ class Work:
         self.copied: list[str] = []
         """The turns whose replies her draft copied. She does not see them as she tries again."""
         self.clean_slate = False
-        """Her prompt's history starts again from this message."""
+        """She tries again with no history at all."""
         self.recalled = ""
         """The facts and passages, as her prompt has them."""
         self.follows = False
@@ -131,6 +134,9 @@ class Work:
         """When the pass that she wrote last came to its first."""
         self.opening = self.hedge = self.closing = self.caution = self.owning_up = ""
         """Code's words, before and after her answer."""
+        self.lost = ""
+        """What she had written when the desktop dropped out. It opens the reply."""
+        self.quoted: set[str] = set()
         self.verdict: str | None = None
         self.backers: int | None = None
         self.second_look_s: float | None = None
@@ -154,6 +160,36 @@ class Work:
     @property
     def stop(self) -> threading.Event:
         return self._reply.stopping
+
+    @property
+    def on_show(self) -> str:
+        return self._reply.text
+
+    def emit(self, event: Event) -> None:
+        self._reply._emit(event)
+        if isinstance(event, Text | Unmeasured):
+            self.on_words(event.token.text if isinstance(event, Text) else event.text)
+        elif isinstance(event, Step):
+            self.on_words(None)
+            self.on_words(self._reply._kept)
+
+    def keep_on_show(self, words: str) -> None:
+        """They stay while she takes further steps."""
+        self._reply._kept = words
+
+    def cut_short(self) -> bool:
+        """After a failure, make what is on show her answer. False if nothing is."""
+        tokens: list[Token] = []
+        for event in self._reply.events:
+            tokens += [event.token] if isinstance(event, Text) else []
+            tokens = [] if isinstance(event, Step) else tokens
+        words, written = self.on_show, "".join(token.text for token in tokens)
+        if not words.strip():
+            return False
+        measured = bool(tokens) and words.endswith(written)
+        self.lost, self.opening, self.finish = words.removesuffix(written) * measured, "", "interrupted"
+        self.tokens, self.unmeasured = (tokens, "") if measured else ([], words)
+        return True
 
     @cached_property
     def tone(self) -> str:
@@ -220,7 +256,7 @@ class Work:
                 question.conversation,
                 question.time,
                 question.text,
-                said,
+                self.lost + said,
                 self.finish,
             ),
             model=self.model if words is None else None,
@@ -282,6 +318,9 @@ class Work:
 
     def did(self, text: str, how: str, undo: Any, about: Iterable[str] = ()) -> None:
         self._actions.add(self.question, self.id, text, how, undo, about)
+
+    def quote(self, rows: Iterable[str]) -> None:
+        self.quoted.update(rows)
 
     def rely_on(self, facts: Iterable[Fact]) -> None:
         self.facts = list(dict.fromkeys([*self.facts, *facts]))

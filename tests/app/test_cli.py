@@ -232,3 +232,10 @@ def test_a_wheel_works_outside_the_checkout(installed, tmp_path):
     }
     command = [sys.executable, "-S", tmp_path / "site" / "bin" / "luna", "ask", "Hello", "--max-tokens", "4"]
     assert subprocess.check_output(command, cwd=tmp_path, env=env).strip()
+
+
+def test_show_prompt_prints_what_the_model_is_given_apart_from_the_reply(run, installed):
+    done = run("ask", "Why is the sea salty?", "--show-prompt", "--max-tokens", 2, "--json")
+    (turn,) = done.records
+    assert "<|im_start|>user\nWhy is the sea salty?<|im_end|>" in done.stderr
+    assert 0 < turn["timing"]["first_word_s"] <= turn["timing"]["total_s"]

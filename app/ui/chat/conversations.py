@@ -114,11 +114,14 @@ def when(time: str, now: datetime) -> str:
 
 
 def _rename(chat: Chat, conversation: Conversation) -> None:
-    rename = chat.session.luna.conversations.rename
+    store, save_edit = chat.session.luna.conversations, chat.session.editing()
     box = ft.TextField(conversation.title, label="Name", autofocus=True, margin=ft.Margin.only(top=6))
-    box.on_submit = chat.session.dialog(
-        "Rename conversation", [box], "Save", lambda: chat.change(rename, conversation.id, box.value)
-    )
+
+    def rename() -> None:
+        if box.value != conversation.title:
+            save_edit(lambda: store.rename(conversation.id, box.value))
+
+    box.on_submit = chat.session.dialog("Rename conversation", [box], "Save", lambda: chat.change(rename))
     box.update()
 
 
@@ -138,5 +141,9 @@ async def _delete(chat: Chat, conversation: Conversation) -> None:
 
 def _erase(chat: Chat, conversation: Conversation) -> None:
     erase = chat.session.luna.conversations.erase
-    about = ft.Text(f"“{conversation.title}” will be removed from all your devices. This cannot be undone.")
-    chat.session.confirm_erasure([about], lambda: chat.change(erase, conversation.id))
+    about = ft.Text(
+        f"“{conversation.title}” will be removed from all your devices, with her notes on it, her "
+        "suggestions from it and her replies that quote it. This cannot be undone."
+    )
+    stays = ft.Text("Facts that you told her or confirmed stay, as do reminders and projects.")
+    chat.session.confirm_erasure([about, stays], lambda: chat.change(erase, conversation.id))

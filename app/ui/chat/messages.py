@@ -15,7 +15,11 @@ from engine.language.numbers import counted
 from engine.persona.emphasis import marked
 from engine.review.confidence import band, percent
 
-_ENDINGS = {"stopped": "You stopped her here.", "length": "She ran out of room here."}
+_ENDINGS = {
+    "stopped": "You stopped her here.",
+    "length": "She ran out of room here.",
+    "interrupted": "She was cut short here.",
+}
 _LONG_MESSAGE = 1200
 
 
@@ -27,16 +31,17 @@ def Messages(chat: Chat, thread: Thread, width: float) -> ft.Control:
     if thread.has_earlier:
         earlier = ft.TextButton("Show earlier messages", on_click=on(lambda: chat.more(messages=PAGE)))
         rows.append(ft.Row([earlier], alignment=ft.MainAxisAlignment.CENTER, key="earlier"))
-    for item in thread.items:
+    for before, item in zip([None, *thread.items], thread.items, strict=False):
         if item.message.erased or (item.message.role == "user" and not item.message.text):
-            rows += [ft.Container(muted("An erased turn", centred=True), padding=12, key=item.message.id)] * (
-                item.message.role == "user" or not item.message.parent
-            )
+            whole = item.message.role == "user"
+            gone = muted("An erased turn" if whole else "An erased reply", centred=True)
+            if whole or before is None or before.message.text:
+                rows.append(ft.Container(gone, padding=12, key=item.message.id))
         elif item.message.role == "user":
             rows.append(Said(chat, item, (width - 2 * side) * 0.15, key=item.message.id))
         else:
             rows.append(Answered(chat, item, key=item.message.id))
-    last = thread.items[-1].message
+    last = thread.items[-1].message if thread.items else None
     if thread.replying:
         rows.append(Writing(chat, chat.live, key="writing"))
     elif thread.found:
@@ -44,7 +49,7 @@ def Messages(chat: Chat, thread: Thread, width: float) -> ft.Control:
             "Go to the latest", ft.Icons.ARROW_DOWNWARD, on_click=on(chat.open, chat.id), height=48
         )
         rows.append(ft.Row([latest], alignment=ft.MainAxisAlignment.CENTER, key="latest"))
-    elif (last.role == "user" and last.text) or thread.failure:
+    elif last and ((last.role == "user" and last.text) or thread.failure):
         why = problem(thread.failure) if thread.failure else muted("She has not answered this.", 14)
         again = ft.FilledTonalButton("Try again", ft.Icons.REFRESH, on_click=on(chat.retry, last.id))
         rows.append(ft.Container(stack([why, ft.Row([again])]), key="unanswered"))

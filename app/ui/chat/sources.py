@@ -11,6 +11,8 @@ from app.ui.session import Session
 from app.ui.theme import MUTED
 from engine import Passage, Turn
 
+_GONE = "That note has been removed or moved, so she no longer keeps the passage."
+
 
 def _passages(sources: Sequence[dict[str, Any]]) -> dict[str, list[Passage]]:
     named: dict[str, list[Passage]] = {}
@@ -22,9 +24,9 @@ def _passages(sources: Sequence[dict[str, Any]]) -> dict[str, list[Passage]]:
 
 def source_chips(session: Session, sources: Sequence[dict[str, Any]]) -> ft.Control | None:
     def show(name: str, passages: list[Passage]) -> None:
-        session.notice(
-            name, [part for each in passages for part in (selectable(each.text, 15), muted(each.path, 12))]
-        )
+        texts = [selectable(each.text, 15) if each.text else muted(_GONE, 15) for each in passages]
+        parts = zip(texts, (muted(each.path, 12) for each in passages), strict=True)
+        session.notice(name, [part for pair in parts for part in pair])
 
     buttons: list[ft.Control] = [
         ft.OutlinedButton(

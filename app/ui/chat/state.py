@@ -146,8 +146,11 @@ class Chat:
         """What is in the box, which is emptied only once the message is saved."""
         conversation, editing = self.id, self.draft.editing
         said = text or self.draft.text(conversation)
+        end = self.thread.items[-1].message.id if self.thread.found and self.thread.items else None
 
         def begin() -> Reply:
+            if end and not editing:  # the chat goes on from what is on screen
+                self._luna.conversations.show(end, alone=True)
             return (
                 self._luna.edit(editing, said, _ATTENDED)
                 if editing

@@ -115,6 +115,7 @@ def _address(devices: Devices, desktop: Paired) -> None:
 def _unpair(devices: Devices, desktop: Paired) -> None:
     about = ft.Text(
         "They stop syncing, and each keeps what it has. The copies of the desktop’s notes leave this device."
+        + " It stops using the sync folder too." * bool(devices.linked.folder)
     )
     unpair = devices.session.luna.links.sync.unpair
     devices.session.dialog(f"Unpair from {desktop.name}?", [about], "Unpair", lambda: devices.change(unpair))

@@ -21,6 +21,7 @@ from app.ui.parts import (
 )
 from app.ui.paths import ask_for_path, secret_box
 from app.ui.session import Layout
+from engine.link.exchange import NEW_PASSPHRASE
 
 
 @component
@@ -75,9 +76,12 @@ def _folder(devices: Devices, linked: Linked) -> ft.Control:
     return card(
         selectable(linked.folder),
         muted("She looks in it every two minutes, and when you open or leave the app.", 14),
+        muted(NEW_PASSPHRASE, 14) if linked.new_passphrase else None,
+        selectable(linked.new_passphrase, 16) if linked.new_passphrase else None,
         problem(linked.folder_problem) if linked.folder_problem else None,
         buttons(
             ft.TextButton("Look now", on_click=on(devices.sync)),
+            ft.TextButton("Change", on_click=on(_choose, devices)),
             ft.TextButton("Stop using it", on_click=on(devices.change, exchange.stop)),
         ),
     )

@@ -123,6 +123,7 @@ def _device(devices: Devices, device: Device) -> ft.Control:
     def revoke() -> None:
         about = ft.Text(
             "It stops syncing and using this computer’s models at once. It keeps what it already has."
+            + " The sync folder gets a new passphrase." * bool(devices.linked.folder)
         )
         session.dialog(
             f"Revoke {device.name}?",

@@ -59,6 +59,7 @@ class Linked(ft.Observable):
     tokens: tuple[ApiToken, ...] = ()
     folder: str | None = None
     folder_problem: str | None = None
+    new_passphrase: str = ""
 
 
 class Devices:
@@ -119,14 +120,9 @@ class Devices:
             done = await asyncio.to_thread(self._luna.links.sync.now)
         finally:
             await self.refresh()
-        moved = done.sent + done.received
-        self.session.toast(
-            "Sync is paused"
-            if done.waiting
-            else f"Synced {counted(moved, 'change')}"
-            if moved
-            else "Up to date"
-        )
+        moved, problems = done.sent + done.received, self._luna.links.sync.problems
+        said = " ".join([*[f"Synced {counted(moved, 'change')}."] * bool(moved), *problems])
+        self.session.toast("Sync is paused" if done.waiting else said or "Up to date")
 
     async def invite(self) -> None:
         if not (here := self.linked.listening):
@@ -173,6 +169,7 @@ class Devices:
                 "tokens": tuple(links.tokens.all()),
                 "folder": links.exchange.folder,
                 "folder_problem": links.exchange.problem,
+                "new_passphrase": links.exchange.new_passphrase,
             }
             read.append((self.linked, linked))
         return read

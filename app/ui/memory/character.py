@@ -9,6 +9,7 @@ from app.ui.memory.herself import Page
 from app.ui.memory.state import Memory
 from app.ui.parts import Handler, buttons, component, heading, icon_button, menu, muted, row_card, stack, tag
 from app.ui.paths import ask_for_path
+from engine import InputError
 from engine.persona.capsule import MEMORIES, Capsule, Example, name_for, shipped
 from engine.persona.personality import Trait, manner_of
 
@@ -155,7 +156,10 @@ def _edit(memory: Memory, old: Capsule | None) -> None:
             ],
         }
         same = name_for(boxes["title"].value) == was.name
-        await memory.change(lambda: memory.session.luna.personas.add(table, replace=same))
+        personas = memory.session.luna.personas
+        if old and same and await asyncio.to_thread(personas.get, old.name) != old:
+            raise InputError("It has just been changed elsewhere. Give yours another name, to keep both.")
+        await memory.change(lambda: personas.add(table, replace=same))
 
     memory.session.dialog(
         was.title or "New persona",
@@ -177,9 +181,8 @@ def _edit(memory: Memory, old: Capsule | None) -> None:
 
 
 def _erase(memory: Memory, capsule: Capsule) -> None:
-    memory.session.dialog(
-        f"Erase your {capsule.title}?",
+    memory.session.confirm_erasure(
         [ft.Text("This cannot be undone. Your chats stay.")],
-        "Erase",
         lambda: memory.change(memory.session.luna.personas.erase, capsule.name),
+        f"Erase your {capsule.title}?",
     )

@@ -90,7 +90,7 @@ def _card(memory: Memory, fact: Fact, chat: Chat) -> ft.Control:
 
 
 def edit(memory: Memory, old: Fact | None = None) -> None:
-    session, book = memory.session, memory.session.luna.facts
+    session, book, save_edit = memory.session, memory.session.luna.facts, memory.session.editing()
     box = ft.TextField(
         old.text if old else "",
         label="Fact",
@@ -106,7 +106,8 @@ def edit(memory: Memory, old: Fact | None = None) -> None:
 
     async def save() -> None:
         if old:
-            await memory.change(book.edit, old.id, box.value)
+            if box.value != old.text:
+                await memory.change(save_edit, lambda: book.edit(old.id, box.value))
             return
         learned = await memory.change(book.learn, box.value)
         await memory.show("Facts")
@@ -129,9 +130,8 @@ async def _erase(memory: Memory, fact: Fact) -> None:
     held = len(await asyncio.to_thread(book.holding, fact.id))
     turns = ft.Checkbox(f"Also erase {counted(held, 'chat turn')} with it", value=True, visible=held > 0)
     about = ft.Text(
-        f"“{fact.text}” will be removed from all your devices. This cannot be undone. A message that puts it "
-        "in "
-        "other words will stay."
+        f"“{fact.text}” will be removed from all your devices. This cannot be undone. "
+        "A message that puts it in other words will stay."
     )
     memory.session.confirm_erasure(
         [about, turns],

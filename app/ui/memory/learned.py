@@ -14,6 +14,7 @@ from app.ui.memory.state import Memory
 from app.ui.parts import Handler, buttons, card, chip, heading, menu, muted, present, row_card, selectable
 from app.ui.settings.behaviour import SwitchCard
 from app.ui.theme import MUTED
+from engine import InputError
 from engine.language.numbers import counted
 from engine.memory.lessons import causes
 from engine.switches import SWITCHES
@@ -132,10 +133,18 @@ def _edit(memory: Memory, page: Page, item: Any) -> None:
     store = kept(memory.session.luna, page.name)
     label = "The request that it suits" if page.name == "Recipes" else store.kind.capitalize()
     box = ft.TextField(item.text, label=label, multiline=True, autofocus=True, margin=ft.Margin.only(top=6))
-    steps = muted(item.words()) if page.name == "Recipes" else None
-    memory.session.dialog(
-        f"Edit the {store.kind}", [box, steps], "Save", lambda: memory.change(store.edit, item.id, box.value)
-    )
+    steps, seen = muted(item.words()) if page.name == "Recipes" else None, [item.text]
+
+    def save() -> None:
+        if box.value != item.text:
+            if (now := store.get(item.id).text) not in seen:
+                seen.append(now)
+                raise InputError(
+                    f"It has just been changed elsewhere, to “{now}”. Save again to replace that."
+                )
+            store.edit(item.id, box.value)
+
+    memory.session.dialog(f"Edit the {store.kind}", [box, steps], "Save", lambda: memory.change(save))
 
 
 def _erase(memory: Memory, page: Page, item: Any) -> None:

@@ -50,12 +50,15 @@ def _copied(folder: Folder) -> ft.Control:
 
 def _folder(memory: Memory, folder: Folder, has_devices: bool) -> ft.Control:
     name, session = PurePath(folder.path).name or folder.path, memory.session
-    about = f"She will stop reading {name}, and drop it from her index. Your files stay as they are."
+    about = f"She will stop reading {name}, and erase her copies of its text. Your files stay as they are."
 
     def remove() -> None:
-        drop = session.luna.notes.folders.remove
-        session.dialog(
-            "Remove this folder?", [ft.Text(about)], "Remove", lambda: memory.change(drop, folder.path)
+        folders, replies = session.luna.notes.folders, ft.Checkbox("Erase replies that quote it", value=True)
+        session.confirm_erasure(
+            [ft.Text(about), replies],
+            lambda: memory.change(lambda: folders.remove(folder.path, keep_replies=not replies.value)),
+            "Remove this folder?",
+            "Remove",
         )
 
     share = session.on(memory.change, session.luna.notes.folders.share, folder.path, not folder.shared)

@@ -126,13 +126,14 @@ def _edit(projects: Projects, old: Project | None = None) -> None:
     name = _box("Name", old.name if old else "", first=True)
     goal, step = _box("Goal", old.goal if old else ""), _box("Next step", old.next_step if old else "")
 
-    def save() -> Project:
+    save_edit = projects.session.editing()
+
+    def save() -> object:
         if old:
             # Only what was typed over, since another device may have changed the rest meanwhile.
             typed = {"name": name.value, "goal": goal.value, "next_step": step.value}
-            return projects.store.change(
-                old.id, **{key: text for key, text in typed.items() if text != getattr(old, key)}
-            )
+            changed = {key: text for key, text in typed.items() if text != getattr(old, key)}
+            return save_edit(lambda: projects.store.change(old.id, **changed))
         return projects.store.add(name.value, goal.value, step.value)
 
     projects.session.dialog(
@@ -147,9 +148,11 @@ def _note(projects: Projects, project: Project) -> None:
         _box("Next step", project.next_step),
     )
 
+    save_edit = projects.session.editing()
+
     def save() -> None:
         if step.value != project.next_step:
-            projects.store.change(project.id, next_step=step.value)
+            save_edit(lambda: projects.store.change(project.id, next_step=step.value))
         if tried.value.strip() or found.value.strip() or step.value == project.next_step:
             projects.store.note(project.id, tried.value, found.value)
 
@@ -158,7 +161,8 @@ def _note(projects: Projects, project: Project) -> None:
 
 def _erase(projects: Projects, project: Project) -> None:
     about = ft.Text(
-        f"“{project.name}” and its notes will be removed for good. Chats about it keep their messages."
+        f"“{project.name}” and its notes will be removed for good, with her replies that quote them. "
+        "What you wrote stays."
     )
     projects.session.confirm_erasure(
         [about], lambda: projects.change(lambda: projects.store.erase(project.id))

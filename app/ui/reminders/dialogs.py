@@ -29,7 +29,9 @@ def edit(reminders: Reminders, old: Reminder | None = None) -> None:
         autofocus=True,
         margin=ft.Margin.only(top=6),
     )
-    hint = f"Leave this empty to keep it {old.when(session.luna.clock())}." if old else _HINT
+    over, was, save_edit = bool(old and old.status in ("done", "cancelled")), text.value, session.editing()
+    passed = old and over and not old.repeat and old.at <= session.luna.clock()
+    hint = f"Leave this empty to keep it {old.when(session.luna.clock())}." if old and not passed else _HINT
     when = ft.TextField(label="When", helper=hint, helper_max_lines=3, margin=ft.Margin.only(top=6))
 
     def understood() -> When:
@@ -51,8 +53,10 @@ def edit(reminders: Reminders, old: Reminder | None = None) -> None:
     async def save() -> None:
         if old:
             timing = understood() if when.value.strip() else None
+            write = reminders.store.set_again if over else reminders.store.change
+            typed = text.value if text.value != was else None
             await reminders.change(
-                lambda id_: reminders.store.change(id_, text=text.value, when=timing), old, said="Saved"
+                lambda id_: save_edit(lambda: write(id_, text=typed, when=timing)), old, said="Saved"
             )
         else:
             made = await asyncio.to_thread(
@@ -69,6 +73,6 @@ def edit(reminders: Reminders, old: Reminder | None = None) -> None:
 
 def erase(reminders: Reminders, reminder: Reminder) -> None:
     about = ft.Text(
-        f"“{reminder.text}” will be removed for good. A chat in which you set it keeps its messages."
+        f"“{reminder.text}” will be removed for good, with her replies that quote it. What you wrote stays."
     )
     reminders.session.confirm_erasure([about], lambda: asyncio.to_thread(reminders.store.erase, reminder.id))

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import flet as ft
 
+from app.recovering import EXPORTS_STAY
 from app.ui.parts import card, muted, selectable
 from app.ui.paths import ask_for_path
 from app.ui.session import Session
 from engine import InputError
-from engine.files import disk_errors
+from engine.files import write_private
 from engine.language.numbers import counted
 from engine.memory.transfer import Form
 
@@ -66,10 +67,12 @@ def _export(session: Session) -> None:
         [ft.Segment("md", label="Markdown"), ft.Segment("json", label="JSON")], selected=["md"]
     )
     picker = ft.FilePicker()
+    forgotten = ft.Checkbox("Include what she has forgotten", visible=bool(session.luna.facts.hidden()))
 
     async def save() -> None:
         form: Form = "md" if forms.selected[0] == "md" else "json"
-        data = await asyncio.to_thread(lambda: "".join(session.luna.transfer.exported(form)).encode())
+        pieces = session.luna.transfer.exported(form, forgotten=bool(forgotten.value))
+        data = await asyncio.to_thread(lambda: "".join(pieces).encode())
         if not data:
             raise InputError("There are no conversations yet.")
         page, path = (
@@ -77,20 +80,20 @@ def _export(session: Session) -> None:
             await picker.save_file("Export chats", f"luna-chats.{form}", src_bytes=data),
         )
         if path and not page.web and not (page.platform and page.platform.is_mobile()):
-            with disk_errors(f"write {path}"):  # a desktop's dialog may only have chosen the name
-                await asyncio.to_thread(Path(path).write_bytes, data)
+            # A desktop's dialog may only have chosen the name.
+            await asyncio.to_thread(write_private, Path(path), [data])
 
     about = muted(
         "Markdown is for reading. JSON has every branch, and can be imported again. Neither is encrypted."
     )
-    session.dialog("Export chats", [forms, about], "Export", save)
+    session.dialog("Export chats", [forms, forgotten, about], "Export", save)
 
 
 def _erase(session: Session) -> None:
     about = ft.Text(
         "Every conversation, fact, project and reminder will be removed, with what she read of your notes. "
         "Models, settings and your own files stay. Paired devices follow, after asking if it is much. This "
-        "cannot be undone."
+        f"cannot be undone. {EXPORTS_STAY}"
     )
     box = ft.TextField(label="Type ERASE to go on")
 

@@ -144,3 +144,12 @@ def test_text_is_matched_with_its_probabilities(chunks, expected):
         Thought: lambda e: e.text,
     }
     assert [shapes[type(event)](event) for event in events] == expected
+
+
+def test_llama_server_is_asked_which_spans_are_its_control_tokens(llama_server):
+    with closing(ServedModel(Server.read(llama_server), "", 512, threading.Event())) as model:
+        asked = replace(ASK, messages=(ChatMessage("user", "a <repo_name> in a <div>"),))
+        sent = model._body(asked, 0)["messages"][0]["content"]
+        assert sent == "a <\u200brepo_name> in a <div>" and model._tokens(sent, True) == model._tokens(
+            sent, False
+        )

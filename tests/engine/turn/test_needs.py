@@ -280,3 +280,18 @@ def test_a_questions_words_start_with_different_tokens(scripted, family, name):
     words = [*asked.words, *asked.optional]
     assert len({scripted(family).vocabulary.continuation(f" {word}")[0] for word in words}) == len(words)
     assert set(asked.examples.values()) <= set(words)
+
+
+@pytest.mark.parametrize(
+    ("needs", "wanted", "is_set"),
+    [
+        ({"alert": 0.95, "sharing": 0.05}, "no", False),
+        ({"alert": 0.95, "sharing": 0.05}, "yes", True),
+        ({"write": 0.6, "alert": 0.4}, "yes", True),
+        ({"write": 0.6, "alert": 0.4}, "no", False),
+    ],
+)
+def test_a_second_question_tells_a_request_from_a_plan(small, needs, wanted, is_set):
+    replies = [called("smollm3", "set_reminder", **TEA)] * is_set
+    talk = small(*replies, "Bien.", needs=odds(**needs), wanted=wanted)
+    assert len(talk(NUDGE_ME).actions) == len(talk.luna.reminders.open()) == is_set
