@@ -217,14 +217,18 @@ class Reminders:
     def _as_of_now(self, row: Any) -> Any:
         """Without what was done while a clock was ahead, which would silence it."""
         limit = (now := self._clock()) + timedelta(seconds=_SKEW)
-        if row.repeat and row.created and datetime.fromisoformat(row.created) > now + timedelta(days=1):
-            row.start = iso(record(Repeat, row.repeat).wound_back(datetime.fromisoformat(row.start), now))
         if row.closed == "done" and (row.closed_at or 0) > limit.timestamp():
             row.closed = None
-        if any((time := getattr(row, name)) and datetime.fromisoformat(time) > limit for name in _ANSWER):
-            changes = self._store.changes(row.id)
-            sound = [each for each in changes if each.fields.get("at", each.stamp) <= microseconds(limit)]
-            row.snoozed, row.dismissed = map(fold(sound).get, _ANSWER)
+        times = {
+            name: datetime.fromisoformat(at) for name in ("start", *_ANSWER) if (at := getattr(row, name))
+        }
+        late = {name for name, at in times.items() if at > limit and (row.repeat or name != "start")}
+        changes = self._store.changes(row.id) if late else []
+        sound = fold(each for each in changes if each.fields.get("at", each.stamp) <= microseconds(limit))
+        if late - {"start"}:
+            row.snoozed, row.dismissed = map(sound.get, _ANSWER)
+        if "start" in late and sound.get("start") != row.start and times["start"] > now + timedelta(days=1):
+            row.start = iso(record(Repeat, row.repeat).wound_back(times["start"], now))
         return row
 
     def _is_open(self) -> Any:

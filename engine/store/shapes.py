@@ -100,6 +100,7 @@ _SHAPES: dict[str, dict[str, Shape]] = {
     "reminder": {
         "text": _TEXT,
         "sort": _TEXT,
+        "at": _WHOLE,
         "start": _due,
         "snoozed": _maybe(_due),
         "dismissed": _maybe(_due),

@@ -125,7 +125,7 @@ def test_every_route_but_the_docs_needs_its_own_kind_of_token(house):
     for method, path in routes:
         assert device.request(method, f"{desktop.server.listening.url}{path}").status_code == 401
         assert path.startswith("/v1") or guest.request(method, path).status_code == 403
-    assert full.post("/link/sync/root", headers={"Luna-Link": "1-1"}).status_code == 401
+    assert full.post("/link/sync/root", headers={"Luna-Link": "2-2"}).status_code == 401
     desktop.links.tokens.revoke("full")
     assert full.get("/api/memory/facts").status_code == 401
     docs = full.get("/docs").text

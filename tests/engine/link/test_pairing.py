@@ -237,7 +237,7 @@ def test_the_certificate_and_the_keys(house):
     old.maximum_version = ssl.TLSVersion.TLSv1_2
     with pytest.raises(httpx.ConnectError):
         httpx.get(desktop.server.listening.url, verify=old, trust_env=False)
-    headers = {"Authorization": f"Bearer {token}", "Luna-Link": "1-1"}
+    headers = {"Authorization": f"Bearer {token}", "Luna-Link": "2-2"}
     assert (
         httpx.post(
             f"{desktop.server.listening.local_url}/link/hello", headers=headers, trust_env=False

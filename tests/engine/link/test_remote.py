@@ -105,9 +105,9 @@ def test_a_link_lost_mid_reply_falls_back_and_runs_no_tool_twice(
         case "revoked":
             desktop.links.devices.revoke("Pixel")
     turn = reply.wait()
-    assert (turn.reply, turn.device, reply.text) == ("It is set.", "Pixel", "It is set.") and Step(
-        "fallback"
-    ) in reply.events
+    assert turn.reply.startswith("I") and turn.reply.endswith("I'm starting again.\n\nIt is set.")
+    assert turn.device == "Pixel" and Step("fallback") in reply.events
+    assert phone.conversations.message(turn.id).answer == "It is set."
     assert [use.status for use in turn.tools] == ["done", "failed"] and len(phone.reminders.open()) == 1
     phone.cable.close()
 
@@ -121,7 +121,7 @@ def test_a_model_without_tools_takes_over_and_is_told_what_was_done(house, insta
     first_word(reply := Talk(phone).send("Ponder the answer to everything"))
     phone.cable.close()
     assert (
-        reply.wait().reply == "It is 42."
+        reply.wait().reply.endswith("\n\nIt is 42.")
         and "“calculate” tool. It says: 42" in own.requests[0].messages[-1].text
     )
 

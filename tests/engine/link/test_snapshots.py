@@ -131,7 +131,7 @@ def test_a_sound_age_file_with_the_wrong_contents_changes_nothing(house, tmp_pat
         "expands past the limit of 128 MB": b"".join(stream.packed([huge] * 17, 6)),
         "a change that is past the limit": b"".join(stream.packed([bytes(12_000_000)])),
         "incomplete": b"".join(stream.packed(good))[:-9],
-        "newer Luna": gzip.compress(msgpack.packb({"luna": "snapshot", "format": 2})),
+        "newer Luna": gzip.compress(msgpack.packb({"luna": "snapshot", "format": stream.FORMAT + 1})),
     }
     for cause, plain in contents.items():
         with pytest.raises((SnapshotError, NewerFormatError), match=cause):

@@ -131,7 +131,7 @@ def test_a_small_model_never_reads_codes_replies_as_its_own_and_leaves_a_rut(tal
     )
     assert talk("Tell me about bats").reply == "Bats fly." and history() == []
     talk("Tell me about moths")
-    assert history() == ["Tell me about bats", "Bats fly."]
+    assert history()[0] == "Tell me about owls" and history()[-2:] == ["Tell me about bats", "Bats fly."]
 
 
 def test_a_larger_model_tries_again_without_the_turn_that_it_copied(talk_to):

@@ -152,7 +152,7 @@ def test_an_episode_is_no_evidence_and_goes_with_what_it_quotes(talk_to, clock, 
     luna.conversations.restore(turn.conversation)
     assert luna.episodes.all() == [episode]
     luna.facts.erase(fact.id, turns=True)
-    assert luna.history.turn(asked.id).told == ()
+    assert luna.conversations.message(asked.id).erased
     assert not [
         each.name for each in (tmp_path / "home").glob("*.db*") if "in 1874”".encode() in each.read_bytes()
     ]

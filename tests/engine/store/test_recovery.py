@@ -236,7 +236,7 @@ def test_the_command_line_names_the_damage_and_recovers(lived, run):
     (done,) = run("recover", "--restore", "--json").records
     assert done["restored"] == 4 and not done["waiting"]
     (fact,) = run("facts", "add", "I like figs", "--json").records
-    assert "A copy may remain" in run("facts", "erase", fact["id"], "--yes").stderr
+    assert "A copy may also remain" in run("facts", "erase", fact["id"], "--yes").stderr
 
 
 def test_old_traces_are_dropped_on_one_device_and_do_not_come_back(house, clock):
