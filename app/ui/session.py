@@ -123,7 +123,7 @@ class Session:
         title: str = "Erase for good?",
         verb: str = "Erase",
     ) -> None:
-        set_aside = ft.Checkbox("Delete those files too", visible=can_delete_set_aside(self.luna))
+        set_aside = ft.Checkbox("Delete what is set aside", visible=can_delete_set_aside(self.luna))
 
         async def confirmed() -> None:
             if set_aside.value:

@@ -27,7 +27,7 @@ def test_replies_show_as_written_and_a_search_hit_is_carried_on(welcomed, open_a
         app.press("Conversations")
     app.type("Search chats", "walruses")
     app.page.keyboard.press("Enter")
-    app.tap("Tell me about walruses")
+    app.tap("You · ")
     app.sees(f"So {WRITTEN}")
     app.sees("She was cut short here.")
     app.picture("as-written")
