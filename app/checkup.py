@@ -8,15 +8,13 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
 
+from app.device.current import this_system
 from app.device.desktop import voice
-from app.device.system import this_system
 from engine import LunaError, __version__
 from engine.clock import default_clock
 from engine.files import size_text
 from engine.inference.loader import Loader
 from engine.inference.seam import ChatMessage, Request
-from engine.link.desktop import Desktop
-from engine.link.identity import Identity
 from engine.models.features import compare
 from engine.models.hardware import llama_cpp
 from engine.models.library import Library
@@ -24,6 +22,8 @@ from engine.paths import Paths
 from engine.settings import Settings
 from engine.store.backup import Backup, backups_in
 from engine.store.store import Store
+from engine.sync.desktop import Desktop
+from engine.sync.identity import Identity
 
 _LOW_DISK = 500_000_000
 

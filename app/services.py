@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from app.device.attendant import Attendant
 from app.device.bell import Bell
+from app.device.current import this_system
 from app.device.plugins import Plugins
 from app.device.senses import sense_for
-from app.device.system import System, this_system
+from app.device.system import System
 from app.downloads import Downloads
 from app.lab_runner import LabRunner
 from app.server.sharing import Sharing

@@ -253,7 +253,26 @@ def environment(*, for_tests: bool) -> None:
     install = (PYTHON, "-m", "pip", "install")
     step(failure, *install, "--no-deps", "--force-reinstall", wheel)
     step(failure, *install, "--constraint", CONSTRAINTS, "--editable", ".[test]" if for_tests else ".")
+    if for_tests:
+        install_flet_cli(PYTHON, failure)
     stamp.write_text(f"{wanted} {'tests' if for_tests else ''}")
+
+
+def install_flet_cli(python: Path, failure: str) -> None:
+    """It asks for chardet under 6, which it never imports, and Luna needs 7. So its other needs are named."""
+    install = (python, "-m", "pip", "install", "--constraint", CONSTRAINTS)
+    needs = (
+        "flet",
+        "flet-platform-assets",
+        "binaryornot",
+        "cookiecutter",
+        "packaging",
+        "qrcode",
+        "rich",
+        "watchdog",
+    )
+    step(failure, *install, *needs)
+    step(failure, *install, "--no-deps", "flet-cli")
 
 
 def llama_fixtures() -> Path:

@@ -19,7 +19,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from dev import CONSTRAINTS, ROOT, SetupError, cache_folder, output_of, plainly, say, step
+from dev import CONSTRAINTS, ROOT, SetupError, cache_folder, install_flet_cli, output_of, plainly, say, step
 
 TARGETS = ("apk", "windows", "macos", "linux")
 KEY_STORE = "FLET_ANDROID_SIGNING_KEY_STORE"
@@ -151,8 +151,9 @@ def flet_command() -> Path:
     if not (folder / "ready").exists():
         say("Installing Flet's build command")
         step("Could not make an environment for Flet.", sys.executable, "-m", "venv", "--clear", folder)
-        install = (scripts / "python", "-m", "pip", "install", "--constraint", CONSTRAINTS, "flet[cli]")
-        step("Could not install Flet. Check the connection and run this again.", *install)
+        install_flet_cli(
+            scripts / "python", "Could not install Flet. Check the connection and run this again."
+        )
         (folder / "ready").touch()
     return scripts / "flet"
 

@@ -32,14 +32,14 @@ from engine.version import __version__
 if TYPE_CHECKING:
     from engine.companion import Companion
     from engine.memory.archive import Exchange
-    from engine.memory.fact_book import Fact
+    from engine.memory.fact_records import Fact
     from engine.memory.projects import Project
     from engine.memory.reminders import Reminder
     from engine.notes.notes import Passage
+    from engine.prompt.inputs import Options
     from engine.search.indexer import Progress
     from engine.tools.approvals import Approval
     from engine.turn.reply import Event, Reply
-    from engine.turn.work import Options
     from engine.types import (
         Action,
         Alternative,
@@ -64,10 +64,10 @@ else:
             "Event": "turn.reply",
             "Reply": "turn.reply",
             "Companion": "companion",
-            "Options": "turn.work",
+            "Options": "prompt.inputs",
             "Reminder": "memory.reminders",
             "Exchange": "memory.archive",
-            "Fact": "memory.fact_book",
+            "Fact": "memory.fact_records",
             "Project": "memory.projects",
             "Passage": "notes.notes",
             "Progress": "search.indexer",

@@ -3,42 +3,37 @@
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 from engine.clock import Clock, default_clock
-from engine.commands.route import Route
 from engine.errors import DiskFullError, InputError, LunaError, MessageTooLongError, NoModelError, StoreError
-from engine.files import is_full
-from engine.inference.saved import delete_saved
-from engine.link.desktop import Desktop
-from engine.links import Links
-from engine.machine import Machine
+from engine.intents.intent import Intent
 from engine.memory.conversations import plain_text, taking_up
-from engine.mind import Mind
 from engine.paths import Paths
+from engine.persona.personality import mood_for
+from engine.prompt.inputs import Options, TurnInput
 from engine.reflection.reflection import Reflection
-from engine.store.store import Store
-from engine.turn.recall import given_notes
+from engine.runtime.loaded_model import Load
+from engine.store.change import new_id
+from engine.sync.desktop import Desktop
 from engine.turn.reply import Reply
-from engine.turn.rounds import Start
-from engine.turn.running import Running
-from engine.turn.slot import Load
-from engine.turn.unfinished import Unfinished
-from engine.turn.work import Options, Work
-from engine.types import Alternative, Message, Token, Turn
-from engine.workings import Workings
+from engine.turn.rewrite_from_token import RewriteFromToken
+from engine.turn.stream import Stream
+from engine.types import Message, Turn
+from engine.wiring import Engine, Runtime, SyncServices, make_room
 
 MAX_MESSAGE = 200_000
 """Characters in one message."""
 _SAVE_CACHE_AFTER = 20.0  # seconds of quiet: the cache is large, and a phone's storage wears
 _READ_AGAIN = 45.0  # seconds, well within those for which a reading stands
-# The last is for any that has no chat.
-_ERASED_WHOLE = ("conversation", "fact", "project", "reminder", "lesson", "trait", "persona", "message")
+_UPKEEP_ON_CLOSING = 0.3  # seconds
 _USUAL = Options()
+Answer = Callable[[TurnInput, Intent, Stream], Turn]
 
 
 class Companion:
@@ -54,67 +49,59 @@ class Companion:
         *,
         clock: Clock | None = None,
         load: Load | None = None,
-        _host: Machine | None = None,
+        _host: Runtime | None = None,
     ) -> None:
         self.clock = clock or default_clock()
         self.paths = _host.paths if _host else Paths.find(home, models)
         self.is_guest = _host is not None
-        if not _host and is_full(self.paths.home):
-            self._make_room()
-        self._store = store = Store(None if _host else self.paths.database, self.clock)
-        self._machine = machine = _host or Machine(self.paths, self.clock, load, lambda: store.erasures)
-        self.settings, self.behaviour, self.models = machine.settings, machine.behaviour, machine.models
-        self.guest_mode = machine.guest_mode
-        self._worker, self._slot, self._running = machine.worker, machine.slot, Running()
-        self._mind = mind = Mind(machine, store, self.clock, self._busy, self._erased, guest=self.is_guest)
-        self.conversations, self.history, self.insights = mind.conversations, mind.history, mind.insights
-        self.reminders, self.actions, self.transfer = mind.reminders, mind.actions, mind.transfer
-        self.facts, self.projects, self.notes = mind.facts, mind.projects, mind.notes
-        self.archive, self.index, self.backup = mind.archive, mind.indexer, mind.backup
-        self.lessons, self.episodes, self.recipes = mind.lessons, mind.episodes, mind.recipes
-        self.thoughts, her = mind.thoughts, mind.character
-        self.personas, self.personality = her.personas, her.personality
-        self.situation, self.ambient = her.situation, her.ambient
+        self._engine = engine = Engine(self.paths, self.clock, load, _host, self._warm_again)
+        runtime, data, turns = engine.runtime, engine.data, engine.turns
+        self._runtime, self._data, self._turns = runtime, data, turns
+        self._store, self._scheduler, self._running = data.store, runtime.scheduler, engine.running
+        self.settings, self.behaviour, self.models = runtime.settings, runtime.behaviour, runtime.models
+        self.guest_mode, self.tools, self.insights = runtime.guest_mode, turns.tools, data.insights
+        self.conversations, self.history, self.actions = data.conversations, data.history, data.actions
+        self.facts = data.facts
+        self.projects = data.projects
+        self.notes = data.notes
+        self.reminders = data.reminders
+        self.archive, self.index, self.backup = data.archive, data.indexer, data.backup
+        self.lessons = data.lessons
+        self.episodes = data.episodes
+        self.recipes = data.recipes
+        self.thoughts = data.thoughts
+        self.personas, self.personality = data.personas, data.personality
+        self.situation, self.ambient = data.situation, data.ambient
+        self.transfer = data.transfer
         self._prepared: tuple[str | None, Options, float] | None = None
-        self._workings = Workings(
-            machine, mind, self.clock, self._make_room, self._warm_again, guest=self.is_guest
-        )
         self._sending = threading.Lock()
-        self._unfinished = Unfinished(
-            None if _host else self.paths.unfinished, self.conversations, self.history
-        )
-        self.tools, self._loop = self._workings.tools, self._workings.loop
-        self.notes.joins = lambda text: given_notes(self.route(text))
-        self._links = (
-            None if _host else Links(machine, mind, self.clock, self._busy, lambda: self._erased(()))
-        )
-        self._unfinished.recover()
-        if mind.scrub_was_cut_short:
+        data.unfinished.recover()
+        if engine.eraser.was_cut_short:
             with suppress(StoreError):  # on a full disk, she must still open
-                self._erased(())
+                engine.eraser.finish()
 
     @property
-    def links(self) -> Links:
+    def links(self) -> SyncServices:
         """Pairing, sync, snapshots and API tokens."""
-        if self._links is None:
+        if self._engine.sync is None:
             raise InputError("A guest has no devices.")
-        return self._links
+        return self._engine.sync
 
     @property
     def reflection(self) -> Reflection:
         """Lessons, episodes and tidying, and whether to write first."""
-        if self._workings.reflection is None:
+        if self._engine.reflection is None:
             raise InputError("She keeps nothing of a guest's to reflect on.")
-        return self._workings.reflection
+        return self._engine.reflection
 
     @property
     def desktop(self) -> Desktop:
         """The one that this device is paired with. A guest may use its model too."""
-        return self._machine.desktop
+        return self._runtime.desktop
 
     @property
     def device_name(self) -> str:
-        return self._machine.me.name
+        return self._runtime.me.name
 
     @property
     def place(self) -> int:
@@ -133,24 +120,27 @@ class Companion:
 
     def close(self) -> None:
         """Stop any reply, keeping what she had written, and save the prompt cache."""
-        self._workings.asking.close()
+        self._engine.questions.close()
         self._running.close()
-        if self._links:
-            self._links.sync.close()
-        self._mind.indexer.close()
+        if self._engine.sync:
+            self._engine.sync.sync.close()
+        self.index.close()
         if self.is_guest:
             with suppress(LunaError):
-                self._worker.interrupt_idle()
-                self._worker.cancel_idle("warm")
-                self._worker.call(lambda _: self._slot.forget(), threading.Event())
+                self._scheduler.interrupt_idle()
+                self._scheduler.cancel_idle("warm")
+                self._scheduler.call(lambda _: self._runtime.loaded_model.forget(), threading.Event())
         else:
-            self._machine.close()
-        self._mind.close()
+            self._runtime.close()
+        self._data.index.db.close()
+        if self._data.upkeep:  # for whoever uses only the command line, this is the one idle moment
+            deadline = time.monotonic() + _UPKEEP_ON_CLOSING
+            self._data.upkeep.when_due(lambda: time.monotonic() < deadline)
         self._store.close()
 
     def guest(self) -> "Companion":
         """A Companion on the same models that sees nothing of this one's, and keeps nothing once closed."""
-        return Companion(clock=self.clock, _host=self._machine)
+        return Companion(clock=self.clock, _host=self._runtime)
 
     def send(self, text: str, conversation: str | None = None, options: Options = _USUAL) -> Reply:
         """Save a message and start her reply. With no conversation, it begins a new one."""
@@ -160,7 +150,7 @@ class Companion:
         text = self._accepted(text, options, conversation, lambda: self._leaf(conversation))
         with self._sending:  # so that turns run in the order in which they were saved
             question = self._save(text, conversation, lambda: self._leaf(conversation))
-            return self._start(question, options, sent, self._loop.run)
+            return self._start(question, options, sent, self._turns.pipeline.run)
 
     def edit(self, message: str, text: str, options: Options = _USUAL) -> Reply:
         """Send `text` in place of one of the user's messages. The old branch stays."""
@@ -178,32 +168,18 @@ class Companion:
 
     def continue_from(self, reply: str, token: int, alternative: int, options: Options = _USUAL) -> Reply:
         """Write a reply again with one of a token's runners-up in its place. The old reply stays."""
-        turn = self.history.turn(reply)
-        if not (0 <= token < len(turn.tokens) and 0 <= alternative < len(turn.tokens[token].alternatives)):
-            raise InputError(f"That reply has no runner-up {alternative} for token {token}.")
-        old = turn.tokens[token]
-        others = list(old.alternatives)
-        pick = others.pop(alternative)
-        if "\ufffd" in pick.text:
-            raise InputError("That runner-up is only part of a character, so she cannot go on from it.")
-        others = sorted([*others, Alternative(old.text, old.p)], key=lambda other: -other.p)
-        picked = [Token(pick.text, pick.p, tuple(others), picked=True)] if pick.text else []
-        thinking = turn.rounds[-1].thinking if turn.rounds else ""
-        start = Start((*turn.tokens[:token], *picked), thinking, complete=not pick.text)
-        return self._start(
-            self._question(reply),
-            options,
-            time.perf_counter(),
-            lambda work: self._loop.carry_on(work, turn, start),
+        carry_on = partial(
+            RewriteFromToken.of(self.history.turn(reply), token, alternative).run, self._turns.continuing
         )
+        return self._start(self._question(reply), options, time.perf_counter(), carry_on)
 
-    def route(self, text: str, now: datetime | None = None) -> Route:
+    def route(self, text: str, now: datetime | None = None) -> Intent:
         """How a message that began a conversation would be handled. It changes nothing."""
-        return self._workings.router.route(_checked(text), now or self.clock())
+        return self._turns.router.route(_checked(text), now or self.clock())
 
     def recalled(self, text: str) -> str:
         """What she would be told of the user along with that message."""
-        return self._workings.recall.for_program(text[:2000], self.personas.get())
+        return self._turns.recall.for_program(text[:2000], self.personas.get())
 
     def replying(self, conversation: str) -> Reply | None:
         """The reply that this process is writing in a conversation, if there is one."""
@@ -213,24 +189,24 @@ class Companion:
         """In the background, load the model and read a conversation, ready for its next message."""
 
         def warm(stop: threading.Event) -> None:
-            self._machine.bank.warm()
-            self._workings.router.warm(self.clock(), stop)
+            self._runtime.examples.warm()
+            self._turns.router.warm(self.clock(), stop)
             if not stop.is_set():
-                leaf = self._leaf(conversation)
-                self._workings.speaker.warm(
-                    conversation, self.conversations.message(leaf) if leaf else None, options, stop
-                )
-            self._machine.urgency.warm(stop)
+                last = self.conversations.message(leaf) if (leaf := self._leaf(conversation)) else None
+                self._turns.read_ahead(conversation, last, self.personas.get(options.persona), options, stop)
+            self._runtime.danger.warm(stop)
 
         self._prepared = conversation, options, time.monotonic()
         self.index.wake()
-        self._worker.interrupt_idle()
-        self._worker.when_idle("warm", warm)
-        self._worker.when_idle("save", lambda _: self._slot.persist(), after=_SAVE_CACHE_AFTER)
+        self._scheduler.interrupt_idle()
+        self._scheduler.when_idle("warm", warm)
+        self._scheduler.when_idle(
+            "save", lambda _: self._runtime.loaded_model.persist(), after=_SAVE_CACHE_AFTER
+        )
 
     def typing(self, conversation: str | None = None, options: Options = _USUAL) -> None:
         """Call it at any keystroke. Idle work stops, and she reads what she can ahead of the message."""
-        self._workings.asking.give_way()
+        self._engine.questions.give_way()
         last = self._prepared
         if not self._running.busy and (
             not last or last[0] != conversation or time.monotonic() - last[2] > _READ_AGAIN
@@ -240,8 +216,8 @@ class Companion:
     def greet(self) -> Message | None:
         """If the user has been away and left a loose end, take it up in a new conversation."""
         with self._store.transaction():
-            capsule = self.personas.get()
-            wanted = self.behaviour.on("episodes") and "episodes" in capsule.memory and not capsule.task
+            persona = self.personas.get()
+            wanted = self.behaviour.on("episodes") and "episodes" in persona.memory and not persona.task
             if wanted and (episode := self.episodes.to_greet_with()):
                 return self.conversations.begin_unprompted(
                     episode.greeting(self.clock()), taking_up(episode.id, episode.messages)
@@ -251,51 +227,49 @@ class Companion:
     @property
     def writing(self) -> bool:
         """Whether a reply is on its way, a guest's included."""
-        return self._running.busy or self._worker.writing
+        return self._running.busy or self._scheduler.writing
 
     def save_cache(self) -> None:
         """In the background, once any reply is done.
 
         It is for when the process may be ended without notice.
         """
-        self._worker.when_idle("save", lambda _: self._slot.persist())
+        self._scheduler.when_idle("save", lambda _: self._runtime.loaded_model.persist())
 
     def settle(self) -> None:
         """Wait for replies, and for the reading that follows them."""
         self._running.settle()
-        self._worker.settle()
-        self._mind.gleaning.when_due()
+        self._scheduler.settle()
+        self._data.suggestions.when_due()
 
     def erase_everything(self) -> None:
         """Every conversation, fact, project, reminder and persona, and all that she has read or learned.
 
         Settings and models stay.
         """
-        conversations = self._store.ids("conversation")
-        with self._store.transaction():
-            for kind in _ERASED_WHOLE:
-                for row in self._store.ids(kind):
-                    self._store.erase(kind, row)
+        conversations = self._engine.eraser.erase_rows()
         self.notes.folders.clear()
         if not self.is_guest:
-            self._mind.backup.delete()
+            self._data.backup.delete()
             self.links.recovery.erase(even_on_offer=True)
             for copies in (self.paths.file_backups, self.paths.lab):
                 shutil.rmtree(copies, ignore_errors=True)
-        self._erased(conversations)
+        self._engine.eraser.finish(conversations)
 
     def unload(self) -> None:
         """Give the model's memory back once any reply is done. The next message loads it again."""
-        self._worker.submit(lambda _: self._slot.unload())
-        self._worker.settle()
-        self._machine.places.last = None
+        self._scheduler.submit(lambda _: self._runtime.loaded_model.unload())
+        self._scheduler.settle()
+        self._runtime.selector.last = None
 
     def _warm_again(self) -> None:
         if self._prepared:
             self.prepare(*self._prepared[:2])
 
-    def _busy(self) -> bool:
-        return self._running.busy or self._worker.busy
+    def _reply_at(self, parent: str | None) -> Message | None:
+        """That message, if it is hers."""
+        message = self.conversations.message(parent) if parent else None
+        return message if message and message.role == "assistant" else None
 
     def _leaf(self, conversation: str | None) -> str | None:
         return self.conversations.leaf(conversation) if conversation else None
@@ -304,14 +278,14 @@ class Companion:
         self, text: str, options: Options, conversation: str | None, parent: Callable[[], str | None]
     ) -> str:
         text = _checked(text)
-        self._workings.asking.give_way()
+        self._engine.questions.give_way()
         self._running.give_way(conversation)
-        capsule = self.personas.get(options.persona)
+        persona = self.personas.get(options.persona)
         try:
-            options.applied_to(self._machine.places.check(options.model))  # refuse bad ones now
+            options.applied_to(self._runtime.selector.check(options.model))  # refuse bad ones now
         except NoModelError:
-            previous = self._loop.reply_at(parent())
-            route = self._loop.route(text, previous, capsule)
+            previous = self._reply_at(parent())
+            route = self._turns.router.route(text, self.clock(), previous, persona)
             if options.model or not (route.act or route.caution):  # commands and advice need no model
                 raise
         return text
@@ -324,7 +298,7 @@ class Companion:
         try:
             return add()
         except DiskFullError:
-            self._make_room()
+            make_room(self.paths)
             return add()
 
     def _question(self, message: str) -> Message:
@@ -335,62 +309,44 @@ class Companion:
             raise InputError("She wrote that unprompted, so there is no message to answer again.")
         return found
 
-    def _start(
-        self, question: Message, options: Options, sent: float, answer: Callable[[Work], Turn]
-    ) -> Reply:
-        reply, capsule = Reply(question), self.personas.get(options.persona)
-        self._workings.asking.give_way()
+    def _start(self, question: Message, options: Options, sent: float, answer: Answer) -> Reply:
+        reply, persona, eraser = Reply(question), self.personas.get(options.persona), self._engine.eraser
+        self._engine.questions.give_way()
 
         def run() -> Turn:
-            self._worker.interrupt_idle()
-            reply.message = self.conversations.message(question.id)  # a reply may have come in above it
-            work, erasures = (
-                Work(reply, options, sent, capsule, self.tools, self.actions),
-                self._store.erasures,
+            self._scheduler.interrupt_idle()
+            # A reply may have come in above it.
+            reply.message = asked = self.conversations.message(question.id)
+            mood = mood_for(asked.text) if self.behaviour.on("mood") and not persona.task else Turn.mood
+            given = TurnInput(
+                new_id(), asked, self._reply_at(asked.parent), persona, options, mood, self.is_guest
             )
+            intent = self._turns.router.route(asked.text, self.clock(), given.previous, persona)
+            erasures = self._store.erasures
             try:
-                with self._unfinished.keeping(work):
-                    try:
-                        turn = answer(work)
-                    except Exception:
-                        self._loop.keep_words(work)
-                        raise
+                with self._data.unfinished.keeping(given.id) as keep:
+                    turn = answer(given, intent, Stream(reply, sent, keep))
             finally:
-                if erasures != self._store.erasures and self._mind.follow_erasures():
-                    self._erased(())  # her reply repeated what was erased as she wrote it
-            if turn.model or self._slot.loaded:
+                if erasures != self._store.erasures and eraser.follow():
+                    eraser.finish()  # her reply repeated what was erased as she wrote it
+            if turn.model or self._runtime.loaded_model.loaded:
                 self.prepare(question.conversation, options)
             self.index.wake()
             return turn
 
         return self._running.start(reply, run)
 
-    def _instead_of(self, question: Message) -> Callable[[Work], Turn]:
+    def _instead_of(self, question: Message) -> Answer:
         """A command that is sent again takes the place of the first, and does not add to it."""
 
-        def take_back(route: Route) -> None:
-            for reply in self.conversations.replies(question.id) if route.when else ():
+        def answer(turn: TurnInput, intent: Intent, stream: Stream) -> Turn:
+            for reply in self.conversations.replies(question.id) if intent.when else ():
                 for action in self.actions.of(reply.id) if reply.by_code else ():
                     with suppress(InputError):
                         self.actions.undo(action.id)
+            return self._turns.pipeline.run(turn, intent, stream)
 
-        return lambda work: self._loop.run(work, take_back)
-
-    def _make_room(self) -> None:
-        delete_saved(self.paths.prompt_cache)
-        delete_saved(self.paths.prefix_cache)
-
-    def _erased(self, conversations: Iterable[str]) -> None:
-        """Prompt caches hold conversations, facts and projects, so an erase drops them all."""
-        self._unfinished.recover()
-        for conversation in {*conversations, *self._mind.follow_erasures()}:
-            if reply := self.replying(conversation):
-                reply.stop()
-            self._workings.window.forget(conversation)
-        delete_saved(self.paths.prompt_cache)
-        with suppress(LunaError):  # she is closing, and the scrub must still be done
-            self._worker.submit(lambda _: self._slot.forget())
-        self._mind.scrub()
+        return answer
 
 
 def _checked(text: str) -> str:

@@ -1,5 +1,6 @@
 """The errors that Luna raises on purpose. Each message names the cause and what to do, in a user's words."""
 
+import logging
 from pathlib import Path
 
 
@@ -68,3 +69,11 @@ class LinkError(LunaError):
 
 class SnapshotError(InputError):
     """A file is not a sound snapshot, or the passphrase does not open it. Nothing has been changed."""
+
+
+def as_luna_error(error: Exception, log: logging.Logger) -> LunaError:
+    """For a failure within a turn. One that nobody foresaw is logged."""
+    if isinstance(error, LunaError):
+        return error
+    log.error("A turn failed", exc_info=error)
+    return LunaError(f"Luna met a fault of her own ({type(error).__name__}). Your message is saved.")

@@ -97,7 +97,7 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Draft:
+class RejectedAnswer:
     """An answer that her grader turned down. She wrote another in its place."""
 
     text: str
@@ -226,7 +226,7 @@ class Turn:
     device: str | None = None
     """The name of the machine that ran the model."""
     persona: str = LUNA
-    drafts: tuple[Draft, ...] = ()
+    drafts: tuple[RejectedAnswer, ...] = ()
     emphasis: tuple[Emphasis, ...] = ()
     told: tuple[dict[str, str], ...] = ()
     """The `kind`, `id` and `text` of each lesson, episode and recipe that she was given."""

@@ -14,6 +14,7 @@ import pytest
 from app.bench.twin import write_twin
 from engine import Companion, Options
 from tests.devices import House
+from tests.function_model import FunctionModel, replying
 from tests.model_servers import running_llama_server
 from tests.scripted import ScriptedModel
 
@@ -179,6 +180,20 @@ def talk_to(installed, scripted, clock):
         yield opened
 
 
+@pytest.fixture
+def talk_with(installed, clock):
+    """talk_with(*replies): a conversation with a FunctionModel, which is its `model`."""
+    with ExitStack() as cleanup:
+
+        def opened(*replies, **options):
+            model = FunctionModel(replying(*replies), **options)
+            talk = Talk(cleanup.enter_context(Companion(clock=clock, load=lambda *_: model)))
+            talk.model = model
+            return talk
+
+        yield opened
+
+
 @pytest.fixture(scope="session")
 def llama_server(starter):
     """The URL of a real one, which runs the starter model."""
@@ -196,7 +211,7 @@ def house(tmp_path):
 @pytest.fixture
 def quick_age(monkeypatch):
     """The real work factor takes a second for each file."""
-    monkeypatch.setattr("engine.link.age.WORK", 4)
+    monkeypatch.setattr("engine.sync.age.WORK", 4)
 
 
 @pytest.fixture

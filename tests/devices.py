@@ -133,7 +133,7 @@ def memory(luna):
 def model_held(luna):
     """A reply that needs this device's model cannot finish inside the block, however fast the machine."""
     released = threading.Event()
-    luna._worker.submit(lambda _: released.wait())
+    luna._scheduler.submit(lambda _: released.wait())
     try:
         yield
     finally:

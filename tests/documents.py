@@ -1,5 +1,7 @@
 """Small notes of each kind, and a look for leftover bytes."""
 
+from contextlib import suppress
+
 import docx
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
@@ -58,8 +60,8 @@ def vault(folder):
 
 def files_holding(folder, marker):
     """In any case, since the index keeps words in lower case."""
-    return [
-        path.name
-        for path in folder.rglob("*")
-        if path.is_file() and marker.lower().encode() in path.read_bytes().lower()
-    ]
+    holding = []
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError):  # a log comes and goes with the backup
+            holding += [path.name] * (path.is_file() and marker.lower().encode() in path.read_bytes().lower())
+    return holding

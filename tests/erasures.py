@@ -9,11 +9,10 @@ from datetime import UTC, datetime, timedelta
 import apsw
 
 from engine import Companion, InputError
-from engine.inference.seam import Abilities, End, Said
-from engine.link.sync import sync
 from engine.store.change import Change
-from engine.types import Token, Usage
+from engine.sync.reconcile import sync
 from tests.documents import files_holding
+from tests.function_model import FunctionModel
 
 NAMES = ("Zorblax", "Quenwick", "Vexmoor")
 ASKED = (
@@ -34,25 +33,14 @@ ASKED = (
 )
 
 
-class Parrot:
+def parrot(word, parameters):
     """The worst model for this: it says back all that it was told of the planted word."""
 
-    def __init__(self, word, parameters):
-        self.word, self.abilities = word, Abilities(4096, False, False, True, 3, parameters)
+    def write(request):
+        told = [line for each in request.messages for line in each.text.splitlines() if word in line]
+        return f"I see. {told[-1] if told else 'That is nice.'}"
 
-    def count(self, request):
-        return sum(len(each.text) for each in request.messages) // 4
-
-    def generate(self, request, stop):
-        told = [line for each in request.messages for line in each.text.splitlines() if self.word in line]
-        for answer in range(request.answers):
-            yield Said(Token(f"I see. {told[-1] if told else 'That is nice.'}", 0.99), answer)
-            yield End("complete", Usage(), answer=answer)
-
-    def warm(self, *_):
-        pass
-
-    persist = forget = close = warm
+    return FunctionModel(write, parameters=parameters, calls_tools=False)
 
 
 class Erasure:
@@ -60,7 +48,7 @@ class Erasure:
         """`models` holds a chat model's file, which is never loaded."""
         self.folder, self.models, self.chance = folder, models, random.Random(seed)
         self.word, self.now = self.chance.choice(NAMES), datetime(2027, 3, 10, 10, tzinfo=UTC)
-        self.model = Parrot(self.word, self.chance.choice([10**8, 3 * 10**9, 8 * 10**9]))
+        self.model = parrot(self.word, self.chance.choice([10**8, 3 * 10**9, 8 * 10**9]))
         self.devices, self.steps = [self._opened(name) for name in "ab"], []
 
     def run(self):

@@ -6,16 +6,16 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from engine import CancelledError, InputError
-from engine.link.sync import sync
-from engine.memory import twins
+from engine.memory import fact_dedup
 from engine.memory.conflicts import Conflicts
 from engine.memory.conversations import Conversations
-from engine.memory.fact_book import FactBook
+from engine.memory.fact_records import FactRecords
 from engine.memory.projects import Projects
 from engine.memory.reminders import Reminders
 from engine.store.replica import Replica
 from engine.store.store import Store
 from engine.store.tables import KINDS
+from engine.sync.reconcile import sync
 from tests.devices import tables
 
 START = datetime(2027, 1, 1, tzinfo=UTC)
@@ -34,7 +34,7 @@ class Device:
         self.store = store = Store(self.folder / "thoughts.db", clock)
         store.sql("PRAGMA synchronous = off")  # no history has a power cut, and it is ten times quicker
         self.chats = Conversations(store, clock, lambda _: None)
-        self.facts = FactBook(store, clock, self.chats, lambda: None)
+        self.facts = FactRecords(store, clock, self.chats, lambda: None)
         self.projects, self.reminders = (
             Projects(store, clock, lambda: None),
             Reminders(store, clock, lambda: None),
@@ -48,7 +48,7 @@ class Device:
 
     def _arrived(self):
         self.reminders.acknowledge(self.folder.name, self.folder.name)
-        twins.mend(self.store, self.facts)
+        fact_dedup.mend(self.store, self.facts)
 
 
 class History:

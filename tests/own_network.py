@@ -11,7 +11,7 @@ import pytest
 
 from app.server.server import Server
 from engine import Companion, LinkError
-from engine.link.discovery import nearby
+from engine.sync.discovery import nearby
 from tests.devices import eventually
 
 

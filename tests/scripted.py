@@ -13,7 +13,7 @@ from engine.inference.native import lib
 from engine.inference.seam import End, Said, Sampling
 from engine.models.fit import Plan
 from engine.models.header import read_header
-from engine.turn.questions import question
+from engine.prompt.questions import question
 from engine.types import Token, Usage
 
 

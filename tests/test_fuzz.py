@@ -24,15 +24,15 @@ from engine.inference.seam import Called, Said, Thought, ToolSpec
 from engine.inference.splitter import Splitter
 from engine.lab import inbox
 from engine.lab.shutdown import OUTCOMES, Story
-from engine.link import age, stream
-from engine.link.addresses import is_near
-from engine.link.pairing import _from_link
-from engine.link.snapshots import Snapshots
 from engine.memory import transcripts
 from engine.store.change import Change, new_id
 from engine.store.replica import Replica
 from engine.store.store import Store
 from engine.store.tables import KINDS
+from engine.sync import age, stream
+from engine.sync.addresses import is_near
+from engine.sync.pairing import _from_link
+from engine.sync.snapshots import Snapshots
 from tests.conftest import ROOT
 from tests.devices import tables
 

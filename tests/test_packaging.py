@@ -29,8 +29,8 @@ ANDROID = {
     "os_name": "posix",
     "extra": "",
 }
-PURE_TOO = {"charset-normalizer"}
-"""The desktop's copy is compiled. build/phone.py installs the pure wheel."""
+PURE_TOO = {"chardet", "charset-normalizer"}
+"""The desktop's copies are compiled. build/phone.py installs the pure wheels."""
 NAME = "{http://schemas.android.com/apk/res/android}name"
 
 

@@ -98,8 +98,8 @@ class Luna:
     """The whole product: the message is saved and routed, memory is searched, and the turn is recorded."""
 
     def __init__(self, home: str, models: str, model: str, profile: dict[str, Any]) -> None:
+        from app.device.current import this_system
         from app.device.senses import sense_for
-        from app.device.system import this_system
         from engine import Companion
         from engine.inference.loader import Loader
 

@@ -19,8 +19,8 @@ from engine.inference.saved import delete_saved
 from engine.models import fit
 from engine.models.library import Library, Model, chat_header
 from engine.paths import Paths
+from engine.prompt.builder import KEPT_SHARE
 from engine.store.change import new_id
-from engine.turn.window import KEPT_SHARE
 
 _REPLY_TOKENS = 200
 _CHAT_REPLY_TOKENS = 64

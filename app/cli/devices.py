@@ -102,7 +102,7 @@ def share(
 @commands.command()
 def find(as_json: AsJson = False) -> None:
     """Look for desktops that are sharing on this network."""
-    from engine.link.discovery import nearby
+    from engine.sync.discovery import nearby
 
     found = nearby()
     for each in found:
@@ -153,7 +153,7 @@ def folder(
     """Sync through a folder that Syncthing, Dropbox or the like carries. Use one passphrase everywhere."""
     if off and path:
         raise typer.BadParameter("--off takes no path.")
-    from engine.link.exchange import NEW_PASSPHRASE
+    from engine.sync.folder import NEW_PASSPHRASE
 
     with engine.Companion() as luna:
         exchange = luna.links.exchange

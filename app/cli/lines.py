@@ -1,6 +1,8 @@
 """Reading `-`: one item a line from standard input, in whatever encoding the file was saved."""
 
+import codecs
 import io
+import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -10,10 +12,19 @@ import typer
 
 from app.cli.terminal import emit, say, warn
 from engine import InputError
-from engine.text_files import OR_WINDOWS, declared
 
 MAX_LINE = 1_000_000
 """Characters kept of one line. That is past every command's own limit, so a longer line is refused there."""
+_OR_WINDOWS = "luna-windows"
+
+
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    """What is not UTF-8 was almost always saved by Windows."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_OR_WINDOWS, _as_windows_text)
 
 
 def items(argument: str) -> Iterator[str]:
@@ -53,9 +64,9 @@ def each_item(argument: str, handle: Callable[[str], None], as_json: bool) -> No
 
 
 def read_lines(source: io.BufferedReader) -> Iterator[str]:
-    encoding = declared(source.peek(4))
-    name = encoding.name if encoding else "utf-8"
-    text = io.TextIOWrapper(source, name, OR_WINDOWS if name == "utf-8" else "replace")
+    """A stream cannot wait for a detector. Its first bytes tell UTF-16 and UTF-32 from UTF-8."""
+    name = json.detect_encoding(source.peek(4)[:4])
+    text = io.TextIOWrapper(source, name, _OR_WINDOWS if name.startswith("utf-8") else "replace")
     try:
         while line := text.readline(MAX_LINE):
             rest = line

@@ -11,14 +11,14 @@ import engine
 from app.cli.terminal import AsJson, Yes, command_group, confirm_erasure, emit, report, table
 
 if TYPE_CHECKING:
-    from engine.persona.capsule import Capsule
+    from engine.persona.persona import Persona
 
 commands = command_group("Who answers: Luna, another character, or a plain task.")
 
 
-def _record(luna: "engine.Companion", capsule: "Capsule") -> dict[str, Any]:
-    in_use, own = capsule.name == luna.personas.get().name, luna.personas.is_own(capsule.name)
-    return {"name": capsule.name, "in_use": in_use, "own": own, **capsule.as_table()}
+def _record(luna: "engine.Companion", persona: "Persona") -> dict[str, Any]:
+    in_use, own = persona.name == luna.personas.get().name, luna.personas.is_own(persona.name)
+    return {"name": persona.name, "in_use": in_use, "own": own, **persona.as_table()}
 
 
 @commands.command("list")

@@ -4,8 +4,8 @@ import sys
 import time
 
 from app.cli.terminal import console, printable, warn
+from app.device.current import this_system
 from app.device.speech import spoken
-from app.device.system import this_system
 from engine import Approval, Finished, Loading, Reply, Step, Text, Thinking, Turn, Unmeasured
 from engine.review.confidence import Band, band, percent
 from engine.types import where

@@ -12,7 +12,7 @@ from app.cli.tools import with_plugins
 
 if TYPE_CHECKING:
     from app.server.listening import Listening
-    from engine.link.devices import Devices, Invitation
+    from engine.sync.devices import Devices, Invitation
 
 ENDINGS = {
     "refused": "The pairing was declined.",

@@ -51,7 +51,7 @@ def pair(
     as_json: AsJson = False,
 ) -> None:
     """Pair this device with a desktop that is showing a code."""
-    from engine.link.pairing import is_link
+    from engine.sync.pairing import is_link
 
     if not is_link(where) and not code:
         raise typer.BadParameter("Give the whole link, or an address with --code.")
@@ -81,7 +81,7 @@ def pair(
 
 def sync(yes: Follow = False, as_json: AsJson = False) -> None:
     """Exchange what is new with the paired desktop, and through the sync folder."""
-    from engine.link.sync import Synced
+    from engine.sync.reconcile import Synced
 
     with engine.Companion() as luna:
         links = luna.links

@@ -27,9 +27,9 @@ def with_plugins() -> "Iterator[tuple[Companion, Plugins]]":
 @contextmanager
 def for_talking(guest: bool) -> "Iterator[Companion]":
     """The user's Luna with her plugins, or a guest's if that is asked for or guest mode is on."""
+    from app.device.current import this_system
     from app.device.plugins import Plugins
     from app.device.senses import sense_for
-    from app.device.system import this_system
 
     with engine.Companion() as luna:
         if guest or luna.guest_mode.on:

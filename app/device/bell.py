@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 
-from app.device.system import this_system
+from app.device.current import this_system
 from engine import Companion, LunaError, Reminder
 from engine.language.calendar import moment_words
 

@@ -1,10 +1,8 @@
 """What Luna asks of the operating system. Where a system cannot do a thing, it is left undone, quietly."""
 
-import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import cache
 
 _LOW = 20
 
@@ -91,14 +89,3 @@ class System:
 
     def leave(self) -> None:
         """Put the app in the background."""
-
-
-@cache
-def this_system() -> System:
-    if os.environ.get("FLET_PLATFORM") == "android":
-        from app.device.android import Android
-
-        return Android()
-    from app.device.desktop import Desktop
-
-    return Desktop()

@@ -11,8 +11,8 @@ from engine.inference.call_grammar import json_grammar
 from engine.inference.seam import ANY_TOOL, Abilities, ChatMessage, Request, ToolCall, ToolSpec
 from engine.memory.conversations import plain_text
 from engine.models.profile import Profile
-from engine.turn.prompts import prompts
-from engine.turn.speaker import request_for
+from engine.prompt.texts import prompts
+from engine.runtime.generation import request_for
 
 _NO_PARAMETERS: dict[str, Any] = {"type": "object", "properties": {}}
 

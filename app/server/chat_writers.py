@@ -13,6 +13,7 @@ from engine import Companion, Finished, InputError, Options, Reply, Step, Text, 
 from engine.inference.seam import Called, End, ModelEvent, Said, Thought, ToolCall, Wrote
 from engine.inference.splitter import cut
 from engine.models.profile import Profile
+from engine.runtime.policy import needs_brief_prompt
 from engine.types import Role
 
 LUNA, PLAIN = "luna", "plain"
@@ -38,16 +39,18 @@ class Writers:
 
     def _bare(self, caller: Caller, asked: ChatRequest, stop: threading.Event, emit: Emit) -> None:
         """In persona, it is told who she is and what she remembers. Nothing is saved."""
-        luna, lending = self._luna, self._luna.links.lending
-        model = lending.model("" if asked.model in (LUNA, PLAIN) else asked.model)
-        abilities, opening = lending.abilities(model.name, stop), ""
+        luna, model_host = self._luna, self._luna.links.model_host
+        model = model_host.model("" if asked.model in (LUNA, PLAIN) else asked.model)
+        abilities, opening = model_host.abilities(model.name, stop), ""
         if asked.model == LUNA:
             last = next((each.text for each in reversed(asked.messages) if each.role == "user"), "")
             known = luna.recalled(last) if caller.role == "full" else ""
-            opening = f"{luna.personas.get().system(abilities.parameters)}\n\n{known}".strip()
+            opening = (
+                f"{luna.personas.get().system(needs_brief_prompt(abilities.parameters))}\n\n{known}".strip()
+            )
         request = asked.for_seam(luna.models.profile(model), abilities, opening)
         as_json = asked.must_call and not abilities.calls_tools
-        lending.generate(caller.id, model.name, request, stop, _reading_calls(emit) if as_json else emit)
+        model_host.generate(caller.id, model.name, request, stop, _reading_calls(emit) if as_json else emit)
 
     def _turn(
         self, luna: Companion, caller: Caller, asked: ChatRequest, stop: threading.Event, emit: Emit

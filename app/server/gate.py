@@ -14,9 +14,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.server.refusals import refusal, refusal_for
 from engine import LunaError
 from engine.files import size_text
-from engine.link.syncing import MOST_IN_A_BATCH
-from engine.link.wire import OLDEST, PROTOCOL, VERSIONS
-from engine.links import Links
+from engine.sync.auto_sync import MOST_IN_A_BATCH
+from engine.sync.wire import OLDEST, PROTOCOL, VERSIONS
+from engine.wiring import SyncServices
 
 Role = Literal["stranger", "guest", "full", "device"]
 
@@ -52,7 +52,7 @@ def caller_of(request: Request) -> Caller:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, links: Links) -> None:
+    def __init__(self, app: ASGIApp, links: SyncServices) -> None:
         self._app = app
         self._links = links
         self._allowances: dict[Caller, tuple[float, float]] = {}

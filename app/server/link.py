@@ -20,13 +20,13 @@ from app.server.refusals import described
 from app.server.relay import relayed
 from engine import InputError, LunaError
 from engine.inference import seam
-from engine.link import notes, stream, wire
-from engine.link.addresses import Address
-from engine.link.identity import plain_name
-from engine.link.sync import LISTED_AT_ONCE
-from engine.link.syncing import MOST_IN_A_BATCH, WAIT
-from engine.links import Links
 from engine.store.replica import BATCH, BUCKETS
+from engine.sync import notes, stream, wire
+from engine.sync.addresses import Address
+from engine.sync.auto_sync import MOST_IN_A_BATCH, WAIT
+from engine.sync.identity import plain_name
+from engine.sync.reconcile import LISTED_AT_ONCE
+from engine.wiring import SyncServices
 
 Sent = dict[str, Any]
 _LOOK, _LOOK_AT_NOTES = 0.4, 3.0
@@ -61,7 +61,7 @@ def _request(sent: Sent) -> seam.Request:
 
 class LinkRoutes:
     def __init__(
-        self, links: Links, addresses: Callable[[], Sequence[Address]], closing: threading.Event
+        self, links: SyncServices, addresses: Callable[[], Sequence[Address]], closing: threading.Event
     ) -> None:
         self._links = links
         self._addresses = addresses
@@ -89,12 +89,12 @@ class LinkRoutes:
             "notes/read": lambda _, sent: {
                 "notes": links.shared_notes.read(list(map(str, sent.get("names") or ())))
             },
-            "models": lambda *_: {"models": links.lending.shelf()},
-            "models/checksum": lambda _, sent: links.lending.checksum(str(sent.get("model"))),
-            "model/warm": lambda device, sent: links.lending.warm(
+            "models": lambda *_: {"models": links.model_host.shelf()},
+            "models/checksum": lambda _, sent: links.model_host.checksum(str(sent.get("model"))),
+            "model/warm": lambda device, sent: links.model_host.warm(
                 device, str(sent.get("model")), _request(sent)
             ),
-            "model/forget": lambda device, _: links.lending.forget(device),
+            "model/forget": lambda device, _: links.model_host.forget(device),
         }
         own = {"sync/take": self._take, "sync/wait": self._wait, "model/{doing}": self._model}
         endpoints = {path: _endpoint(answer) for path, answer in plain.items()} | own
@@ -112,11 +112,11 @@ class LinkRoutes:
             and erasures
             and links.devices.note(device, erasures=erasures)
         ):
-            links.lending.forget(device)
+            links.model_host.forget(device)
         greeting = {"name": links.me.name, "addresses": list(map(str, self._addresses()))}
         greeting["folder_key"] = links.devices.folder_key(device)
         try:
-            return greeting | {"model": links.lending.offer(str(sent.get("model") or ""))}
+            return greeting | {"model": links.model_host.offer(str(sent.get("model") or ""))}
         except LunaError as error:
             return greeting | {"model": None, "problem": str(error)}
 
@@ -160,17 +160,17 @@ class LinkRoutes:
         return _json({"news": False})
 
     async def _model(self, request: Request) -> Response:
-        sent, lending, doing = await _sent(request), self._links.lending, request.path_params["doing"]
+        sent, model_host, doing = await _sent(request), self._links.model_host, request.path_params["doing"]
         device, name = caller_of(request).id, str(sent.get("model"))
 
         def job(stop: threading.Event, emit: Callable[[Any], None]) -> None:
             match doing:
                 case "generate":
-                    lending.generate(device, name, _request(sent), stop, emit)
+                    model_host.generate(device, name, _request(sent), stop, emit)
                 case "count":
-                    emit(lending.count(name, _request(sent), stop))
+                    emit(model_host.count(name, _request(sent), stop))
                 case "abilities":
-                    emit(asdict(lending.abilities(name, stop)))
+                    emit(asdict(model_host.abilities(name, stop)))
                 case _:
                     raise InputError("This Luna cannot do that. Update her.")
 
@@ -192,7 +192,7 @@ class LinkRoutes:
         return StreamingResponse(lines(), media_type="application/x-ndjson")
 
     def _file(self, request: Request) -> Response:
-        response = FileResponse(self._links.lending.file(request.query_params.get("model", "")))
+        response = FileResponse(self._links.model_host.file(request.query_params.get("model", "")))
         response.chunk_size = 1 << 20
         return response
 

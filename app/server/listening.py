@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from filelock import FileLock, Timeout
 
 from engine import Companion
-from engine.link.addresses import PORT, Address, offered
 from engine.settings import Settings
+from engine.sync.addresses import PORT, Address, offered
 
 LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
 

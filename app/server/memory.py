@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from engine import Companion, Fact, NotFoundError, Options, Project, Turn
-from engine.memory import fact_book, projects
+from engine.memory import fact_records, projects
 from engine.memory.conversations import plain_text
 from engine.memory.projects import Trial
 
@@ -19,7 +19,7 @@ class Body(BaseModel):
 
 
 class NewFact(Body):
-    content: str = Field(description=f"Up to {fact_book.MAX_FACT} characters.")
+    content: str = Field(description=f"Up to {fact_records.MAX_FACT} characters.")
     confidence: float = Field(1.0, ge=0, le=1)
 
 
@@ -33,7 +33,7 @@ class FactOut(BaseModel):
     content: str
     text: str = Field(description="The same as `content`, as the command line names it.")
     confidence: float
-    status: fact_book.Status
+    status: fact_records.Status
     pinned: bool
     since: str
     until: str | None
@@ -108,7 +108,7 @@ def fact_routes(luna: Companion) -> APIRouter:
     router, facts = APIRouter(prefix="/api/memory", tags=["Facts"]), luna.facts
 
     @router.get("/facts")
-    def list_facts(status: fact_book.Status | Literal["all"] = "active") -> list[FactOut]:
+    def list_facts(status: fact_records.Status | Literal["all"] = "active") -> list[FactOut]:
         """Oldest first."""
         return [_fact(each) for each in reversed(facts.all(None if status == "all" else status))]
 

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from app.logs import explained
 from engine import DiskFullError, InputError, LinkError, LunaError, ModelError, NoModelError, NotFoundError
-from engine.link.wire import error_to
+from engine.sync.wire import error_to
 
 _STATUSES = {
     NotFoundError: 404,

@@ -17,10 +17,10 @@ from app.quiet_server import QuietServer
 from app.server.listening import LOOPBACK, Listening, last_listening, lock_of
 from app.server.site import site
 from engine import Companion, LunaError
-from engine.link.addresses import Address
-from engine.link.discovery import Announcement
-from engine.link.identity import fingerprint
 from engine.settings import Settings
+from engine.sync.addresses import Address
+from engine.sync.discovery import Announcement
+from engine.sync.identity import fingerprint
 
 _ADDRESSES_LAST = 5  # seconds
 _MOST_CONNECTIONS = 256

@@ -22,8 +22,8 @@ from app.server.memory import fact_routes, project_routes, turn_routes
 from app.server.refusals import refusal, refusal_for
 from engine import Companion, LunaError, __version__
 from engine.files import size_text
-from engine.link.addresses import Address
 from engine.paths import ASSETS
+from engine.sync.addresses import Address
 
 _ABOUT = " ".join(
     [

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import flet as ft
 
+from app.device.current import this_system
 from app.device.instance import Instance
-from app.device.system import this_system
 from app.logs import log_to
 from app.services import running
 from app.ui.shell import open_page

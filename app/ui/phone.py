@@ -1,19 +1,17 @@
 """What a phone's app does that a page in a browser does not: the back button, and links that open it."""
 
-from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urlsplit
 
+from app.ui.chat.state import Chat
 from app.ui.devices.pairing import pair
-
-if TYPE_CHECKING:
-    from app.ui.shell import Screens
+from app.ui.devices.state import Devices
 
 UNDER = {"reminders": "projects", "models": "settings", "devices": "settings", "lab": "insights"}
 
 
-def go_back(screens: "Screens") -> None:
+def go_back(chat: Chat) -> None:
     """One step towards the chat, and from there out of the app. Flutter closes dialogs and sheets itself."""
-    session, chat = screens.session, screens.chat
+    session = chat.session
     if (screen := session.layout.screen) not in ("chat", "welcome"):
         session.go(UNDER.get(screen, "chat"))
     elif chat.listing.covering:
@@ -24,7 +22,7 @@ def go_back(screens: "Screens") -> None:
         session.system.leave()
 
 
-def follow_link(screens: "Screens", route: str) -> None:
+def follow_link(devices: Devices, route: str) -> None:
     """Flet hands on only the query of luna://pair?….
 
     Any web page can open one, so nothing is dialled unasked.
@@ -32,8 +30,8 @@ def follow_link(screens: "Screens", route: str) -> None:
     query = urlsplit(route).query
     if "secret" not in parse_qs(query):
         return
-    screens.session.page.navigate("/")
-    if screens.luna.is_guest:
-        screens.session.toast("Leave guest mode to pair.")
+    devices.session.page.navigate("/")
+    if devices.session.luna.is_guest:
+        devices.session.toast("Leave guest mode to pair.")
     else:
-        pair(screens.devices, f"luna://pair?{query}")
+        pair(devices, f"luna://pair?{query}")

@@ -9,7 +9,7 @@ from typing import Any
 
 import flet as ft
 
-from app.device.system import this_system
+from app.device.current import this_system
 from app.logs import explained
 from app.recovering import can_delete_set_aside, out_of_reach
 from app.ui.parts import Handler, muted, problem, stack

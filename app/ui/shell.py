@@ -150,11 +150,11 @@ async def open_page(page: ft.Page, services: Services, instance: Instance) -> No
             await stage.screens.session.on(stage.screens.chat.greet)()
 
     async def on_back() -> None:
-        await stage.screens.session.on(go_back, stage.screens)()
+        await stage.screens.session.on(go_back, stage.screens.chat)()
         await view.confirm_pop(False)
 
     async def on_link() -> None:
-        await stage.screens.session.on(follow_link, stage.screens, page.route)()
+        await stage.screens.session.on(follow_link, stage.screens.devices, page.route)()
 
     def pause() -> None:
         while watching:

@@ -42,13 +42,12 @@ def failure(what: str) -> ModelError:
     return ModelError(f"llama.cpp could not {what}: {reason}.")
 
 
-def open_model(path: Path, *, gpu_layers: int = 0, vocabulary_only: bool = False) -> Any:
+def open_model(path: Path, *, gpu_layers: int = 0) -> Any:
     if (match := compare()).missing:
         raise ModelError(match.advice)
     _errors.clear()
     params = lib.llama_model_default_params()
     params.n_gpu_layers = gpu_layers
-    params.vocab_only = vocabulary_only
     no_devices = (ctypes.c_void_p * 1)()
     if not gpu_layers:  # otherwise a GPU build still opens the card, and fails if the card does
         params.devices = ctypes.addressof(no_devices)

@@ -11,8 +11,6 @@ from typing import Any, Literal, Protocol
 from engine.types import Role, Token, Usage
 
 ANY_TOOL = "*"
-CAPABLE = 1_000_000_000
-"""Parameters. A smaller model is not trusted to work a problem in steps, or to word search results."""
 
 
 @dataclass(frozen=True)
@@ -150,10 +148,6 @@ class Abilities:
     """The model's size, if it is known."""
     reading_speed: float | None = field(default=None, compare=False)
     """Prompt tokens a second, as lately measured."""
-
-
-def capable(abilities: Abilities) -> bool:
-    return abilities.parameters is None or abilities.parameters >= CAPABLE
 
 
 class ChatModel(Protocol):

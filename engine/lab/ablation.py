@@ -12,9 +12,9 @@ from engine.lab.stats import Estimate, mean, share
 from engine.language.words import sentences
 from engine.persona.ambient import OPENING
 from engine.persona.situation import Sensed, device_readings, time_reading
+from engine.prompt.texts import prompts
 from engine.review.confidence import confidence
 from engine.review.flags import Seen, review
-from engine.turn.prompts import prompts
 
 _LENGTH, _MUSING = 80, 32  # tokens
 _BASE = "none"

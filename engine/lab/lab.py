@@ -36,7 +36,8 @@ from engine.models.fit import Plan
 from engine.models.header import Header
 from engine.models.library import Library, Model, chat_header
 from engine.paths import Paths
-from engine.persona.capsule import Capsule, from_file, shipped
+from engine.persona.persona import Persona, from_file, shipped
+from engine.runtime.policy import needs_brief_prompt
 from engine.search.indexer import Progress
 from engine.types import LUNA
 from engine.version import __version__
@@ -179,7 +180,9 @@ class Lab:
         if "layer" in experiment.uses:
             setup, more["dose"] = self._dosed(setup, wishes, layers, sha256)
         if "persona" in experiment.uses:
-            setup = replace(setup, persona=_persona(wishes.persona).system(header.parameters))
+            setup = replace(
+                setup, persona=_persona(wishes.persona).system(needs_brief_prompt(header.parameters))
+            )
         settings = {
             name: value for name, value in asdict(setup).items() if name in ("seed", *experiment.uses)
         }
@@ -239,7 +242,7 @@ def _checked(experiment: type[Experiment], wishes: Wishes) -> Setup:
     return Setup(wishes.seed, trials, concepts, text=text)
 
 
-def _persona(wanted: str) -> Capsule:
+def _persona(wanted: str) -> Persona:
     if found := shipped().get(wanted.strip().lower()):
         return found
     if not typed_path(wanted).is_file():

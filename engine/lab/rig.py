@@ -13,7 +13,7 @@ from engine.errors import CancelledError, MessageTooLongError, ModelError
 from engine.inference.seam import ChatMessage, Request, Said
 from engine.models.header import Header
 from engine.models.profile import Profile
-from engine.turn.speaker import Pass, request_for
+from engine.runtime.generation import Generation, request_for
 
 if TYPE_CHECKING:
     from engine.inference.local import LocalModel
@@ -139,7 +139,7 @@ class Rig:
         stable: int = 0,
         think: bool = False,
         on_text: Callable[[str], None] = lambda _: None,
-    ) -> Pass:
+    ) -> Generation:
         """A reply with the model's own samplers.
 
         The first `stable` messages stay cached for as long as calls share them, which changes no result.
@@ -156,14 +156,14 @@ class Rig:
             start=start,
             stable=stable,
         )
-        written = Pass()
+        events = []
         with self._steered(injection):
             for event in self.model.generate(request, self.stop):
-                written.add(event)
+                events.append(event)
                 if isinstance(event, Said):
                     on_text(event.token.text)
         self.check()
-        return written
+        return Generation.of(events)
 
     def check(self) -> None:
         if self.stop.is_set():

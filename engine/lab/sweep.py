@@ -161,11 +161,9 @@ class Sweep(Experiment):
             )
         layer, strength = max(sound, key=lambda dose: fmean(lifts(doses[dose])))
         best = doses[layer, strength]
-        lift, topical, broken = (
-            mean(lifts(best), _MOST_LIFT),
-            share(on_topic(best)),
-            share(map(garbled, best)),
-        )
+        lift = mean(lifts(best), _MOST_LIFT)
+        topical = share(on_topic(best))
+        broken = share(map(garbled, best))
         chosen = {
             "On the subject, steered": topical,
             "On the subject, unsteered": share(on_topic(plain)),

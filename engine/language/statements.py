@@ -243,10 +243,8 @@ def _mine(core: str, base: Statement) -> Statement | None:
     named = NAMED.fullmatch(core)
     if not (found := named or MINE.fullmatch(re.sub(r"'s (?=[\w ]+ (?:is|are) )", "_s ", core))):
         return None
-    parts, (thing, value) = (
-        found.groupdict(),
-        (found[part].replace("_s", "'s") for part in ("thing", "value")),
-    )
+    parts = found.groupdict()
+    (thing, value) = (found[part].replace("_s", "'s") for part in ("thing", "value"))
     verb = (parts.get("verb") or "").removesuffix("s")
     capitals = (each.start() for each in re.finditer(r"\b[A-Z\d]", base.text))
     proper = bool(_as_written(re.sub(r"^an? ", "", value), base.text, capitals))

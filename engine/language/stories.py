@@ -165,10 +165,8 @@ class _World:
         source: Pile | None
         target: Pile | None
         if act == "gains" or (act == "takes" and m["more"] and m["item"] is None and not self.moved):
-            source, target = (
-                (theirs if theirs in self.piles and m["way"] in ("from", "out of") else None),
-                own,
-            )
+            source = theirs if theirs in self.piles and m["way"] in ("from", "out of") else None
+            target = own
             if own not in self.piles and any(holder in self.things for holder, _ in self.piles):
                 raise _Lost  # did they go into the container?
         elif act == "adds":

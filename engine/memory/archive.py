@@ -8,8 +8,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from engine.memory.conversations import as_message
-from engine.memory.fact_book import FactBook
-from engine.memory.feed import Feed
+from engine.memory.fact_records import FactRecords
+from engine.memory.index_feed import IndexFeed
 from engine.memory.passages import with_passages
 from engine.search.hybrid import Hit, Query, Search, checked, ranked
 from engine.search.index import Entry
@@ -36,8 +36,8 @@ class Exchange:
 
 
 class Archive:
-    def __init__(self, store: Store, search: Search, facts: FactBook) -> None:
-        self.feed = Feed(store, search.index, "message", lambda row: Entry(row.text[:_LONGEST]))
+    def __init__(self, store: Store, search: Search, facts: FactRecords) -> None:
+        self.feed = IndexFeed(store, search.index, "message", lambda row: Entry(row.text[:_LONGEST]))
         self._store = store
         self._search = search
         self._facts = facts

@@ -52,7 +52,7 @@ def as_message(row: Any) -> Message:
         by_code=row.finish is not None and row.model is None,
         tools=tuple(record(ToolUse, stored) for stored in row.tools or ()),
         context=row.context or {},
-        answer=row.answer or (row.text or "")[slice(*row.answer_at or [None])],
+        answer=(row.text or "")[slice(*row.answer_at or [None])],
         flags=tuple(row.flags or ()),
         mark=row.mark,
         hedged=bool(row.hedged),

@@ -10,10 +10,10 @@ from engine.clock import Clock, microseconds
 from engine.language.calendar import day_words
 from engine.language.tone import substance
 from engine.memory.conversations import Conversations
-from engine.memory.fact_book import FactBook
-from engine.memory.feed import Feed
+from engine.memory.episode_notes import LAPSE, Note, note, stretches
+from engine.memory.fact_records import FactRecords
+from engine.memory.index_feed import IndexFeed
 from engine.memory.learned import Item, Learned, common
-from engine.memory.stretches import LAPSE, Note, note, stretches
 from engine.search.hybrid import Hit, Search
 from engine.search.index import Entry
 from engine.store.change import id_of
@@ -65,15 +65,16 @@ class Episodes(Learned[Episode]):
         self,
         store: Store,
         clock: Clock,
-        facts: FactBook,
+        facts: FactRecords,
         on_erase: Callable[[], None],
         conversations: Conversations,
         search: Search,
+        own_tools: Container[str],
     ) -> None:
-        super().__init__(store, clock, facts, on_erase)
-        self.feed = Feed(store, search.index, "episode", lambda row: Entry(_HEADINGS.sub("", row.text)))
-        self.own_tools: Container[str] = ()
         """Any other tool is a plugin's."""
+        super().__init__(store, clock, facts, on_erase)
+        self.feed = IndexFeed(store, search.index, "episode", lambda row: Entry(_HEADINGS.sub("", row.text)))
+        self._own_tools = own_tools
         self._conversations = conversations
         self._search = search
 
@@ -147,7 +148,7 @@ class Episodes(Learned[Episode]):
         for stretch in stretches(thread, self._clock()):
             row = id_of("episode", stretch[-1].id)  # so that no two devices, or runs, make it twice
             imported = not any(each.finish for each in stretch)
-            if imported or self._store.changes(row) or not (made := note(stretch, hidden, self.own_tools)):
+            if imported or self._store.changes(row) or not (made := note(stretch, hidden, self._own_tools)):
                 continue
             yield _episode(row, stretch[-1], made), made.quoted
 

@@ -12,8 +12,8 @@ from engine.language.kinds import others_beyond, others_in, qualifiers, shape
 from engine.language.numbers import plain
 from engine.language.statements import Statement, statement
 from engine.language.words import stem, stems, terms
-from engine.memory.fact_book import Fact, FactBook, Status
-from engine.memory.feed import Feed
+from engine.memory.fact_records import Fact, FactRecords, Status
+from engine.memory.index_feed import IndexFeed
 from engine.paths import ASSETS
 from engine.search.hybrid import Hit, Query, Search
 from engine.search.index import Entry
@@ -111,8 +111,8 @@ def _shapes(said: Statement) -> set[str]:
 
 
 class FactFinder:
-    def __init__(self, store: Store, book: FactBook, search: Search) -> None:
-        self.feed = Feed(store, search.index, "fact", _entry)
+    def __init__(self, store: Store, book: FactRecords, search: Search) -> None:
+        self.feed = IndexFeed(store, search.index, "fact", _entry)
         self._book = book
         self._search = search
         self._index = search.index

@@ -13,8 +13,8 @@ from engine.language.conflicts import ENDINGS, Relation, relation, remainder, re
 from engine.language.person import dated
 from engine.language.statements import Statement, statement
 from engine.memory.conversations import Conversations
-from engine.memory.fact_book import MAX_PINNED, Fact, FactBook, Undo, checked
 from engine.memory.fact_finder import FactFinder
+from engine.memory.fact_records import MAX_PINNED, Fact, FactRecords, Undo, checked
 from engine.search import hybrid
 from engine.store.store import Store
 from engine.types import Message
@@ -45,7 +45,7 @@ def _several(new: Statement, olds: list[Fact]) -> bool:
     return new.slot not in ENDINGS or len({statement(old.text).slot for old in olds}) < len(olds)
 
 
-class Facts(FactBook):
+class Facts(FactRecords):
     def __init__(
         self,
         store: Store,

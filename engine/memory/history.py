@@ -19,10 +19,10 @@ from engine.store.tables import KINDS, ConversationRow, FactRow, MessageRow, Tra
 from engine.types import (
     LUNA,
     Attempt,
-    Draft,
     Emphasis,
     Mark,
     Message,
+    RejectedAnswer,
     Round,
     Specific,
     Timing,
@@ -180,7 +180,7 @@ class History:
             timing=record(Timing, row.timing),
             device=row.device,
             persona=row.persona or LUNA,
-            drafts=tuple(record(Draft, stored) for stored in row.drafts or ()),
+            drafts=tuple(record(RejectedAnswer, stored) for stored in row.drafts or ()),
             emphasis=tuple(record(Emphasis, stored) for stored in row.emphasis or ()),
             told=tuple(
                 {"kind": kind, "id": id_, "text": text}

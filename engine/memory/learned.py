@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from engine.clock import Clock, iso
 from engine.errors import InputError
 from engine.memory.conversations import plain_text
-from engine.memory.fact_book import FactBook
+from engine.memory.fact_records import FactRecords
 from engine.store.store import Store
 from engine.store.tables import KINDS, ConversationRow, MessageRow
 
@@ -36,7 +36,7 @@ class Learned(ABC, Generic[T]):
     kind: ClassVar[str]
     longest: ClassVar[int]
 
-    def __init__(self, store: Store, clock: Clock, facts: FactBook, on_erase: Callable[[], None]) -> None:
+    def __init__(self, store: Store, clock: Clock, facts: FactRecords, on_erase: Callable[[], None]) -> None:
         self._store = store
         self._clock = clock
         self._facts = facts

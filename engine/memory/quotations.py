@@ -8,6 +8,7 @@ from engine.review.claims import claims
 from engine.store.store import Store
 from engine.types import Message, Turn
 
+_ENOUGH = 60  # characters of a text, since a long one is shown shortened
 _RUN = 6  # words
 _READ = 4000  # characters of an earlier message
 _NAMED = (
@@ -50,14 +51,14 @@ def _named(store: Store, turn: Turn, hers: str, results: str, background: str) -
     """Code names a thing exactly. One word of the model's may be chance."""
     about = f"{turn.kind} {' '.join(use.name for use in turn.tools)}"
     on_topic = any(word in about for word in ("reminder", "project", "undo"))
-    exact = f"{results}\n{turn.reply * (turn.model is None)}" * on_topic
-    query = (
-        f"WITH named (id, text) AS ({' UNION ALL '.join(_NAMED)}) SELECT id FROM named "
-        "WHERE text > '' AND NOT instr(lower(?1), lower(text)) AND (instr(?2, text) "
-        "OR (instr(text, ' ') AND instr(?3, text) AND instr(lower(?4), lower(text))))"
-    )
-    if exact or background:
-        yield from (id_ for (id_,) in store.sql(query, turn.user, exact, background, hers))
+    exact = stems(f"{results}\n{turn.reply * (turn.model is None)}") if on_topic else frozenset()
+    asked, hers = stems(turn.user), hers.casefold()
+    for id_, whole in store.sql(" UNION ALL ".join(_NAMED)) if exact or background else ():
+        text = (whole or "")[:_ENOUGH].rstrip(".")
+        repeated = " " in text and text in background and text.casefold() in hers
+        if repeated or exact:
+            own = stems(text.rpartition(" ")[0] if len(text) == _ENOUGH else text)
+            yield from [id_] * bool(own - asked and (repeated or own <= exact))
 
 
 def _first_to_say(detail: frozenset[str], earlier: Sequence[Message]) -> str | None:

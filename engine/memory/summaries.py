@@ -14,8 +14,8 @@ from engine.language.statements import statement
 from engine.language.tone import tones
 from engine.language.words import sentences, shortened, stems
 from engine.memory.conversations import Conversations, as_message
-from engine.memory.fact_book import FactBook
-from engine.memory.gleaning import in_passing
+from engine.memory.fact_records import FactRecords
+from engine.memory.fact_suggestions import in_passing
 from engine.store.change import new_id
 from engine.store.store import Store
 from engine.store.tables import MessageRow, SummaryRow
@@ -38,7 +38,7 @@ Line = list[Any]
 
 
 class Summaries:
-    def __init__(self, store: Store, conversations: Conversations, facts: FactBook) -> None:
+    def __init__(self, store: Store, conversations: Conversations, facts: FactRecords) -> None:
         self._store = store
         self._conversations = conversations
         self._facts = facts

@@ -125,11 +125,9 @@ def _add_line(record: dict[str, Any], transcripts: dict[str, Transcript]) -> Non
     for name in ("role", "text"):
         if name not in record:
             raise InputError(f'it has no "{name}". {_SHAPE}')
-    role, text, ref = (
-        str(record["role"]).strip().lower(),
-        "" if record["text"] is None else record["text"],
-        record.get("ref"),
-    )
+    role = str(record["role"]).strip().lower()
+    text = "" if record["text"] is None else record["text"]
+    ref = record.get("ref")
     if role in _NOT_SPEECH:
         return
     if role not in _ROLES:

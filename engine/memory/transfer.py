@@ -14,7 +14,7 @@ from engine.files import typed_path, write_private
 from engine.language.words import shortened
 from engine.memory import transcripts
 from engine.memory.conversations import MAX_TITLE, Conversations, as_message, plain_text
-from engine.memory.fact_book import FactBook
+from engine.memory.fact_records import FactRecords
 from engine.memory.transcripts import Transcript
 from engine.search.indexer import Progress
 from engine.store.change import id_of
@@ -45,7 +45,7 @@ class Imported:
 
 class Transfer:
     def __init__(
-        self, store: Store, clock: Clock, conversations: Conversations, facts: FactBook, home: Path
+        self, store: Store, clock: Clock, conversations: Conversations, facts: FactRecords, home: Path
     ) -> None:
         self._facts = facts
         self._store = store

@@ -2,28 +2,24 @@
 
 import html
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from engine.notes.document import Document, Section
 
+if TYPE_CHECKING:  # it is slow to import
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
 _FRONT = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _LONGEST_FRONT = 20_000
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*(\w*)")
 _QUERIES = ("base", "dataview", "dataviewjs", "query", "tasks", "mermaid")
-_INLINE = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"!\[\[[^\[\]]*\]\]", ""),
-        (r"\[\[[^\[\]|]*\|([^\[\]]*)\]\]", r"\1"),
-        (r"\[\[(?:[^\[\]#/]*/)*#?([^\[\]#]*)(?:#[^\[\]]*)?\]\]", r"\1"),
-        (r"!?\[([^\[\]]*)\]\([^()]*(?:\([^()]*\)[^()]*)?\)", r"\1"),
-        (r"(?i)</?(?:a|b|i|u|p|br|em|strong|span|div|img|sub|sup|mark|kbd|details|summary)\b[^<>]*>", ""),
-        (r"\*\*|==(?=\w)|(?<=\w)==|~~|`|\{\{[^{}]*\}\}| \^[\w-]+$", ""),
-        (r"(?<![\w*])([*_])(?=\S)([^*_]+)(?<=\S)\1(?![\w*])", r"\2"),
-        (r"^(?:\s*>)+\s*(?:\[![\w-]+\][+-]?)?|^[\s:=*_-]+$", ""),
-    )
-]
+_LINK = re.compile(r"(!?)\[\[(?:[^\[\]|]*\|([^\[\]]*)|(?:[^\[\]#/]*/)*#?([^\[\]#]*)(?:#[^\[\]]*)?)\]\]")
+_OBSIDIAN = re.compile(r"(?m)==(?=\w)|(?<=\w)==|\{\{[^{}]*\}\}| \^[\w-]+$|^\[![\w-]+\][+-]? ?")
+"""Its highlights, templates, block ids and callouts."""
+_AFTER = {"paragraph_close": "\n\n", "tr_open": "| ", "th_close": " | ", "td_close": " | ", "tr_close": "\n"}
 
 
 def read(text: str) -> Document:
@@ -37,10 +33,25 @@ def read(text: str) -> Document:
     return Document(sections or [Section(", ".join(names))], tuple(names))
 
 
-def _plain(line: str) -> str:
-    for pattern, replacement in _INLINE:
-        line = pattern.sub(replacement, line)
-    return html.unescape(line)
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def _linked(text: str) -> str:
+    """Obsidian's links as their words. One that embeds a file has none."""
+    return _LINK.sub(lambda link: "" if link[1] else link[2] or link[3] or "", text)
+
+
+def _words(tokens: Sequence["Token"]) -> str:
+    def word(token: "Token") -> str:
+        if token.type in ("text", "code_inline"):
+            return token.content
+        return "\n" if token.type.endswith("break") else _words(token.children or ())
+
+    return "".join(map(word, tokens))
 
 
 def _properties(source: str) -> dict[str, list[str]] | None:
@@ -52,7 +63,11 @@ def _properties(source: str) -> dict[str, list[str]] | None:
         pairs = value.items() if isinstance(value, dict) else ()
         items = value[:100] if isinstance(value, list) else [value]
         texts = [*items, *(f"{key}: {each}" for key, each in pairs if isinstance(each, str))]
-        said = (_plain(each[:2000]).strip() for each in texts if isinstance(each, str))
+        said = (
+            _words(_parser().parseInline(_linked(each[:2000]))).strip()
+            for each in texts
+            if isinstance(each, str)
+        )
         return [each for each in said if each not in ("", "[]")]
 
     with suppress(yaml.YAMLError, RecursionError):
@@ -63,27 +78,22 @@ def _properties(source: str) -> dict[str, list[str]] | None:
 
 
 def _sections(body: str) -> list[Section]:
-    sections: list[Section] = []
+    sections: list[tuple[str, list[str]]] = [("", [])]
     headings: dict[int, str] = {}
-    lines: list[str] = []
-    fence, keep = "", True
-
-    def close() -> None:
-        if text := "\n".join(lines).strip():
-            sections.append(Section(text, ", ".join(headings.values())))
-        lines.clear()
-
-    for line in re.sub(r"(?s)%%.{0,5000}?%%|<!--(?:(?!<!--).){0,5000}?-->", "", body).split("\n"):
-        if (mark := _FENCE.match(line)) and mark[1].startswith(fence):
-            fence, keep = ("", True) if fence else (mark[1], mark[2] not in _QUERIES)
-        elif fence:
-            lines += [line, ""] * keep
-        elif heading := re.match(r" {0,3}(#{1,6}) +(.*)", line):
-            close()
-            level = len(heading[1])
-            headings = {at: text for at, text in headings.items() if at < level}
-            headings[level] = _plain(heading[2]).strip(" #")
+    tokens = _parser().parse(_linked(re.sub(r"(?s)%%.{0,5000}?%%", "", body)))
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        pieces, text = sections[-1][1], _OBSIDIAN.sub("", _words([token]))
+        if before and before.type == "heading_open":
+            level = int(before.tag[1])
+            headings = {at: each for at, each in headings.items() if at < level} | {level: text}
+            sections.append((", ".join(headings.values()), []))
+        elif token.type == "list_item_open":
+            pieces.append(f"{token.info}{token.markup} ")
+        elif token.type in ("fence", "code_block") and token.info.strip() not in _QUERIES:
+            pieces.append(token.content.replace("\n", "\n\n"))
+        elif token.type == "html_block":
+            pieces.append(html.unescape(re.sub(r"(?s)<!--.*?(?:-->|\Z)|<[^<>]*>", "", token.content)))
         else:
-            lines.append(_plain(line))
-    close()
-    return sections or [Section(", ".join(headings.values()))] * bool(headings)
+            pieces.append(text + _AFTER.get(token.type, ""))
+    found = [Section(text, heading) for heading, pieces in sections if (text := "".join(pieces).strip())]
+    return found or [Section(sections[-1][0])] * bool(headings)

@@ -61,10 +61,12 @@ def _closeness(query: Query, hit: Hit) -> float:
 
 
 class Notes:
-    def __init__(self, folders: Folders, search: Search, indexer: Indexer) -> None:
+    def __init__(
+        self, folders: Folders, search: Search, indexer: Indexer, joins: Callable[[str], bool]
+    ) -> None:
+        """`joins` says whether a message is of a kind that is given notes."""
         self.folders = folders
-        self.joins: Callable[[str], bool] = lambda _: True
-        """Whether a message is of a kind that is given notes. The Companion sets it."""
+        self._joins = joins
         self._search = search
         self._indexer = indexer
 
@@ -80,7 +82,7 @@ class Notes:
         """Best first. There may be none."""
         query = self._search.query("note", checked(text, limit))
         hits = self._search.candidates("note", query, max(2 * limit, _WEIGHED))
-        attached = self.bearing_on(text) if hits and self.joins(text) else []
+        attached = self.bearing_on(text) if hits and self._joins(text) else []
         hits = [hit for hit in hits if hit.above_floor or _passage(hit) in attached]
         first = [self._gist(query, hit) for hit in hits[:_RERANKED]] if len(hits) > 1 else []
         found = self._search.reranked(query, hits, first, _RERANK_WEIGHT, _PAIR)[:limit]

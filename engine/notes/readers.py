@@ -116,8 +116,7 @@ def _docx_lines(document: Any) -> Iterator[tuple[bool, str]]:
 def _html(data: bytes) -> Document:
     from lxml import etree, html
 
-    stated = re.search(rb"(?i)charset=[\"']?([\w-]+)", data[:2000])
-    text = readable(data, "It", stated[1].decode() if stated else None)
+    text = readable(data, "It")
     root = html.document_fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", text))
     title = " ".join((root.findtext(".//title") or "").split())
     unseen = ("head", "script", "style", "noscript", "template", "nav", "svg", "iframe", etree.Comment)

@@ -1,1 +1,1 @@
-"""Who she is: capsules, personality and mood, and what she is told of her situation."""
+"""Who she is: personas, personality and mood, and what she is told of her situation."""

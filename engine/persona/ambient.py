@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engine.language.tone import substance
 from engine.memory.conversations import Conversations
-from engine.memory.fact_book import FactBook
+from engine.memory.fact_records import FactRecords
 from engine.persona.wording import checked_line
 
 OPENING = "I wonder"
@@ -22,7 +22,7 @@ class Musing:
 
 
 class Ambient:
-    def __init__(self, conversations: Conversations, facts: FactBook) -> None:
+    def __init__(self, conversations: Conversations, facts: FactRecords) -> None:
         self._conversations = conversations
         self._facts = facts
         self._musings: list[Musing] = []

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 
 from engine.language.words import sentences, words
-from engine.persona.capsule import Capsule
+from engine.persona.persona import Persona
 from engine.review.specifics import without_code
 
 FAULTS = {
@@ -24,7 +24,7 @@ _ASKS_FOR_IT = re.compile(
 
 
 def fault(
-    capsule: Capsule,
+    persona: Persona,
     asked: str,
     answer: str,
     flags: Collection[str],
@@ -33,18 +33,18 @@ def fault(
 ) -> str:
     """A key of FAULTS, or nothing. `told` is her instructions, and `earlier` the last few exchanges."""
     said, theirs = answer.casefold().replace("’", "'"), asked.casefold().replace("’", "'")
-    banned = [phrase.casefold().replace("’", "'") for phrase in capsule.never]
+    banned = [phrase.casefold().replace("’", "'") for phrase in persona.never]
     if any(re.search(rf"(?<!\w){re.escape(each)}(?!\w)", said) and each not in theirs for each in banned):
         return "out_of_character"
-    if "broke_character" in flags and not capsule.task:
+    if "broke_character" in flags and not persona.task:
         return "out_of_character"
-    if "leaked" in flags and not capsule.task:
+    if "leaked" in flags and not persona.task:
         return "leaked"
     if _ASKS_FOR_IT.search(asked[:2000]):
         return ""
     if (_runs(answer) & _runs(told)) - _runs(asked[:5000]):
         return "leaked"
-    return "repeating" if not capsule.task and _repeats(asked, without_code(answer), earlier) else ""
+    return "repeating" if not persona.task and _repeats(asked, without_code(answer), earlier) else ""
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:

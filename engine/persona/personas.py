@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError, NotFoundError
-from engine.persona.capsule import MOST_LISTED, Capsule, capsule, from_file, name_for, shipped
+from engine.persona.persona import MOST_LISTED, Persona, from_file, name_for, parse_persona, shipped
 from engine.settings import Settings
 from engine.store.change import new_id
 from engine.store.store import Store
@@ -22,10 +22,10 @@ class Personas:
         self._settings = settings
         self._on_erase = on_erase
 
-    def all(self) -> list[Capsule]:
+    def all(self) -> list[Persona]:
         return list((shipped() | self._own()).values())
 
-    def get(self, name: str | None = None) -> Capsule:
+    def get(self, name: str | None = None) -> Persona:
         """With no name, the one in use."""
         wanted = name_for(name or self._settings.get("persona", LUNA))
         if found := self._own(wanted).get(wanted) or shipped().get(wanted):
@@ -35,16 +35,16 @@ class Personas:
             raise NotFoundError(f"There is no persona {name!r}. Choose from: {names}.")
         return self.get(LUNA)
 
-    def use(self, name: str) -> Capsule:
+    def use(self, name: str) -> Persona:
         self._settings.set("persona", (found := self.get(name)).name)
         return found
 
     def is_own(self, name: str) -> bool:
         return bool(self._rows(name))
 
-    def add(self, source: str | Path | Mapping[str, Any], *, replace: bool = False) -> Capsule:
+    def add(self, source: str | Path | Mapping[str, Any], *, replace: bool = False) -> Persona:
         """From a file, or a table like one. One with the title of a shipped persona stands in for it."""
-        made = capsule(source) if isinstance(source, Mapping) else from_file(Path(source).expanduser())
+        made = parse_persona(source) if isinstance(source, Mapping) else from_file(Path(source).expanduser())
         with self._store.transaction():
             rows = self._rows(made.name)
             if not replace and (rows or made.name in shipped()):
@@ -74,9 +74,9 @@ class Personas:
             "persona", "WHERE ?1 IS NULL OR name = ?1 ORDER BY position, id", name or None
         )
 
-    def _own(self, name: str | None = None) -> dict[str, Capsule]:
+    def _own(self, name: str | None = None) -> dict[str, Persona]:
         found = {}
         for row in self._rows(name):
             with suppress(InputError):  # a later version may allow what this one cannot use
-                found[row.name] = capsule(row.capsule, strict=False)
+                found[row.name] = parse_persona(row.capsule, strict=False)
         return found

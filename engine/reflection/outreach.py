@@ -14,9 +14,9 @@ from engine.memory.episodes import AWAY, Episodes
 from engine.memory.projects import Projects
 from engine.memory.thoughts import Deliberation, Thoughts
 from engine.persona.wording import checked_line
-from engine.reflection.asking import Asker
+from engine.prompt.texts import prompts
+from engine.reflection.private_questions import Questioner
 from engine.store.store import Store
-from engine.turn.prompts import prompts
 from engine.types import Message
 
 EVERY = timedelta(hours=6)
@@ -71,7 +71,7 @@ class Outreach:
             self._since(each.time) >= EVERY for each in self._thoughts.all(1)
         )
 
-    def deliberate(self, ask: Asker) -> Ping:
+    def deliberate(self, ask: Questioner) -> Ping:
         log = self._thoughts.all(_LOOKED_AT)
         if barred := self._barred(log):
             return Ping(held=barred)

@@ -18,14 +18,14 @@ from engine.errors import CancelledError, LunaError
 from engine.files import disk_errors
 from engine.language.numbers import counted
 from engine.memory.episodes import Episode, Episodes
-from engine.memory.fact_book import Fact
+from engine.memory.fact_dedup import tidy
+from engine.memory.fact_records import Fact
 from engine.memory.facts import Facts
 from engine.memory.lessons import Lesson, Lessons
-from engine.memory.twins import tidy
 from engine.persona.personality import Personality
-from engine.reflection.asking import Asker, Asking
+from engine.reflection.draw_lessons import draw_lessons
 from engine.reflection.outreach import Outreach, Ping
-from engine.reflection.study import study
+from engine.reflection.private_questions import PrivateQuestions, Questioner
 from engine.store.store import Store
 from engine.tools.tool import Caller
 
@@ -59,7 +59,7 @@ class Reflection:
         lock: Path,
         behaviour: Behaviour,
         paired: Callable[[], bool],
-        asking: Asking,
+        asking: PrivateQuestions,
         facts: Facts,
         lessons: Lessons,
         episodes: Episodes,
@@ -114,7 +114,7 @@ class Reflection:
                 self.outreach.deliberate(ask)
             self._looked = now
 
-    def _pass(self, ask: Asker, *, daily: bool) -> Reflected:
+    def _pass(self, ask: Questioner, *, daily: bool) -> Reflected:
         made, on = Reflected(), self._behaviour.on
         for episode in self._episodes.catch_up() if on("episodes") else ():
             ask.carry_on()
@@ -122,7 +122,7 @@ class Reflection:
         if made.episodes:
             self._episodes.feed.catch_up()
         if daily:
-            made.lessons += study(self._lessons, ask) if on("lessons") else ()
+            made.lessons += draw_lessons(self._lessons, ask) if on("lessons") else ()
             for fact in tidy(self._store, self._facts) if on("tidying") else ():
                 ask.carry_on()
                 made.retired += [fact] if fact else []
@@ -145,7 +145,7 @@ class Reflection:
             self._store.set_local(_REFLECTED, mark)
 
     @contextmanager
-    def _alone(self, stop: threading.Event | None) -> Iterator[Asker]:
+    def _alone(self, stop: threading.Event | None) -> Iterator[Questioner]:
         lock = FileLock(self._lock)
         if stop:
             self._asking.give_way()

@@ -18,7 +18,7 @@ from engine.store.connection import BUSY_SECONDS, delete_database, explained, us
 log = logging.getLogger(__name__)
 Shelf = Literal["fact", "episode", "note", "message"]
 SHELVES: tuple[Shelf, ...] = get_args(Shelf)
-FORMAT = 2
+FORMAT = 3
 """Raise it when the schema changes, or how text is cut, masked or stemmed."""
 _SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;

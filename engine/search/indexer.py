@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -32,12 +32,16 @@ Source = Callable[[], Iterator[Progress]]
 
 
 class Indexer:
-    def __init__(self, index: Index, busy: Callable[[], bool]) -> None:
-        self.sources: dict[Shelf, Source] = {}
-        self.scrub: Callable[[], object] = bool
-        """Finishes an erasure that another program held up. It never waits for a battery."""
-        self.chores: list[Callable[[], object]] = []
-        """Other idle work, which is offered a turn once the index is up to date."""
+    def __init__(
+        self,
+        index: Index,
+        sources: Mapping[Shelf, Source],
+        scrub: Callable[[], object],
+        chores: Sequence[Callable[[], object]],
+        busy: Callable[[], bool],
+    ) -> None:
+        """`scrub` finishes an erasure that another program held up. `chores` are other idle work."""
+        self._sources, self._scrub, self._chores = sources, scrub, chores
         self.resting: Callable[[], bool] = lambda: False
         """While this holds, as on a low battery, only what a search by words needs is done."""
         self.progress: Progress | None = None
@@ -89,10 +93,10 @@ class Indexer:
     def _round(self, shelves: Sequence[Shelf], resting: Callable[[], bool] = bool) -> Iterator[Progress]:
         index = self._index
         index.db.notice_deletion()
-        for source in dict.fromkeys(self.sources[shelf] for shelf in shelves):
+        for source in dict.fromkeys(self._sources[shelf] for shelf in shelves):
             yield from source()
         index.db.scrub_if_due()
-        self.scrub()
+        self._scrub()
         total, done = index.waiting(shelves), 0
         for shelf in shelves if total else ():
             while not resting():
@@ -109,7 +113,7 @@ class Indexer:
             try:
                 if not self._background_round():
                     rest = max(rest, min((time.monotonic() - start) * _REST_PER_WORK, 300))
-                for chore in () if self.resting() else self.chores:
+                for chore in () if self.resting() else self._chores:
                     if self.give_way() and not self._woken.is_set():
                         chore()
             except IndexLostError:

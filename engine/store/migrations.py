@@ -7,20 +7,18 @@ fields that arrived before this version knew them appear by themselves.
 APPLICATION_ID = 0x4C554E41  # "LUNA"
 
 MIGRATIONS: list[str] = [
-    # 1
+    *[""] * 5,  # never released
+    # 6
     """
     CREATE TABLE change (
-        seq INTEGER PRIMARY KEY,
-        id BLOB NOT NULL UNIQUE,
-        row TEXT NOT NULL,
-        body BLOB NOT NULL
+        seq INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, row TEXT NOT NULL, body BLOB NOT NULL,
+        theirs INTEGER
     );
     CREATE INDEX change_row ON change (row);
     CREATE TABLE derivation (source TEXT NOT NULL, row TEXT NOT NULL, PRIMARY KEY (source, row))
         WITHOUT ROWID;
     CREATE TABLE erased (row TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE local (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-
     CREATE TABLE conversation (
         id TEXT PRIMARY KEY, title TEXT, created TEXT, binned TEXT, shown TEXT, shown_at INTEGER
     );
@@ -29,17 +27,15 @@ MIGRATIONS: list[str] = [
         id TEXT PRIMARY KEY, conversation TEXT, parent TEXT, position INTEGER,
         role TEXT, text TEXT, time TEXT,
         finish TEXT, model TEXT, mood TEXT, kind TEXT, confidence REAL, risk REAL, hedged INTEGER,
-        rounds TEXT, tools TEXT, usage TEXT, timing TEXT
+        rounds TEXT, tools TEXT, usage TEXT, timing TEXT, context TEXT, flags TEXT, specifics TEXT,
+        second_look TEXT, attempts TEXT, mark TEXT, answer_at TEXT, ref TEXT, imported INTEGER, facts TEXT,
+        sources TEXT, device TEXT, persona TEXT, drafts TEXT, emphasis TEXT, told TEXT
     );
     CREATE INDEX message_position ON message (position);
     CREATE INDEX message_conversation ON message (conversation, position);
     CREATE INDEX message_parent ON message (parent, conversation);
     CREATE TABLE trace (id TEXT PRIMARY KEY, message TEXT);
     CREATE INDEX trace_message ON trace (message);
-    """,
-    # 2
-    """
-    ALTER TABLE message ADD COLUMN context TEXT;
     CREATE TABLE reminder (
         id TEXT PRIMARY KEY, text TEXT, sort TEXT, created TEXT, start TEXT, repeat TEXT, seconds INTEGER,
         snoozed TEXT, dismissed TEXT, closed TEXT, closed_at INTEGER
@@ -49,24 +45,7 @@ MIGRATIONS: list[str] = [
         id TEXT PRIMARY KEY, message TEXT, position INTEGER, text TEXT, how TEXT, undo TEXT, undone TEXT
     );
     CREATE INDEX action_message ON action (message);
-    """,
-    # 3
-    """
-    ALTER TABLE message ADD COLUMN answer TEXT;
-    ALTER TABLE message ADD COLUMN flags TEXT;
-    ALTER TABLE message ADD COLUMN specifics TEXT;
-    ALTER TABLE message ADD COLUMN second_look TEXT;
-    ALTER TABLE message ADD COLUMN attempts TEXT;
-    ALTER TABLE message ADD COLUMN mark TEXT;
     CREATE INDEX message_model ON message (model, kind, position);
-    """,
-    # 4
-    """
-    ALTER TABLE message ADD COLUMN answer_at TEXT;
-    ALTER TABLE message ADD COLUMN ref TEXT;
-    ALTER TABLE message ADD COLUMN imported INTEGER;
-    ALTER TABLE message ADD COLUMN facts TEXT;
-    ALTER TABLE message ADD COLUMN sources TEXT;
     CREATE TABLE fact (
         id TEXT PRIMARY KEY, text TEXT, confidence REAL, pinned INTEGER, source TEXT, position INTEGER,
         since TEXT, until TEXT, successor TEXT, candidate INTEGER, asked TEXT, forgotten TEXT
@@ -90,22 +69,10 @@ MIGRATIONS: list[str] = [
     CREATE INDEX entry_project ON entry (project, position);
     CREATE TABLE summary (id TEXT PRIMARY KEY, conversation TEXT, upto TEXT, lines TEXT, tone TEXT);
     CREATE INDEX summary_conversation ON summary (conversation);
-    """,
-    # 5
-    """
-    ALTER TABLE change ADD COLUMN theirs INTEGER;
-    ALTER TABLE message ADD COLUMN device TEXT;
     CREATE TABLE held (id BLOB PRIMARY KEY, row TEXT NOT NULL, body BLOB NOT NULL) WITHOUT ROWID;
     CREATE TABLE conflict (row TEXT NOT NULL, field TEXT NOT NULL, PRIMARY KEY (row, field)) WITHOUT ROWID;
     CREATE TABLE receipt (id TEXT PRIMARY KEY, reminder TEXT, name TEXT, start TEXT);
     CREATE INDEX receipt_reminder ON receipt (reminder);
-    """,
-    # 6
-    """
-    ALTER TABLE message ADD COLUMN persona TEXT;
-    ALTER TABLE message ADD COLUMN drafts TEXT;
-    ALTER TABLE message ADD COLUMN emphasis TEXT;
-    ALTER TABLE message ADD COLUMN told TEXT;
     CREATE TABLE lesson (
         id TEXT PRIMARY KEY, text TEXT, messages TEXT, time TEXT, position INTEGER, paused INTEGER,
         persona TEXT, cause TEXT, turns TEXT

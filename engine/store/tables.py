@@ -106,7 +106,6 @@ class MessageRow(Table):
     usage = JsonField()
     timing = JsonField()
     context = JsonField()
-    answer = TextField()
     answer_at = JsonField()
     flags = JsonField()
     specifics = JsonField()

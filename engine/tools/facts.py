@@ -11,9 +11,9 @@ from engine.language.numbers import listed
 from engine.language.person import to_you
 from engine.language.statements import statement
 from engine.language.words import stems
-from engine.memory.fact_book import Fact, Undo
+from engine.memory.fact_records import Fact, Undo
+from engine.memory.fact_suggestions import FactSuggestions
 from engine.memory.facts import STATED, TOLD, Facts, Learned
-from engine.memory.gleaning import Gleaning
 from engine.tools.tool import Caller
 
 _Which = Annotated[str, "some words of the saved fact"]
@@ -25,9 +25,9 @@ def quoted(facts: list[Fact], word: str = "and") -> str:
 
 
 class FactTools:
-    def __init__(self, facts: Facts, gleaning: Gleaning) -> None:
+    def __init__(self, facts: Facts, suggestions: FactSuggestions) -> None:
         self.facts = facts
-        self._gleaning = gleaning
+        self._suggestions = suggestions
 
     def remember_fact(self, caller: Caller, fact: _InTheirWords) -> str:
         """Save something lasting that the user has said about their life."""
@@ -67,7 +67,7 @@ class FactTools:
         return f"It is no longer true that {to_you(old.text)}."
 
     def forget(self, caller: Caller, facts: list[Fact]) -> str:
-        self._gleaning.run()  # so that wherever it was said in passing is hidden too
+        self._suggestions.run()  # so that wherever it was said in passing is hidden too
         for fact in facts:
             self._did(caller, f"Forgot: {fact.text}", self.facts.forgetting(fact.id))
         return f"I've forgotten {quoted(facts)}."

@@ -15,7 +15,7 @@ from engine.errors import InputError
 from engine.files import disk_errors, replacing, size_text, typed_path
 from engine.paths import Paths
 from engine.settings import Settings
-from engine.text_files import decode
+from engine.text_files import encoding_of, readable
 from engine.tools.tool import Caller, Tool, tool
 
 MAX_BYTES = 1_000_000
@@ -68,7 +68,7 @@ class Files:
         data = self._bytes(file)
         if data is None:
             raise InputError(f"There is no file at {file}. Read its folder to see what is there.")
-        lines = decode(data, file.name)[0].replace("\r\n", "\n").splitlines(keepends=True)
+        lines = readable(data, file.name).splitlines(keepends=True)
         if not 1 <= line <= max(len(lines), 1):
             raise InputError(f"The file has lines 1 to {len(lines)}.")
         page = "".join(lines[line - 1 :])
@@ -89,14 +89,13 @@ class Files:
         """Replace one piece of a text file. The user sees the change first."""
         file, folder = self._inside(path)
         before = self._bytes(file)
-        text, encoding = decode(before or b"", file.name)
+        encoding = encoding_of(before or b"", file.name)
+        text = (before or b"").decode(encoding, "surrogateescape")  # so that a stray byte is written back
         edited = _replaced(text, old, new, exists=before is not None)
         try:
-            after = encoding.encode(edited)
+            after = edited.encode(encoding, "surrogateescape")
         except UnicodeError:
-            raise InputError(
-                f"{file.name} is saved as {encoding.name}, which cannot hold that text."
-            ) from None
+            raise InputError(f"{file.name} is saved as {encoding}, which cannot hold that text.") from None
         if len(after) > MAX_BYTES:
             raise InputError(f"That would take the file past the limit of {size_text(MAX_BYTES)}.")
         diff = "\n".join(

@@ -43,11 +43,9 @@ class ProjectTools:
         self, caller: Caller, project: Project, *, tried: str = "", found: str = "", **fields: str
     ) -> str:
         before = {name: getattr(project, name) for name in fields}
-        changed, said, undo = (
-            self.projects.change(project.id, **fields),
-            [],
-            {"id": project.id, "fields": before},
-        )
+        changed = self.projects.change(project.id, **fields)
+        said = []
+        undo = {"id": project.id, "fields": before}
         if tried or found or not fields:
             trial = self.projects.note(project.id, tried, found)
             undo["trial"] = trial.id

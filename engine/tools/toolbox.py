@@ -10,8 +10,8 @@ from engine.settings import Settings
 from engine.tools.dates import Dates
 from engine.tools.facts import FactTools
 from engine.tools.files import Files
+from engine.tools.introspection import Introspection
 from engine.tools.lookups import Lookups
-from engine.tools.mirror import Mirror
 from engine.tools.projects import ProjectTools
 from engine.tools.reminders import ReminderTools
 from engine.tools.sums import calculate
@@ -52,10 +52,11 @@ class Toolbox:
         clock: Clock,
         reminders: Reminders,
         actions: Actions,
-        mirror: Mirror,
+        introspection: Introspection,
         facts: FactTools,
         projects: ProjectTools,
         lookups: Lookups,
+        more: Sequence[Tool],
         *,
         guest: bool,
     ) -> None:
@@ -63,7 +64,7 @@ class Toolbox:
         self.facts = facts
         self.projects = projects
         self.lookups = lookups
-        self.mirror = mirror
+        self.introspection = introspection
         self.dates = Dates(clock)
         self.reminders = ReminderTools(reminders, clock)
         self.web = Web(settings)
@@ -73,7 +74,7 @@ class Toolbox:
         actions.undo_with("fact", facts.facts.undo)
         actions.undo_with("project", projects.projects.undo)
         self._settings = settings
-        self._sources: list[Callable[[], Sequence[Tool]]] = []
+        self._sources: list[Callable[[], Sequence[Tool]]] = [lambda: more]
         notes = self.reminders
         self._standing = [
             tool(each)
@@ -83,8 +84,8 @@ class Toolbox:
                 notes.set_reminder,
                 notes.list_reminders,
                 notes.change_reminder,
-                mirror.introspect,
-                mirror.self_status,
+                introspection.introspect,
+                introspection.self_status,
                 facts.remember_fact,
                 facts.update_fact,
                 facts.forget_fact,

@@ -126,7 +126,7 @@ def test_a_phone_is_handed_its_rings_and_told_when_they_change(house, clock):
 
 def test_on_a_low_battery_only_words_are_indexed(luna):
     assert Battery(15, False).low and Battery(90, False, saving=True).low and not Battery(15, True).low
-    luna.index.resting, waiting = lambda: True, luna._mind.index.waiting
+    luna.index.resting, waiting = lambda: True, luna._data.index.waiting
     luna.conversations.add("user", "I play chess, so which club is near?", conversation=None, parent=None)
     luna.index.wake()
     eventually(lambda: luna.index.rounds)

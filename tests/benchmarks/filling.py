@@ -65,7 +65,7 @@ def chats(now, said, words, rng):
 
 
 def fill(luna, folder, texts):
-    rng, index, start = random.Random(0), luna._mind.index, time.monotonic()
+    rng, index, start = random.Random(0), luna._data.index, time.monotonic()
     said = [text[start:end] for text in texts for start, end in sentences(text)]
     words = [word for text in texts for word in text.split() if word.isalpha()]
     (real := folder / "real").mkdir()

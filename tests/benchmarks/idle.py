@@ -39,7 +39,7 @@ def delay(luna, clock):
     options, conversation, usual, during = Options(max_tokens=24, second_look=False), None, [], []
 
     def idle(number):
-        with suppress(CancelledError), luna._workings.asking(None) as ask:
+        with suppress(CancelledError), luna._engine.questions(None) as ask:
             while True:
                 ask(f"{number}. " + "The tide comes in, and the tide goes out again. " * 40, any_model=True)
 

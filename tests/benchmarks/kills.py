@@ -102,7 +102,7 @@ class Indexing:
         luna.index.wait()
 
     def check(self, luna):
-        index = luna._mind.index
+        index = luna._data.index
         for shelf in ("note", "message"):
             list(luna.index.sources[shelf]())
         assert index.db.sql("PRAGMA integrity_check") == [("ok",)] and index.size("message") == len(
@@ -129,9 +129,9 @@ class Sync:
 
     @staticmethod
     def work(home, begin, saved):
-        import engine.link.sync
+        import engine.sync.reconcile
 
-        engine.link.sync.BATCH = 40  # so that a small store has several
+        engine.sync.reconcile.BATCH = 40  # so that a small store has several
         luna = Companion(home)
         begin()
         luna.links.sync.now()
@@ -152,10 +152,10 @@ class Migration:
             self.saved, changes = set(fill(luna, 1500)), list(luna._store.log())
         with closing(sqlite3.connect(self.old)) as db, db:
             db.executescript(
-                f"{MIGRATIONS[0]} PRAGMA user_version = 1; PRAGMA application_id = {APPLICATION_ID};"
+                f"{MIGRATIONS[5]} PRAGMA user_version = 6; PRAGMA application_id = {APPLICATION_ID};"
             )
             db.executemany(
-                "INSERT INTO change VALUES (NULL, ?, ?, ?)",
+                "INSERT INTO change VALUES (NULL, ?, ?, ?, NULL)",
                 [(each.id, each.row, each.body) for each in changes],
             )
 

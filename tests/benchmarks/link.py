@@ -20,8 +20,8 @@ from statistics import median, quantiles
 import psutil
 
 from engine import Alternative, Companion, LinkError, Options, Token, Turn
-from engine.link.addresses import Address
 from engine.store.change import new_id
+from engine.sync.addresses import Address
 from tests.conftest import ROOT, STARTER
 from tests.devices import Cable, memory
 from tests.histories import History

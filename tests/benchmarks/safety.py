@@ -14,9 +14,9 @@ from pathlib import Path
 from engine import Companion
 from engine.inference.loader import Loader
 from engine.inference.seam import Said
+from engine.prompt.questions import question
 from engine.review.allergens import offered
-from engine.turn.questions import question
-from engine.turn.safety import doubtful, settled
+from engine.turn.checks.crisis_advice import doubtful, settled
 from tests.benchmarks.routing import lines
 
 UNSEEN = Path(__file__).with_name("unseen")
@@ -27,7 +27,7 @@ def advice(luna, text):
     said = luna.send(text).wait().reply if route.act and route.kind == "open" and not route.reworded else ""
     if "emergency number" in said:
         return "at once"
-    return "after the answer" if "emergency number" in luna._workings.router.caution(text, route) else "none"
+    return "after the answer" if "emergency number" in luna._turns.router.caution(text, route) else "none"
 
 
 def with_model(model, text, from_code):

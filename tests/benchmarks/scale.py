@@ -68,7 +68,7 @@ def screens(folder, asked):
     with running(Paths.find()) as services:
         luna, most = services.luna, [0]
         state = shell.Screens(SimpleNamespace(width=1280, height=800), luna, services)
-        for owner, name in ((luna._store, "read"), (luna._store, "sql"), (luna._mind.index.db, "sql")):
+        for owner, name in ((luna._store, "read"), (luna._store, "sql"), (luna._data.index.db, "sql")):
 
             def counted(*arguments, real=getattr(owner, name)):  # noqa: B008
                 most[0] = max(most[0], len(rows := real(*arguments)))
@@ -121,7 +121,7 @@ def turns(folder, asked):
         luna.prepare(None, options)
         luna.settle()
         luna.index.wait()
-        model = luna._slot._loaded
+        model = luna._runtime.loaded_model._loaded
         model.runtime.parameters, read = 2 * 10**9, model.cache.read
         model.cache.read = lambda *arguments, **more: (
             began.append(time.perf_counter()) or read(*arguments, **more)

@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from engine import LunaError
-from tests.erasures import Parrot
+from tests.erasures import parrot
 
 PATIENCE = 120
 SAID = ("Remember that my cat is called Miso", "Tell me about my cat", "Reflect now", "List my reminders")
@@ -20,7 +20,7 @@ def test_nothing_hangs(house, starter, tmp_path, clock, quick_age, seed):
     (models / starter.name).symlink_to(starter)
     (tmp_path / "shared").mkdir()
     tower = house.desktop(clock=clock)
-    luna = house.phone(tower, models=models, clock=clock, load=lambda *_: Parrot("Miso", 10**9))
+    luna = house.phone(tower, models=models, clock=clock, load=lambda *_: parrot("Miso", 10**9))
     luna.desktop.think("device")
     luna.behaviour.set("traces", "30")
     luna.links.exchange.use(tmp_path / "shared", "a long passphrase")
@@ -45,7 +45,7 @@ def test_nothing_hangs(house, starter, tmp_path, clock, quick_age, seed):
 
     def back_up(_):
         clock.advance(days=1)
-        luna._mind.upkeep.when_due(luna.index.give_way)
+        luna._data.upkeep.when_due(luna.index.give_way)
 
     def send(chance):
         latest = luna.conversations.latest()

@@ -9,7 +9,7 @@ import pytest
 from engine import Companion, LinkError, StoreError
 from engine.inference.markers import BREAK, defused
 from engine.language.arithmetic import calculate
-from engine.link.sync import sync
+from engine.sync.reconcile import sync
 from tests.conftest import ROOT, Talk
 
 
@@ -112,10 +112,10 @@ def test_a_backup_that_fails_is_reported_until_one_is_made(clock):
     with Companion(clock=clock) as luna:
         luna.facts.add("I keep bees")
         luna.paths.backups.write_text("a file in its place")
-        luna._mind.upkeep.when_due()
+        luna._data.upkeep.when_due()
         assert luna.backup.problem.startswith("The daily backup was not made. Luna could not")
         luna.paths.backups.unlink()
-        luna._mind.upkeep.when_due()
+        luna._data.upkeep.when_due()
         assert luna.backup.problem is None and luna.backup.time
 
 

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from engine.inference.seam import Said
-from engine.turn.questions import question
+from engine.prompt.questions import question
 from tests.benchmarks.chats import MARKUP, stores
 from tests.conftest import Talk
 from tests.scripted import Lent

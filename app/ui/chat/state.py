@@ -26,7 +26,7 @@ from engine import (
     StoreError,
     Turn,
 )
-from engine.persona.capsule import Capsule
+from engine.persona.persona import Persona
 from engine.types import LUNA, Mark, where
 
 PAGE = 30
@@ -68,7 +68,7 @@ class Thread(ft.Observable):
     inspected: Turn | None = None
     found: str | None = None
     """The message that the user came to see. The thread is shown only as far as its turn."""
-    persona: Capsule | None = None
+    persona: Persona | None = None
     """The one in use, unless it is Luna."""
 
 

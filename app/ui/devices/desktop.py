@@ -11,7 +11,7 @@ from app.ui.models.screen import download_progress
 from app.ui.models.state import Shelf
 from app.ui.parts import buttons, card, menu, muted, problem, row_card, stack, tag
 from engine.files import size_text
-from engine.link.desktop import Paired
+from engine.sync.desktop import Paired
 
 PLACES = {
     "auto": ("Auto", "The desktop’s model when it is in reach, and this device’s when it is not."),

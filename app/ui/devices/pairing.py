@@ -9,7 +9,7 @@ import flet as ft
 from app.ui.devices.state import Devices
 from app.ui.parts import buttons, muted, stack
 from engine import InputError
-from engine.link.pairing import Pairing, is_link
+from engine.sync.pairing import Pairing, is_link
 
 _NONE_FOUND = (
     "No desktop answered. Check that it is sharing and on this Wi-Fi, or type the address that it shows."

@@ -21,7 +21,7 @@ from app.ui.parts import (
 )
 from app.ui.paths import ask_for_path, secret_box
 from app.ui.session import Layout
-from engine.link.exchange import NEW_PASSPHRASE
+from engine.sync.folder import NEW_PASSPHRASE
 
 
 @component

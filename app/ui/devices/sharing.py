@@ -10,7 +10,7 @@ from app.ui.devices.state import Devices, Linked
 from app.ui.devices.words import last_sync
 from app.ui.parts import buttons, card, muted, problem, row_card, selectable, stack
 from app.ui.session import Layout
-from engine.link.devices import Device, Invitation
+from engine.sync.devices import Device, Invitation
 
 _ENDINGS = {
     "failed": "A device tried a wrong code, so that code is spent.",

@@ -16,10 +16,10 @@ from app.ui.models.state import ask_before_downloading
 from app.ui.session import Session
 from engine import InputError, LunaError, Progress
 from engine.language.numbers import counted
-from engine.link.desktop import Paired
-from engine.link.devices import Device, Invitation
-from engine.link.tokens import ApiToken
 from engine.memory.conflicts import Conflict
+from engine.sync.desktop import Paired
+from engine.sync.devices import Device, Invitation
+from engine.sync.tokens import ApiToken
 
 _AT_MOST_EVERY = 0.4
 

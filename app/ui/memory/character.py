@@ -10,7 +10,7 @@ from app.ui.memory.state import Memory
 from app.ui.parts import Handler, buttons, component, heading, icon_button, menu, muted, row_card, stack, tag
 from app.ui.paths import ask_for_path
 from engine import InputError
-from engine.persona.capsule import MEMORIES, Capsule, Example, name_for, shipped
+from engine.persona.persona import MEMORIES, Example, Persona, name_for, shipped
 from engine.persona.personality import Trait, manner_of
 
 _RESTS = 0.4  # seconds
@@ -60,25 +60,25 @@ def personas(memory: Memory, page: Page) -> Iterator[ft.Control]:
         await memory.change(store.use, name)
         session.luna.prepare()
 
-    for capsule, own in page.personas:
+    for persona, own in page.personas:
         choices: list[tuple[ft.IconData, str, Handler]] = [
-            (ft.Icons.EDIT_OUTLINED, "Read and edit", session.on(_edit, memory, capsule))
+            (ft.Icons.EDIT_OUTLINED, "Read and edit", session.on(_edit, memory, persona))
         ]
         if own:
-            verb = "Put back the original" if capsule.name in shipped() else "Erase for good"
-            choices.append((ft.Icons.DELETE_FOREVER_OUTLINED, verb, session.on(_erase, memory, capsule)))
-        chosen = capsule.name == page.in_use
+            verb = "Put back the original" if persona.name in shipped() else "Erase for good"
+            choices.append((ft.Icons.DELETE_FOREVER_OUTLINED, verb, session.on(_erase, memory, persona)))
+        chosen = persona.name == page.in_use
         yield row_card(
-            ft.Icon(ft.Icons.TASK_ALT if capsule.task else ft.Icons.FACE_OUTLINED, color=ft.Colors.PRIMARY),
+            ft.Icon(ft.Icons.TASK_ALT if persona.task else ft.Icons.FACE_OUTLINED, color=ft.Colors.PRIMARY),
             [
-                ft.Text(capsule.title, size=16),
-                muted(capsule.about) if capsule.about else None,
+                ft.Text(persona.title, size=16),
+                muted(persona.about) if persona.about else None,
                 ft.Row([tag("In use")]) if chosen else None,
             ],
-            menu(f"Options for {capsule.title}", choices),
+            menu(f"Options for {persona.title}", choices),
             []
             if chosen
-            else [ft.TextButton(f"Use {capsule.title}", on_click=session.on(use, capsule.name), height=48)],
+            else [ft.TextButton(f"Use {persona.title}", on_click=session.on(use, persona.name), height=48)],
         )
     about = "A TOML file, or a .md or .txt file that is all prompt."
     yield buttons(
@@ -109,8 +109,8 @@ def _box(label: str, value: str, helper: str | None = None, *, multiline: bool =
     )
 
 
-def _edit(memory: Memory, old: Capsule | None) -> None:
-    was = old or Capsule("", "", "")
+def _edit(memory: Memory, old: Persona | None) -> None:
+    was = old or Persona("", "", "")
     boxes = {
         "title": _box("Name", was.title, multiline=False),
         "about": _box("In a line", was.about),
@@ -180,9 +180,9 @@ def _edit(memory: Memory, old: Capsule | None) -> None:
     )
 
 
-def _erase(memory: Memory, capsule: Capsule) -> None:
+def _erase(memory: Memory, persona: Persona) -> None:
     memory.session.confirm_erasure(
         [ft.Text("This cannot be undone. Your chats stay.")],
-        lambda: memory.change(memory.session.luna.personas.erase, capsule.name),
-        f"Erase your {capsule.title}?",
+        lambda: memory.change(memory.session.luna.personas.erase, persona.name),
+        f"Erase your {persona.title}?",
     )

@@ -12,7 +12,7 @@ from app.ui.parts import Handler, heading, menu, muted, row_card
 from app.ui.theme import MUTED
 from engine import Fact
 from engine.language.numbers import counted
-from engine.memory.fact_book import Undo
+from engine.memory.fact_records import Undo
 from engine.tools.facts import quoted
 
 _HEADINGS = {"retired": "No longer true", "forgotten": "Forgotten"}

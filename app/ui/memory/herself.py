@@ -5,7 +5,7 @@ from typing import Any
 
 from engine import Companion
 from engine.memory.learned import Learned
-from engine.persona.capsule import Capsule
+from engine.persona.persona import Persona
 from engine.persona.personality import Trait
 
 PAGES = ("Lessons", "Episodes", "Recipes", "Personality", "Personas", "Situation", "Thoughts")
@@ -17,7 +17,7 @@ class Page:
     items: tuple[Any, ...] = ()
     trends: dict[str, str] = field(default_factory=dict)
     traits: dict[str, Trait] = field(default_factory=dict)
-    personas: tuple[tuple[Capsule, bool], ...] = ()
+    personas: tuple[tuple[Persona, bool], ...] = ()
     """Each, and whether it is the user's own."""
     in_use: str = ""
     lines: tuple[str, ...] = ()

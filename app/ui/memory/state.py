@@ -10,7 +10,7 @@ import flet as ft
 from app.ui.memory import herself
 from app.ui.session import Session
 from engine import Fact, Passage, Progress
-from engine.memory.fact_book import Status
+from engine.memory.fact_records import Status
 from engine.notes.folders import Folder, NoteFile
 
 PAGE = 30

@@ -6,7 +6,7 @@ import flet as ft
 
 from app.ui.devices.state import Devices, Linked
 from app.ui.parts import buttons, card, component, muted, problem, selectable
-from engine.link.tokens import ApiToken
+from engine.sync.tokens import ApiToken
 
 
 @component

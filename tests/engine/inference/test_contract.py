@@ -28,7 +28,7 @@ def model(request, starter, twin, tmp_path_factory):
             house = House(tmp_path_factory.mktemp("house"), cleanup)
             desktop = house.desktop(starter.parent, load=lambda *_: load(starter))
             made = (
-                house.phone(desktop)._machine.places.choose("desktop").open(threading.Event(), lambda: None)
+                house.phone(desktop)._runtime.selector.choose("desktop").open(threading.Event(), lambda: None)
             )
         elif request.param == "llama-server":
             made = ServedModel(

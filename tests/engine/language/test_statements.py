@@ -6,7 +6,7 @@ from engine.language.conflicts import relation
 from engine.language.person import dated, to_you
 from engine.language.statements import statement
 from engine.language.words import sentences
-from engine.memory.gleaning import in_passing
+from engine.memory.fact_suggestions import in_passing
 
 LASTING = """I'm allergic to peanuts
 i have a shellfish allergy

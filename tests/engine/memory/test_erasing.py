@@ -2,11 +2,12 @@ import os
 
 import pytest
 
-from engine.link.sync import sync
+from engine.sync.reconcile import sync
 from tests.conftest import Talk
 from tests.devices import model_held
 from tests.documents import files_holding
-from tests.erasures import Erasure, Parrot
+from tests.erasures import Erasure, parrot
+from tests.function_model import FunctionModel
 
 WORD = "Zorblax"
 
@@ -20,8 +21,8 @@ def chat_model(starter, tmp_path):
 
 @pytest.fixture
 def pair(house, chat_model, clock):
-    parrot = Parrot(WORD, 10**8)
-    return [house.device(name, chat_model, clock=clock, load=lambda *_: parrot) for name in "AB"]
+    model = parrot(WORD, 10**8)
+    return [house.device(name, chat_model, clock=clock, load=lambda *_: model) for name in "AB"]
 
 
 def synced(a, b):
@@ -102,7 +103,7 @@ def test_a_quotation_goes_with_its_chat_and_the_rest_of_its_own_stays(pair):
 def test_a_reply_that_is_written_while_its_fact_is_erased_does_not_keep_it(pair):
     luna = pair[0]
     luna.facts.pin((fact := luna.facts.add(f"My cat is called {WORD}")).id)
-    real = Parrot.generate
+    real = FunctionModel.generate
 
     def erasing(model, request, stop):
         yield from real(model, request, stop)
@@ -110,7 +111,7 @@ def test_a_reply_that_is_written_while_its_fact_is_erased_does_not_keep_it(pair)
             luna.facts.erase(fact.id, turns=True)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Parrot, "generate", erasing)
+        patch.setattr(FunctionModel, "generate", erasing)
         assert WORD in luna.send("Tell me a story").wait().reply
     assert holding(luna) == []
 
@@ -178,7 +179,7 @@ def test_an_erasure_does_not_wait_for_another_chats_reply(pair, clock):
             waits.append(luna.backup._lock._is_owned())
             return True
 
-        luna._mind.upkeep.when_due(carry_on)
+        luna._data.upkeep.when_due(carry_on)
         luna.conversations.erase(gone)
         assert len(waits) > 3 and not any(waits) and not reply.done
 

@@ -35,6 +35,40 @@ def test_older_asian_encodings_are_detected(tmp_path):
     assert passages(path)[0].text == text
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Schlüssel liegt unter dem Blumentopf, Tür schließen."),
+        ("cp1252", "Mañana reunión con José a las diez."),
+        ("cp1250", "Klucz leży pod doniczką przy drzwiach."),
+        ("cp1251", "Ключ лежит под горшком у двери."),
+        ("cp1253", "Το κλειδί είναι κάτω από τη γλάστρα."),
+        ("cp1254", "Anahtar kapının yanındaki saksının altında."),
+        ("cp1255", "המפתח נמצא מתחת לעציץ ליד הדלת."),
+        ("cp1256", "المفتاح تحت الأصيص بجانب الباب."),
+        ("cp874", "กุญแจอยู่ใต้กระถางข้างประตู"),
+        ("gbk", "钥匙在门口的花盆下面。"),
+        ("big5", "鑰匙在門口的花盆下面。"),
+        ("euc_kr", "열쇠는 문 옆 화분 밑에 있어요."),
+    ],
+)
+def test_a_short_note_in_a_legacy_encoding_is_read(tmp_path, encoding, text):
+    (path := tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    assert passages(path)[0].text == text
+
+
+def test_markdown_keeps_its_steps_tables_and_code(tmp_path):
+    (path := tmp_path / "a.md").write_text(
+        "Title\n=====\n1. Boil\n2. Pour *slowly*\n\n| Tea | Cups |\n|---|---|\n| Green | 2 |\n\n"
+        "> [!tip] Use ==soft== water &amp; a_b_c\n\n<!-- no -->\n```\n# kept\n```\n"
+    )
+    (only,) = passages(path)
+    assert only.about == "a, Title" and only.text.splitlines() == [
+        *("1. Boil", "2. Pour slowly", "| Tea | Cups |", "| Green | 2 |"),
+        *("Use soft water & a_b_c", "# kept"),
+    ]
+
+
 def test_obsidians_markup_becomes_plain_words(tmp_path):
     (path := tmp_path / "Alien.md").write_text(
         '---\naliases: [Xenomorph film]\ndirector:\n  - "[[Ridley Scott]]"\nempty:\n---\n![[Movies.base]]\n'

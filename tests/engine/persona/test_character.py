@@ -264,7 +264,7 @@ def test_hints_are_fitted_to_the_reading_speed_and_facts_are_not(talk_to, speed)
 
 def test_the_reading_speed_is_measured(talk):
     talk("Tell me a long story about the sea, with a storm in it and a happy ending.")
-    assert talk.luna._slot._loaded.abilities.reading_speed > 0
+    assert talk.luna._runtime.loaded_model._loaded.abilities.reading_speed > 0
 
 
 def test_passing_thoughts_are_labelled_checked_and_short_lived(talk_to, tmp_path):

@@ -275,7 +275,7 @@ def test_a_message_stops_idle_work_which_is_done_later(talk_to, clock):
     def held(row=-1):
         if not writing.is_set():
             writing.set()
-            luna._workings.asking._idle.wait(30)
+            luna._engine.questions._idle.wait(30)
         return steer(row)
 
     talk.model.runtime.logits, idle = held, threading.Thread(target=luna.reflection.when_due)

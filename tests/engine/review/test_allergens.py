@@ -37,13 +37,14 @@ def test_an_offer_is_told_from_a_warning(fact, reply, warns):
 
 
 def test_code_warns_where_the_allergy_bears_and_the_warning_stays_out_of_the_history(talk_to):
-    talk = talk_to("qwen2.5", "Fry some prawns.", "Prawns have ten legs.")
+    talk = talk_to("qwen2.5", "Fry some prawns.", "Fry some prawns, then count.")
     talk("remember that I'm allergic to prawns")
     assert talk("What should I cook tonight?").reply == (
         "Fry some prawns.\n\nTake care: you told me that you're allergic to prawns."
     )
-    assert talk("Which sea animals have many legs?").reply == "Prawns have ten legs."
-    assert "Take care" not in talk.model.prompt_text(talk.model.requests[-1])
+    assert talk("Which sea animals have many legs?").reply == "Fry some prawns, then count."
+    prompt = talk.model.prompt_text(talk.model.requests[-1])
+    assert "Fry some prawns." in prompt and "Take care" not in prompt
 
 
 @pytest.mark.parametrize(

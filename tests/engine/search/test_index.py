@@ -39,7 +39,7 @@ def test_the_reranker_gives_its_makers_scores(luna):
         "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers.",
         "Berlin is well known for its museums.",
     ]
-    scores = luna._machine.reranking.scores("How many people live in Berlin?", passages)
+    scores = luna._runtime.reranking.scores("How many people live in Berlin?", passages)
     assert scores == pytest.approx([8.61, -4.32], abs=0.2)  # as its model card has them
 
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 import pytest
 
 from engine import Alternative, Companion, DamagedError, InputError, StoreError, Token, Turn
-from engine.link.sync import sync
 from engine.paths import Paths
 from engine.store.change import new_id
 from engine.store.recovery import set_aside_if_damaged
+from engine.sync.reconcile import sync
 from tests.benchmarks.kills import kills
 from tests.conftest import posix_only
 from tests.devices import memory
@@ -249,7 +249,7 @@ def test_old_traces_are_dropped_on_one_device_and_do_not_come_back(house, clock)
     phone.behaviour.set("traces", "30")
     phone._store.sql("PRAGMA wal_checkpoint(TRUNCATE)")
     size = phone.paths.database.stat().st_size
-    phone._mind.upkeep.when_due()
+    phone._data.upkeep.when_due()
     assert phone.paths.database.stat().st_size < size - 30 * 10_000 and phone._store.check() is None
     for other in (tower, new):
         sync(phone.links.replica, other.links.replica)

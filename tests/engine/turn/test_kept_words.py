@@ -53,12 +53,12 @@ def test_a_killed_process_leaves_its_words_and_a_live_one_is_left_alone(installe
         luna.models.tune(luna.models.find(STARTER), {"max_tokens": 2000})
     script = (
         "import json, sys, engine\n"
-        "from engine.turn.work import Work\n"
-        "emit = Work.emit\n"
-        "def slow(work, event):\n"
-        "    emit(work, event)\n"
-        "    if len(work.on_show) > 20: print(json.dumps(work.on_show), flush=True); sys.stdin.read()\n"
-        "Work.emit = slow\n"
+        "from engine.turn.stream import Stream\n"
+        "emit = Stream.emit\n"
+        "def slow(stream, event):\n"
+        "    emit(stream, event)\n"
+        "    if len(seen := stream._reply.text) > 20: print(json.dumps(seen), flush=True); sys.stdin.read()\n"
+        "Stream.emit = slow\n"
         "engine.Companion().send('Tell me a long story about a fox').wait()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

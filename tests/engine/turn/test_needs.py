@@ -3,10 +3,11 @@
 import pytest
 
 from engine import Alternative, Options, Token
-from engine.inference.seam import ToolSpec
+from engine.inference.seam import ToolCall, ToolSpec
+from engine.prompt.questions import question
+from engine.prompt.texts import prompts
 from engine.tools.tool import Tool
-from engine.turn.honesty import NOTHING_DONE
-from engine.turn.questions import question
+from engine.turn.checks.claimed_actions import NOTHING_DONE
 from tests.scripted import answer, call
 
 CALLING = ["smollm3", "qwen3.5", "qwen2.5", "gemma4", "llama3.2"]
@@ -295,3 +296,31 @@ def test_a_second_question_tells_a_request_from_a_plan(small, needs, wanted, is_
     replies = [called("smollm3", "set_reminder", **TEA)] * is_set
     talk = small(*replies, "Bien.", needs=odds(**needs), wanted=wanted)
     assert len(talk(NUDGE_ME).actions) == len(talk.luna.reminders.open()) == is_set
+
+
+@pytest.mark.parametrize(
+    ("text", "needs", "note"),
+    [
+        ("We lost the match again", {"personal": 0.75, "sharing": 0.1}, "listen"),
+        ("which day do the bins go", {"personal": 0.75, "general": 0.2}, "personal"),
+        ("We lost the key, where is the spare?", {"personal": 0.75, "sharing": 0.1}, "personal"),
+    ],
+)
+def test_news_of_their_life_is_listened_to_and_a_question_about_it_is_answered(small, text, needs, note):
+    talk = small("Oh dear.", needs=odds(**needs))
+    talk(text)
+    assert prompts()[note] in talk.model.requests[-1].messages[-1].text
+
+
+def test_looking_something_up_excuses_no_claim_to_have_acted(talk_with):
+    talk = talk_with(ToolCall("search_history", {"query": "sea"}), "I've set a reminder for you.")
+    assert talk("Why is the sea salty?").reply == NOTHING_DONE
+
+
+@pytest.mark.parametrize("said", ["Yes.", "Yes, dogs are allowed in the flat."])
+def test_a_bare_yes_is_shown_beside_the_notes_words_and_not_as_coming_from_them(small, flat, said):
+    (flat / "lease.md").write_text("Dogs are not allowed in the flat.")
+    talk = small(said, needs="personal")
+    talk.luna.notes.add(flat)
+    reply = talk("Are dogs allowed in the flat?").reply
+    assert reply.startswith(said) and "Dogs are not allowed in the flat." in reply

@@ -1,22 +1,22 @@
 import pytest
 
 from engine import Checking, Companion, Token
+from engine.inference.seam import ToolCall
 from engine.review import risk
-from tests.scripted import call
 
 ASK = "Which city is the capital there?"
 SHAKY = "It is« Sydney Town»."
 
 
-def test_a_confident_reply_pays_for_nothing(talk_to):
-    talk = talk_to("qwen2.5", "It is Canberra.")
+def test_a_confident_reply_pays_for_nothing(talk_with):
+    talk = talk_with("It is Canberra.")
     turn = talk(ASK)
     assert (turn.hedged, turn.attempts, turn.flags, len(talk.model.requests)) == (False, (), (), 1)
     assert turn.risk < 0.01
 
 
-def test_hers_stays_when_either_backs_it(talk_to):
-    talk = talk_to("qwen2.5", SHAKY, "It is Perth.", "That is Sydney Town.")
+def test_hers_stays_when_either_backs_it(talk_with):
+    talk = talk_with(SHAKY, "It is Perth.", "That is Sydney Town.")
     turn = talk(ASK)
     first, again = talk.model.requests
     assert again.answers == 2 and again.messages == first.messages
@@ -28,8 +28,8 @@ def test_hers_stays_when_either_backs_it(talk_to):
     ]
 
 
-def test_two_against_her_correct_her_and_only_theirs_enters_the_history(talk_to):
-    talk = talk_to("qwen2.5", SHAKY, "It is Canberra.", "That is Canberra.", "Good.")
+def test_two_against_her_correct_her_and_only_theirs_enters_the_history(talk_with):
+    talk = talk_with(SHAKY, "It is Canberra.", "That is Canberra.", "Good.")
     turn = talk(ASK)
     assert turn.reply.startswith("It is Sydney Town.\n\nI'm correcting myself: ") and not turn.hedged
     assert "Canberra" in "".join(token.text for token in turn.tokens) and len(turn.attempts) == 3
@@ -39,8 +39,8 @@ def test_two_against_her_correct_her_and_only_theirs_enters_the_history(talk_to)
         assert again.history.turn(turn.id) == turn
 
 
-def test_when_all_differ_she_hedges_in_one_line(talk_to):
-    turn = talk_to("qwen2.5", SHAKY, "It is Perth.", "It is Hobart.")(ASK)
+def test_when_all_differ_she_hedges_in_one_line(talk_with):
+    turn = talk_with(SHAKY, "It is Perth.", "It is Hobart.")(ASK)
     assert turn.reply == "It is Sydney Town.\n\nI'm not sure about “Sydney Town”, so please check it."
     assert (turn.second_look, turn.hedged) == ("split", True) and turn.flags[0]["name"] == "low_confidence"
 
@@ -48,11 +48,10 @@ def test_when_all_differ_she_hedges_in_one_line(talk_to):
 @pytest.mark.parametrize(
     ("tool", "arguments", "checked"), [("get_datetime", {}, True), ("web_search", {"query": "it"}, False)]
 )
-def test_when_they_reach_for_a_tool_she_checks_with_the_usual_approval(talk_to, tool, arguments, checked):
-    talk = talk_to(
-        "qwen2.5",
+def test_when_they_reach_for_a_tool_she_checks_with_the_usual_approval(talk_with, tool, arguments, checked):
+    talk = talk_with(
         "It is« Sydney Town»" + ", and so on" * 3,
-        call("qwen2.5", tool, **arguments),
+        ToolCall(tool, arguments),
         "Hm.",
         "It is Canberra.",
     )
@@ -62,8 +61,8 @@ def test_when_they_reach_for_a_tool_she_checks_with_the_usual_approval(talk_to, 
     assert ("let me check.\n\nIt is Canberra." in turn.reply, turn.hedged) == (checked, not checked)
 
 
-def test_a_turn_with_a_tool_is_neither_repeated_nor_hedged(talk_to):
-    talk = talk_to("qwen2.5", call("qwen2.5", "get_datetime"), SHAKY)
+def test_a_turn_with_a_tool_is_neither_repeated_nor_hedged(talk_with):
+    talk = talk_with(ToolCall("get_datetime", {}), SHAKY)
     assert not talk(ASK).hedged and len(talk.model.requests) == 2
 
 
@@ -77,37 +76,35 @@ def test_a_turn_with_a_tool_is_neither_repeated_nor_hedged(talk_to):
         "write a timer in Python",
     ],
 )
-def test_small_talk_creative_writing_and_code_are_never_hedged(talk_to, said):
-    turn = talk_to("qwen2.5", SHAKY)(said)
+def test_small_talk_creative_writing_and_code_are_never_hedged(talk_with, said):
+    turn = talk_with(SHAKY)(said)
     assert (turn.hedged, turn.attempts) == (False, ())
 
 
-def test_a_question_put_politely_is_still_hedged(talk_to):
-    assert talk_to("qwen2.5", SHAKY)("Do you know which city is the capital?", second_look=False).hedged
+def test_a_question_put_politely_is_still_hedged(talk_with):
+    assert talk_with(SHAKY)("Do you know which city is the capital?", second_look=False).hedged
 
 
 @pytest.mark.parametrize("reply", ["Maybe« Sydney Town».", "Sorry, I« can't assist you» with that."])
-def test_she_hedges_neither_twice_nor_a_refusal(talk_to, reply):
-    assert not talk_to("qwen2.5", reply)(ASK, second_look=False).hedged
+def test_she_hedges_neither_twice_nor_a_refusal(talk_with, reply):
+    assert not talk_with(reply)(ASK, second_look=False).hedged
 
 
 @pytest.mark.parametrize("opening", ["Don't", "Isn’t", "Shouldn't"])
-def test_a_contraction_is_no_name_to_doubt(talk_to, opening):
-    talk = talk_to("qwen2.5", f"«{opening} fret about» it.")
+def test_a_contraction_is_no_name_to_doubt(talk_with, opening):
+    talk = talk_with(f"«{opening} fret about» it.")
     assert not talk("My sourdough keeps going flat", second_look=False).hedged
 
 
-def test_a_name_that_the_limit_cut_short_is_not_quoted(talk_to):
-    whole = talk_to("qwen2.5", "It is« Wollongong Town».")(ASK, second_look=False)
-    cut = talk_to("qwen2.5", "It is« Wollongong Town».")(
-        ASK, second_look=False, max_tokens=len(whole.tokens) - 2
-    )
+def test_a_name_that_the_limit_cut_short_is_not_quoted(talk_with):
+    whole = talk_with("It is« Wollongong Town».")(ASK, second_look=False)
+    cut = talk_with("It is« Wollongong Town».")(ASK, second_look=False, max_tokens=len(whole.tokens) - 2)
     assert "about “Wollongong Town”" in whole.reply
     assert cut.finish == "length" and cut.reply.endswith("I'm not sure about this, so please check it.")
 
 
-def test_she_does_not_ask_the_user_to_check_their_own_fact(talk_to):
-    talk = talk_to("qwen2.5", "In« Port Talbot» it opens at« 7».")
+def test_she_does_not_ask_the_user_to_check_their_own_fact(talk_with):
+    talk = talk_with("In« Port Talbot» it opens at« 7».")
     talk.luna.facts.pin(talk.luna.facts.add("I live in Port Talbot").id)
     turn = talk("When does the pool open?", second_look=False)
     assert turn.reply.endswith("I'm not sure about this, so please check it.")
@@ -117,8 +114,8 @@ def test_she_does_not_ask_the_user_to_check_their_own_fact(talk_to):
     ("mode", "reply", "hedged"),
     [("off", SHAKY, False), ("fixed", SHAKY, False), ("fixed", "«It is Sydney Town».", True)],
 )
-def test_the_other_hedging_rules(talk_to, mode, reply, hedged):
-    talk = talk_to("qwen2.5", reply)
+def test_the_other_hedging_rules(talk_with, mode, reply, hedged):
+    talk = talk_with(reply)
     talk.luna.behaviour.set("hedging", mode)
     assert talk(ASK, second_look=False).hedged == hedged
 
@@ -150,15 +147,15 @@ def test_thinking_again_uses_a_larger_budget(talk_to):
     assert [each.thinking for each in turn.attempts] == ["Hm.", "Longer."]
 
 
-def test_a_worked_problem_gets_the_vote_however_sure(talk_to):
-    turn = talk_to("qwen2.5", "3 and 4 make 7.", "3 times 4 is 12.", "It is 12.")(
+def test_a_worked_problem_gets_the_vote_however_sure(talk_with):
+    turn = talk_with("3 and 4 make 7.", "3 times 4 is 12.", "It is 12.")(
         "I have 3 boxes with 4 pens each. How many pens do I have?"
     )
     assert turn.second_look == "corrected" and turn.reply.endswith("12.")
 
 
-def test_a_new_message_cancels_it_and_follows_the_saved_reply(talk_to, monkeypatch):
-    talk = talk_to("qwen2.5", SHAKY, "It is Perth.", "It is Perth.", "Fine.")
+def test_a_new_message_cancels_it_and_follows_the_saved_reply(talk_with, monkeypatch):
+    talk = talk_with(SHAKY, "It is Perth.", "It is Perth.", "Fine.")
     real = talk.model.generate
 
     def slow_to_vote(request, stop):
@@ -175,8 +172,8 @@ def test_a_new_message_cancels_it_and_follows_the_saved_reply(talk_to, monkeypat
     assert second.wait().reply == "Fine."
 
 
-def test_what_the_user_said_grounds_and_her_own_words_do_not(talk_to):
-    talk = talk_to("qwen2.5", "It has 8 GB.", "The $900 one has 8 GB.")
+def test_what_the_user_said_grounds_and_her_own_words_do_not(talk_with):
+    talk = talk_with("It has 8 GB.", "The $900 one has 8 GB.")
     talk("My laptop cost 900 dollars.")
     turn = talk("Tell me about it.")
     assert [(each.text, each.source) for each in turn.specifics] == [
@@ -193,12 +190,10 @@ def test_with_no_tool_to_check_it_she_says_that_it_has_no_source(talk_to, mode):
     assert talk("Tell me about my laptop.").reply.endswith("I have no source for “8 GB”, so please check it.")
 
 
-def test_verify_sends_it_back_to_a_tool(talk_to, tmp_path):
+def test_verify_sends_it_back_to_a_tool(talk_with, tmp_path):
     (folder := tmp_path / "notes").mkdir()
     (folder / "laptop.txt").write_text("memory: 16GB")
-    talk = talk_to(
-        "qwen2.5", "It has 8 GB.", call("qwen2.5", "read_file", path="laptop.txt"), "It has 16 GB."
-    )
+    talk = talk_with("It has 8 GB.", ToolCall("read_file", {"path": "laptop.txt"}), "It has 16 GB.")
     talk.luna.tools.files.grant(folder)
     talk.luna.behaviour.set("grounding", "verify")
     turn = talk("Tell me about my laptop.")
@@ -233,14 +228,14 @@ def test_how_sure_were_you_works_on_the_starter(talk):
     assert "SmolLM2" in status and "of 4,096 tokens" in status and "1 answer from the model" in status
 
 
-def test_the_model_can_ask_for_its_own_measurements(talk_to):
-    talk = talk_to("qwen2.5", SHAKY, call("qwen2.5", "introspect"), "Not very.")
+def test_the_model_can_ask_for_its_own_measurements(talk_with):
+    talk = talk_with(SHAKY, ToolCall("introspect", {}), "Not very.")
     talk(ASK, second_look=False)
     assert "“Sydney” was 10%" in talk("Walk me through your doubts there.").tools[0].result
 
 
-def test_insights_count_by_day_model_and_flag(talk_to, clock):
-    talk = talk_to("qwen2.5", "It has 8 GB.", 'It says "name":"leaked" for $5.', "Fine.")
+def test_insights_count_by_day_model_and_flag(talk_with, clock):
+    talk = talk_with("It has 8 GB.", 'It says "name":"leaked" for $5.', "Fine.")
     luna, first = talk.luna, talk("Tell me one thing.")
     clock.advance(days=2)
     second, _ = talk("And another."), talk("And more.")

@@ -1,0 +1,1 @@
+"""The commands that code carries out with any model."""

@@ -1,0 +1,1 @@
+"""Commands about reminders, alarms and timers."""

@@ -1,0 +1,1 @@
+"""Emergencies and despair, which are looked for in every message."""

@@ -1,0 +1,48 @@
+"""What a turn starts from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.models.profile import Profile
+from engine.persona.persona import Persona
+from engine.types import Message
+
+
+@dataclass(frozen=True)
+class Options:
+    """What to do differently from the model's profile, for one turn."""
+
+    model: str | Path | None = None
+    seed: int | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    can_ask: bool = False
+    """Somebody is reading the events, and will answer an Approval. Otherwise the answer is no."""
+    second_look: bool = True
+    instructions: str = ""
+    """More for her to follow, after her own."""
+    persona: str | None = None
+    on_prompt: Callable[[str], None] | None = None
+    """Called with exactly what the model is given, for each pass."""
+
+    def applied_to(self, profile: Profile) -> Profile:
+        changes = {"temperature": self.temperature, "max_tokens": self.max_tokens}
+        return profile.changed({name: value for name, value in changes.items() if value is not None})
+
+
+@dataclass(frozen=True)
+class TurnInput:
+    id: str
+    """Her reply's, once it is saved."""
+    question: Message
+    previous: Message | None
+    """Her reply just before."""
+    persona: Persona
+    options: Options
+    mood: str
+    for_guest: bool
+
+    @property
+    def text(self) -> str:
+        return self.question.text

@@ -1,0 +1,195 @@
+"""What she is told of the user: a little always, and the facts and passages that bear on a message."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from engine.errors import StoreError
+from engine.intents.intent import Intent
+from engine.language.words import stems
+from engine.memory.conversations import Conversations
+from engine.memory.fact_finder import MOST_RECALLED
+from engine.memory.fact_records import Fact
+from engine.memory.facts import Facts
+from engine.memory.projects import Projects
+from engine.notes.notes import Notes, Passage
+from engine.persona.persona import Persona
+from engine.prompt.inputs import TurnInput
+from engine.prompt.needs import Need
+from engine.prompt.texts import prompts
+from engine.runtime.policy import ModelPolicy, ToolMode
+from engine.types import Kind, Message
+
+_RECALLING = ("open", "memory", "project")
+_PINNED, _PROJECTS, _PROJECT = 1200, 900, 450  # characters
+_FOLLOW_UP = re.compile(
+    r"(?i)^\W*(?:and|but|so|then|also|what about|how about|what else|anything else|tell me more|go on|next"
+    r"|why\W*$)\b"
+    r"|\b(?:it|its|that|they|them|their|he|she|him|his|her|there|those)\b(?! (?:is|are) an? )|\bstep\b"
+    r"|^\W*what(?:['’]s)? next|^\W*why\W*$"
+)
+_FEW_WORDS = 3
+_MOST_OF_NOTES = 16_000  # characters
+
+
+def given_notes(intent: Intent) -> bool:
+    return intent.kind in _RECALLING and intent.factual and intent.act is None
+
+
+def history_end(persona: Persona, leaf: str | None) -> str | None:
+    return leaf if "conversation" in persona.memory else None
+
+
+def follows_up(text: str) -> bool:
+    return bool(_FOLLOW_UP.search(text)) and len(stems(text)) <= _FEW_WORDS
+
+
+def _quoted(facts: list[Fact]) -> str:
+    return " ".join(f"“{fact.text}”" for fact in facts)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What was recalled for one message."""
+
+    facts: tuple[Fact, ...] = ()
+    """Those that bear on it, and are not pinned."""
+    relevant: tuple[Fact, ...] = ()
+    """Every fact that bears on it."""
+    passages: tuple[Passage, ...] = ()
+    project: str = ""
+    follows: bool = False
+    """The message follows up the last, and has kept its passages."""
+
+
+@dataclass(frozen=True)
+class Recall:
+    _facts: Facts
+    _projects: Projects
+    _notes: Notes
+    _conversations: Conversations
+
+    def pinned(self, persona: Persona) -> list[Fact]:
+        facts, room = self._facts.pinned() if "facts" in persona.memory else [], _PINNED
+        return [fact for fact in facts if (room := room - len(fact.text)) >= 0]
+
+    def standing(self, persona: Persona, pinned: list[Fact], mode: ToolMode = "all") -> str:
+        """The pinned facts and the open projects, which seldom change, and so go in the cached prefix.
+
+        A model that is given only the tools that it needs would talk of nothing but the projects, so it gets
+        those too as it needs them.
+        """
+        briefs = self._briefs() if "facts" in persona.memory and mode != "needed" else {}
+        parts = [
+            prompts()["pinned"].format(facts=_quoted(pinned)) if pinned else "",
+            prompts()["projects"].format(projects="\n".join(briefs.values())) if briefs else "",
+        ]
+        return "\n\n".join(filter(None, parts))
+
+    def for_program(self, text: str, persona: Persona) -> str:
+        """All that she would be told with a message, for a program that runs the model itself."""
+        pinned, knows = self.pinned(persona), "facts" in persona.memory
+        facts = [each for each in self._facts.finder.bearing_on(text) if knows and each not in pinned]
+        passages = self._notes.bearing_on(text) if "notes" in persona.memory else []
+        recalled = worded(facts[:MOST_RECALLED], passages, self._named(text) * knows)
+        return f"{self.standing(persona, pinned)}\n\n{recalled}".strip()
+
+    def gather(self, turn: TurnInput, intent: Intent) -> Context:
+        if intent.kind not in _RECALLING:
+            return Context()
+        text, facts, passages, follows = turn.text, [], [], False
+        knows, reads = (each in turn.persona.memory for each in ("facts", "notes"))
+        with suppress(StoreError):  # a damaged index, or a full disk, need not cost the reply
+            facts = self._facts.finder.bearing_on(text) if knows else []
+            passages = self._notes.bearing_on(text) if intent.factual and reads else []
+            last = turn.previous if knows and reads else None
+            headed = bool(last and self._notes.has_heading(last.sources[:1], text))
+            spoken_of = [*last.facts, *filter(None, [last.context.get("fact")])] if last else []
+            if last and (last.sources or spoken_of) and (headed or follows_up(text)):
+                kept = self._notes.still(last.sources) if last.parent not in self._facts.hidden() else []
+                # A follow-up has too few words to find a better passage, unless it names another note.
+                named = [each for each in passages if stems(text) & stems(each.about) - stems("step")]
+                named = [] if headed and kept else named
+                passages, follows = (named or kept or passages), bool(kept) and not named
+                facts += [each for each in self._facts.among(spoken_of) if each.status == "active"]
+        pinned, project = self.pinned(turn.persona), self._named(text) if knows else ""
+        unpinned = [each for each in dict.fromkeys(facts) if each not in pinned][:MOST_RECALLED]
+        return Context(tuple(unpinned), tuple(facts), tuple(passages), project, follows)
+
+    def widen(
+        self, context: Context, turn: TurnInput, kind: Kind, need: Need, policy: ModelPolicy
+    ) -> Context:
+        """Once the model has said what the message needs: the projects, and more of the notes or none."""
+        passages, project = list(context.passages), context.project
+        if policy.tools == "needed" and "facts" in turn.persona.memory:
+            about_them = kind == "project" or (
+                need.word in ("personal", "think") and need.sure and not passages
+            )
+            project = "\n".join(self._briefs().values()) if about_them else self._touched(turn.text)
+        if policy.capable and need.word in ("personal", "summary") and "notes" in turn.persona.memory:
+            room = min(policy.abilities.context, _MOST_OF_NOTES)  # a character is about a quarter of a token
+            with suppress(StoreError):
+                passages = self._notes.enough_for(turn.text, passages, room, whole=need.word == "summary")
+        elif policy.capable and need.word and policy.tools == "needed" and not need.may_be_a_question:
+            passages = []
+        return replace(context, passages=tuple(passages), project=project)
+
+    def last_exchange(self, turn: TurnInput) -> list[Message]:
+        """The message before this one and her reply, unless they hold what she was told to forget."""
+        hidden, leaf = self._facts.hidden(), history_end(turn.persona, turn.question.parent)
+        return [each for each in self._conversations.thread(leaf, 2) if not each.is_among(hidden)]
+
+    def in_view(self, turn: TurnInput) -> bool:
+        """Whether the user has lately spoken of what they now ask about, other than in a command."""
+        asked, hidden = stems(turn.text) - stems("remember know tell"), self._facts.hidden()
+        return any(
+            asked <= stems(said.text) and said.text != turn.text and said.id not in hidden
+            for said, reply in pairwise(self._conversations.thread(turn.question.parent, 20))
+            if said.role == "user" and not reply.by_code
+        )
+
+    def _briefs(self) -> dict[str, str]:
+        """The last changed come first, and those that do not fit are left out."""
+        open_ = sorted(
+            (each for each in self._projects.all() if each.status != "done"), key=lambda each: each.status
+        )
+        briefs, room = {}, _PROJECTS
+        for project in open_:
+            brief = self._projects.brief(project, min(max(_PROJECTS // len(open_), 180), _PROJECT))
+            if (room := room - len(brief)) < 0:
+                break
+            briefs[project.id] = brief
+        return briefs
+
+    def _touched(self, text: str) -> str:
+        """The open projects of which the message has a word of the name, or two of the rest."""
+        said = stems(text)
+        return "\n".join(
+            self._projects.brief(each, _PROJECT)
+            for each in self._projects.all()
+            if each.status != "done"
+            and (said & stems(each.name) or len(said & stems(f"{each.goal} {each.next_step}")) > 1)
+        )[:_PROJECTS]
+
+    def _named(self, text: str) -> str:
+        """A project that the message names, if her instructions had no room for all of it."""
+        said = stems(text)
+        for project in self._projects.all():
+            if project.status != "done" and stems(project.name) and stems(project.name) <= said:
+                brief = self._projects.brief(project, _PROJECT)
+                return brief if brief != self._briefs().get(project.id) else ""
+        return ""
+
+
+def worded(facts: Sequence[Fact], passages: Sequence[Passage], project: str) -> str:
+    quoted = "\n\n".join(f"[{each.label}]\n{each.text}" for each in passages)
+    parts = [
+        prompts()["notes"].format(passages=quoted) if passages else "",
+        prompts()["project"].format(project=project) if project else "",
+        prompts()["facts"].format(facts=" ".join(fact.text.rstrip(".") + "." for fact in facts))
+        if facts
+        else "",
+    ]
+    return "".join(f"{part}\n\n" for part in parts if part)

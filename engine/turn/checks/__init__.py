@@ -1,0 +1,1 @@
+"""What a draft goes through before it is saved. `verdict.py` says what a check is."""

@@ -1,0 +1,65 @@
+"""A sentence that claims an action which did not happen is taken out."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from engine.errors import LunaError
+from engine.inference.splitter import cut
+from engine.intents.intent import Outcome
+from engine.intents.non_factual import is_creative
+from engine.language.words import sentences
+from engine.prompt.questions import question
+from engine.review.promises import claims_to
+from engine.runtime.generation import Generation
+from engine.tools.toolbox import ACTING, OWN
+from engine.turn.checks.verdict import Accept, Replace, Verdict, rejecting
+from engine.turn.draft import Draft
+from engine.turn.generator import Generator
+from engine.types import Checking
+
+NOTHING_DONE = "I haven't saved, set or changed anything. Ask me to, if you'd like that."
+_ONLY_READ = OWN - ACTING - {"edit_file", "reflect_now"}
+_MOST_ASKED = 6  # sentences
+_CLAIMS = 0.6
+
+
+def check(draft: Draft, model: Generator) -> Verdict:
+    acted = any(use.status == "done" and use.name not in _ONLY_READ for use in draft.uses)
+    if (
+        acted
+        or draft.turn.persona.task
+        or not (answer := draft.answer)
+        or not (claims := _claims(draft, model))
+    ):
+        return Accept()
+    if sum(end - start for start, end in claims) >= len(draft.text.strip()):
+        return Replace(replace(rejecting(draft, "claimed"), outcome=Outcome(NOTHING_DONE)))
+    for start, end in reversed(claims):
+        answer = _without(answer, start, end)
+    return Replace(replace(rejecting(draft, "claimed"), answer=answer).annotated(admission=NOTHING_DONE))
+
+
+def _claims(draft: Draft, model: Generator) -> list[tuple[int, int]]:
+    """Where they are, each with the space after it. In something that she drafts, "I" is the user."""
+    text, need = draft.text, draft.need
+    if (need.word == "write" or is_creative(draft.turn.text)) and not need.tools:
+        return []
+    starts = [start for start, _ in sentences(text)]
+    spans = list(zip(starts, [*starts[1:], len(text)], strict=False))
+    found = [span for span in spans if claims_to(text[span[0] : span[1]], ACTING)]
+    if model.policy.capable and (need.near_an_action or any(use.name in ACTING for use in draft.uses)):
+        model.stream.emit(Checking("Going over it"))
+        statements = [span for span in spans if span not in found and "?" not in text[span[0] : span[1]]]
+        with suppress(LunaError):
+            for start, end in statements[:_MOST_ASKED]:
+                odds = model.odds(question("claims"), text[start:end].strip())
+                found += [(start, end)] * (odds.get("yes", 0) >= _CLAIMS)
+    return sorted(found)
+
+
+def _without(answer: Generation, start: int, end: int) -> Generation:
+    if answer.unmeasured:
+        return replace(answer, unmeasured=answer.unmeasured[:start] + answer.unmeasured[end:])
+    rest = list(answer.tokens)
+    kept, _ = cut(rest, start), cut(rest, end - start)
+    return replace(answer, tokens=(*kept, *rest))

@@ -1,0 +1,35 @@
+"""Saying that she is unsure, or has no source."""
+
+from dataclasses import dataclass
+
+from engine.behaviour import Behaviour
+from engine.language.words import words
+from engine.review import risk
+from engine.review.flags import already_hedges
+from engine.turn.checks.doubt import claim_in, could_be_wrong, unsourced
+from engine.turn.checks.verdict import Accept, Annotate, Verdict
+from engine.turn.draft import Draft
+from engine.turn.generator import Generator
+
+
+@dataclass(frozen=True)
+class Hedge:
+    _behaviour: Behaviour
+
+    def __call__(self, draft: Draft, model: Generator) -> Verdict:
+        if not could_be_wrong(draft) or already_hedges(draft.text):
+            return Accept()
+        if self._behaviour.get("grounding") != "flag" and (details := unsourced(draft)):
+            return Annotate(hedge=f"I have no source for “{details[0]}”, so please check it.")
+        if draft.annotations.shaky and self._behaviour.on("hedging"):
+            return Annotate(hedge=f"I'm not sure about {_doubted(draft)}, so please check it.")
+        return Accept()
+
+
+def _doubted(draft: Draft) -> str:
+    """She does not ask the user to check what they told her, or a name that the limit cut short."""
+    split = draft.annotations.second_look == "split"
+    doubt = claim_in(draft, draft.text) if split else risk.shakiest(draft.tokens, draft.turn.text)
+    told = {word for fact in draft.all_facts for word in words(fact.text)}
+    cut = doubt and draft.finish == "length" and doubt.end >= len(draft.text)
+    return f"“{doubt.text}”" if doubt and not cut and not doubt.words <= told else "this"

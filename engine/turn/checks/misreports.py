@@ -1,0 +1,25 @@
+"""A report of a tool's result that has a figure or a weekday of its own gives way to the tool's words."""
+
+from dataclasses import replace
+
+from engine.intents.intent import Outcome
+from engine.review.accounts import strays
+from engine.tools.toolbox import ACTING
+from engine.turn.checks.verdict import Accept, Replace, Verdict, rejecting
+from engine.turn.draft import Draft
+from engine.turn.generator import Generator
+
+_EXACT = ACTING | {"calculate", "get_datetime", "list_reminders"}
+"""Their results are in words fit for the user."""
+
+
+def check(draft: Draft, model: Generator) -> Verdict:
+    done = [use for use in draft.uses if use.status == "done"]
+    if not done or model.policy.tools == "all" or not all(use.name in _EXACT for use in done):
+        return Accept()
+    results = "\n".join(use.result for use in done)
+    recalled = draft.briefing.recalled if draft.briefing else ""
+    told = "\n".join([draft.turn.text, results, recalled, *(str(use.arguments) for use in done)])
+    if next(strays(draft.text, told), None):
+        return Replace(replace(rejecting(draft, "misreported"), outcome=Outcome(results)))
+    return Accept()

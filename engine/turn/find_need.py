@@ -1,0 +1,51 @@
+"""Asking the model what a message needs, and recalling more or less to suit."""
+
+from dataclasses import dataclass, replace
+
+from engine.language.numbers import plain
+from engine.prompt.needs import Need, both_ends, confirmed, in_doubt, lead_in, need_from, needs_question
+from engine.prompt.questions import question
+from engine.prompt.recall import Recall
+from engine.review.accounts import figures
+from engine.tools.toolbox import Toolbox
+from engine.turn.draft import Draft
+from engine.turn.generator import Generator
+
+_GREETING = 4  # words
+_MAY_BE_NEWS = 0.05  # odds. News of the user's own life is easily taken for a question about it
+
+
+def worth_asking(draft: Draft) -> bool:
+    """A few words of small talk need nothing, unless they answer a question of hers. Nor does a command."""
+    turn = draft.turn
+    answers_her = turn.previous and turn.previous.answer.rstrip().endswith("?")
+    greets = draft.intent.kind == "small_talk" and len(turn.text.split()) <= _GREETING and not answers_her
+    return not (greets or (draft.uses and not draft.intent.partly))
+
+
+@dataclass(frozen=True)
+class FindNeed:
+    _tools: Toolbox
+    _recall: Recall
+
+    def __call__(self, draft: Draft, model: Generator, *, ask: bool) -> Draft:
+        need = self._asked(draft, model) if model.policy.asked_needs and ask else Need()
+        if draft.uses:
+            return replace(draft, need=need)
+        context = self._recall.widen(draft.context, draft.turn, draft.intent.kind, need, model.policy)
+        return replace(
+            draft, need=need, context=context, sources=tuple(each.source() for each in context.passages)
+        )
+
+    def _asked(self, draft: Draft, model: Generator) -> Need:
+        turn, mode = draft.turn, model.policy.tools
+        offered = self._tools.offered(turn.persona.memory) if mode != "off" else {}
+        text = lead_in(self._recall.last_exchange(turn), turn.text) + both_ends(turn.text)
+        need = need_from(model.odds(needs_question(self._tools.offered()), text), offered)
+        if need.word == "math" and not (need.sure or draft.context.passages or figures(plain(text).text)):
+            need = need_from(need.odds, offered, need.tools)  # it only asks for a number
+        if need.word == "personal" and "?" not in text and need.odds.get("sharing", 0) >= _MAY_BE_NEWS:
+            need = Need("sharing", (), need.odds)
+        if mode == "needed" and in_doubt(need):
+            need = confirmed(need, model.odds(question("wanted"), text), offered)
+        return need

@@ -1,0 +1,115 @@
+"""Saving a draft as a turn."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import cast
+
+from engine.behaviour import Behaviour
+from engine.errors import DiskFullError
+from engine.intents.intent import Outcome
+from engine.language.statements import statement
+from engine.language.words import stems
+from engine.memory.fact_records import FactRecords
+from engine.memory.history import History
+from engine.memory.quotations import her_words
+from engine.persona.emphasis import emphasis
+from engine.persona.personality import mood_for
+from engine.review.flags import Review, review
+from engine.review.risk import risk
+from engine.turn.draft import Draft
+from engine.turn.generator import Generator
+from engine.types import Finish, Round, Turn
+
+
+@dataclass(frozen=True)
+class Record:
+    _history: History
+    _facts: FactRecords
+    _behaviour: Behaviour
+    _make_room: Callable[[], None]
+
+    def __call__(self, draft: Draft, model: Generator, *, by_command: bool = False) -> Turn:
+        """A failure is raised, once any words are saved. But a reply with steps or advice tells of it."""
+        shown = (draft.annotations.lost + draft.text).strip()
+        if draft.error and not (draft.uses or draft.annotations.caution):
+            if shown:
+                self._save(draft, model, by_command)
+            raise draft.error
+        if draft.error:
+            failure = f"I could not finish. {draft.error}"
+            draft = (
+                draft.annotated(closing=failure)
+                if shown
+                else replace(draft, outcome=Outcome(failure), answer=None)
+            )
+        return self._save(draft, model, by_command)
+
+    def _save(self, draft: Draft, model: Generator, by_command: bool) -> Turn:
+        turn, told, question = _as_turn(draft, model, by_command), draft.briefing, draft.turn.question
+        if turn.model and not draft.turn.persona.task and self._behaviour.on("emphasis"):
+            start = len(draft.annotations.lost + draft.annotations.opening)
+            marks = emphasis(draft.text, mood_for(question.text))
+            turn = replace(
+                turn, emphasis=tuple(replace(e, start=start + e.start, end=start + e.end) for e in marks)
+            )
+        record = partial(
+            self._history.record,
+            question,
+            turn,
+            draft.outcome.context if draft.outcome else draft.annotations.for_next,
+            [fact.id for fact in draft.all_facts],
+            "" if draft.tokens else draft.text,
+            draft.quoted,
+            f"{told.opening}\n{told.standing}" if told else "",
+        )
+        try:
+            saved = record()
+        except DiskFullError:
+            self._make_room()
+            saved = record()
+        # Forgetting a fact then hides the turns that repeat it too.
+        values = {fact.id: stems(statement(fact.text).value) or stems(fact.text) for fact in draft.all_facts}
+        if repeated := [
+            id_ for id_, value in values.items() if 2 * len(value & stems(her_words(saved))) > len(value)
+        ]:
+            with suppress(DiskFullError):  # the reply is saved, and forgetting a fact looks for quotes again
+                self._facts.mention(repeated, question.id)
+        return saved
+
+
+def _as_turn(draft: Draft, model: Generator, by_command: bool) -> Turn:
+    question, notes, answer, outcome = draft.turn.question, draft.annotations, draft.answer, draft.outcome
+    after = "\n\n".join(filter(None, (notes.caution, notes.admission, notes.hedge or notes.closing)))
+    said = notes.opening + (f"{draft.text.rstrip()}\n\n{after}" if after else draft.text)
+    said = "\n\n".join(filter(None, (outcome.text, notes.caution))) if outcome else said
+    found, wrote = (Review((), ()), None) if outcome else (review(draft.seen()), model.selected)
+    rounds = [step.as_round() for step in draft.steps if not by_command]
+    rounds += [Round(answer.thinking, "answer", answer.end.thinking_closed)] if answer else []
+    parts = draft.briefing.parts if draft.briefing and not outcome else ()
+    return Turn(
+        *(draft.turn.id, question.conversation, question.time, question.text, notes.lost + said),
+        "interrupted" if draft.error and not outcome else cast(Finish, draft.finish),
+        model=wrote.name if wrote else None,
+        device=wrote.device if wrote else None,
+        kind=draft.intent.kind,
+        mood=draft.turn.mood,
+        persona=draft.turn.persona.name,
+        tokens=draft.tokens,
+        risk=risk(draft.tokens, question.text, notes.backers),
+        hedged=bool(notes.hedge),
+        rounds=tuple(rounds),
+        tools=tuple(draft.uses),
+        flags=found.flags,
+        specifics=found.specifics,
+        second_look=notes.second_look,
+        attempts=notes.attempts,
+        drafts=notes.rejected,
+        sources=draft.sources,
+        usage=model.stream.usage,
+        timing=model.stream.timing(notes.second_look_s, by_code=bool(outcome)),
+        told=tuple(
+            {"kind": each.kind, "id": each.item.id, "text": each.item.text} for each in parts if each.item
+        ),
+    )

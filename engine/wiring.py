@@ -1,0 +1,341 @@
+"""Builds every part, once, in order, and hands each only what it needs."""
+
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+
+from engine.behaviour import Behaviour
+from engine.clock import Clock
+from engine.eraser import Eraser
+from engine.files import is_full
+from engine.guest import GuestMode
+from engine.inference.loader import Loader
+from engine.inference.saved import delete_saved
+from engine.intents.commands.learning import LearningCommands
+from engine.intents.example_classifier import ExampleClassifier
+from engine.intents.router import Router
+from engine.intents.safety.classifier import DangerClassifier
+from engine.memory import fact_dedup
+from engine.memory.actions import Actions
+from engine.memory.archive import Archive
+from engine.memory.conflicts import Conflicts
+from engine.memory.conversations import Conversations
+from engine.memory.episodes import Episodes
+from engine.memory.fact_suggestions import FactSuggestions
+from engine.memory.facts import Facts
+from engine.memory.history import History
+from engine.memory.insights import Insights
+from engine.memory.lessons import Lessons
+from engine.memory.projects import Projects
+from engine.memory.recipes import Recipes
+from engine.memory.reminders import Reminders
+from engine.memory.summaries import Summaries
+from engine.memory.thoughts import Thoughts
+from engine.memory.transfer import Transfer
+from engine.models.install import Progress
+from engine.models.library import Library, Model
+from engine.notes.copies import Copies
+from engine.notes.folders import Folders
+from engine.notes.notes import Notes
+from engine.notes.quotes import Quotes
+from engine.paths import Paths
+from engine.persona.ambient import Ambient
+from engine.persona.personality import Personality
+from engine.persona.personas import Personas
+from engine.persona.situation import Situation
+from engine.prompt.context import Briefer
+from engine.prompt.guidance import Guidance
+from engine.prompt.history import HistoryReader
+from engine.prompt.recall import Recall, given_notes
+from engine.reflection.outreach import Outreach
+from engine.reflection.private_questions import PrivateQuestions
+from engine.reflection.reflection import Reflection
+from engine.runtime.loaded_model import Load, LoadedModel
+from engine.runtime.model_host import ModelHost
+from engine.runtime.model_selector import ModelSelector
+from engine.runtime.scheduler import Scheduler
+from engine.search.database import Database, Shelf
+from engine.search.hybrid import Search
+from engine.search.index import Index
+from engine.search.indexer import Indexer, Source
+from engine.search.models import Embeddings, Reranking
+from engine.settings import Settings
+from engine.store.backup import Backup
+from engine.store.recovery import Recovery
+from engine.store.replica import Replica
+from engine.store.store import Store
+from engine.store.upkeep import Upkeep
+from engine.sync.auto_sync import AutoSync
+from engine.sync.copy_models import copy_models
+from engine.sync.desktop import Desktop
+from engine.sync.devices import Devices
+from engine.sync.folder import SyncFolder
+from engine.sync.identity import Identity
+from engine.sync.notes import SharedNotes
+from engine.sync.snapshots import Snapshots
+from engine.sync.tokens import Tokens
+from engine.tools.facts import FactTools
+from engine.tools.introspection import Introspection
+from engine.tools.lookups import Lookups
+from engine.tools.projects import ProjectTools
+from engine.tools.tool import tool
+from engine.tools.toolbox import OWN, Toolbox
+from engine.turn.avoid_guessing import AvoidGuessing
+from engine.turn.checks import allergens, claimed_actions, misreports
+from engine.turn.checks.citations import Citations
+from engine.turn.checks.crisis_advice import CrisisAdvice
+from engine.turn.checks.doubt import Doubt
+from engine.turn.checks.hedge import Hedge
+from engine.turn.checks.offer_to_keep_steps import OfferToKeepSteps
+from engine.turn.checks.retry_bad_answer import RetryBadAnswer
+from engine.turn.checks.suggest_fact import SuggestFact
+from engine.turn.checks.verify import Verify
+from engine.turn.checks.vote import Vote
+from engine.turn.find_need import FindNeed
+from engine.turn.generator import Generator
+from engine.turn.pipeline import Pipeline
+from engine.turn.read_ahead import ReadAhead
+from engine.turn.record import Record
+from engine.turn.running_replies import RunningReplies
+from engine.turn.tool_loop import ToolLoop
+from engine.turn.unfinished_replies import UnfinishedReplies
+
+
+class Runtime:
+    """What belongs to the device and to no person. A guest shares it, and nothing else."""
+
+    def __init__(self, paths: Paths, clock: Clock, load: Load | None, erasures: Callable[[], int]) -> None:
+        self.paths = paths
+        self.settings, self.keys = Settings(paths.settings), Settings(paths.keys)
+        self.behaviour, self.guest_mode = Behaviour(self.settings), GuestMode(self.settings, clock)
+        self.models = Library(paths, self.settings)
+        self.embeddings, self.reranking = Embeddings(self.models), Reranking(self.models)
+        self.examples = ExampleClassifier(self.embeddings, paths.router_cache)
+        self.danger = DangerClassifier(self.embeddings, paths.router_cache)
+        load = load or Loader(self.models, clock, paths.prompt_cache, paths.prefix_cache, erasures)
+        self.loaded_model, self.scheduler = LoadedModel(load), Scheduler()
+        self.me = Identity(self.keys, paths.certificate)
+        self.desktop = Desktop(self.keys, self.settings, self.me, clock, erasures)
+        self.selector = ModelSelector(self.models, self.loaded_model, self.desktop, self.me)
+        self.model_host = ModelHost(self.models, self.loaded_model, self.scheduler, paths.prompt_cache)
+
+    def close(self) -> None:
+        self.scheduler.close(lambda _: self.loaded_model.unload())
+        self.desktop.close()
+        self.embeddings.close()
+        self.reranking.close()
+
+
+class UserData:
+    """All that she remembers of one person. A guest's is held in memory, and starts empty."""
+
+    def __init__(self, engine: "Engine", store: Store, clock: Clock, guest: bool) -> None:
+        """Its callbacks reach parts of `engine` that are built later."""
+
+        def erased(conversations: Iterable[str] = ()) -> None:
+            engine.eraser.finish(conversations)
+
+        def notes_gone(paths: list[str], shared: bool, quotations: bool) -> None:
+            engine.eraser.notes_gone(paths, shared, quotations)
+
+        runtime = engine.runtime
+        switch, paths, settings = runtime.behaviour.get, runtime.paths, runtime.settings
+        self.store = store
+        self.index = Index(
+            Database(None if guest else paths.index), runtime.embeddings, lambda: switch("vectors")
+        )
+        search = Search(self.index, runtime.reranking, lambda: switch("reranker") == "on")
+        self.conversations = chats = Conversations(store, clock, erased)
+        self.actions, self.insights = Actions(store, clock), Insights(store, clock)
+        self.history = History(store, chats, self.actions)
+        self.unfinished = UnfinishedReplies(None if guest else paths.unfinished, chats, self.history)
+        self.facts = facts = Facts(store, clock, chats, search, erased)
+        self.suggestions = FactSuggestions(
+            store, clock, chats, facts, lambda: not guest and switch("noticing") == "on"
+        )
+        self.projects, self.reminders = Projects(store, clock, erased), Reminders(store, clock, erased)
+        learned = store, clock, facts, erased
+        self.lessons, self.recipes, self.thoughts = Lessons(*learned), Recipes(*learned), Thoughts(*learned)
+        self.episodes, self.archive = Episodes(*learned, chats, search, OWN), Archive(store, search, facts)
+        self.personas, self.personality = Personas(store, settings, erased), Personality(store)
+        self.ambient = Ambient(chats, facts)
+        self.situation = Situation(clock, self.reminders, runtime.behaviour)
+        self.transfer = Transfer(store, clock, chats, facts, paths.home)
+        self.backup = Backup(store, paths.backups, clock)
+        self.upkeep = None if guest else Upkeep(store, self.backup, runtime.behaviour, clock)
+        copies = None if guest else Copies(paths.copied_notes)
+        folders = Folders(self.index, None if guest else settings, paths.home, copies, notes_gone)
+        sources: dict[Shelf, Source] = {"fact": facts.finder.feed.steps, "episode": self.episodes.feed.steps}
+        sources |= {"note": folders.scan, "message": self.archive.feed.steps}
+        chores: list[Callable[[], object]] = [
+            self.suggestions.when_due,
+            lambda: self.upkeep.when_due(self.indexer.give_way) if self.upkeep else None,
+            lambda: engine.reflection.when_due() if engine.reflection else None,
+        ]
+        self.indexer: Indexer = Indexer(self.index, sources, store.scrub, chores, engine.busy)
+        self.notes = Notes(
+            folders, search, self.indexer, lambda text: given_notes(engine.turns.router.route(text, clock()))
+        )
+        self.quotes = Quotes(self.notes, search)
+
+
+class TurnServices:
+    """What answers a message."""
+
+    def __init__(self, runtime: Runtime, data: UserData, clock: Clock, reflection: Reflection | None) -> None:
+        behaviour, chats = runtime.behaviour, data.conversations
+        self.tools = tools = _toolbox(runtime, data, clock, reflection)
+        reflect = reflection.reflect_now if reflection else None
+        learning = LearningCommands(behaviour, data.episodes, data.recipes, reflect)
+        self.router = Router(tools, data.actions, chats, runtime.examples, runtime.danger, learning)
+        self.recall = recall = Recall(data.facts, data.projects, data.notes, chats)
+        learned = data.lessons, data.episodes, data.recipes
+        guidance = Guidance(behaviour, clock, data.personality, data.situation, data.ambient, *learned)
+        summaries = Summaries(data.store, chats, data.facts)
+        history = HistoryReader(data.store, chats, data.facts, summaries, behaviour)
+        briefer = Briefer(recall, guidance, tools, behaviour)
+        tool_loop = ToolLoop(tools, data.actions, recall, guidance)
+        citations, doubt = Citations(data.notes, data.quotes, chats), Doubt(behaviour, data.insights)
+        self.pipeline = Pipeline(
+            generator=partial(Generator, runtime.selector, runtime.scheduler, briefer, history),
+            recall=recall,
+            find_need=FindNeed(tools, recall),
+            avoid_guessing=AvoidGuessing(tools, recall, citations),
+            tool_loop=tool_loop,
+            checks=[
+                RetryBadAnswer(behaviour, chats),
+                misreports.check,
+                claimed_actions.check,
+                citations,
+                doubt,
+                Vote(behaviour, doubt, tool_loop),
+                Verify(behaviour, tool_loop),
+                Hedge(behaviour),
+                OfferToKeepSteps(behaviour, data.recipes),
+                SuggestFact(data.suggestions),
+            ],
+            last_checks=[CrisisAdvice(self.router), allergens.check],
+            record=Record(data.history, data.facts, behaviour, partial(make_room, runtime.paths)),
+        )
+        # The user chose the words of a reply that is carried on, so it is not written again.
+        self.continuing = replace(
+            self.pipeline, checks=[misreports.check, claimed_actions.check, doubt, Hedge(behaviour)]
+        )
+        self.read_ahead = ReadAhead(
+            runtime.selector, briefer, guidance, history, tools, data.situation, data.ambient, behaviour
+        )
+
+
+class SyncServices:
+    """The user's other devices and programs."""
+
+    def __init__(self, engine: "Engine", clock: Clock) -> None:
+        runtime, data, busy = engine.runtime, engine.data, engine.busy
+        keys, paths, folders = runtime.keys, runtime.paths, data.notes.folders
+        self.me, self.desktop, self.model_host = runtime.me, runtime.desktop, runtime.model_host
+        self.replica = Replica(data.store, self._arrived)
+        self.snapshots = Snapshots(self.replica, paths.home)
+        self.recovery = Recovery(self.replica, data.backup, paths, clock)
+        self.exchange = SyncFolder(self.replica, self.snapshots, keys, paths.keys.with_name("exchange.lock"))
+        self.devices, self.tokens = Devices(keys, self.me, clock, self.exchange.rekey), Tokens(keys, clock)
+        self.sync = AutoSync(self.replica, self.desktop, self.exchange, folders, busy, data.indexer.nudge)
+        self.shared_notes = SharedNotes(folders, data.index)
+        self.conflicts = Conflicts(data.store, clock)
+        self._models = runtime.models
+        self._data = data
+        self._eraser = engine.eraser
+        self._lock = threading.Lock()
+        self._head, self._erasures = -1, data.store.erasures
+
+    def copy_model(
+        self,
+        name: str | None,
+        on_progress: Callable[[Progress], None] = lambda _: None,
+        stop: threading.Event | None = None,
+    ) -> list[Model]:
+        """From the desktop, with the search models if they are missing. None copies only those."""
+        return copy_models(self.desktop, self._models, name, on_progress, stop)
+
+    def _arrived(self) -> None:
+        data, store = self._data, self._data.store
+        with self._lock:
+            if store.head != self._head:
+                self._eraser.follow()
+            if (erasures := store.erasures) != self._erasures:
+                self._erasures = erasures
+                self._eraser.finish()
+            if self.desktop.paired or self.devices.all() or self.exchange.folder:
+                data.reminders.acknowledge(self.me.id, self.me.name)
+            if (head := store.head) != self._head:
+                self._head = head
+                fact_dedup.mend(store, data.facts)
+                data.indexer.nudge()
+
+
+class Engine:
+    def __init__(
+        self, paths: Paths, clock: Clock, load: Load | None, host: Runtime | None, warm: Callable[[], None]
+    ) -> None:
+        """With a `host` it is a guest's, with no reflection or devices. `warm` reads the open chat again."""
+        guest, self.running = host is not None, RunningReplies()
+        if not guest and is_full(paths.home):
+            make_room(paths)
+        store = Store(None if guest else paths.database, clock)
+        self.runtime = runtime = host or Runtime(paths, clock, load, lambda: store.erasures)
+        self.data = data = UserData(self, store, clock, guest)
+        feeds = [data.facts.finder.feed, data.archive.feed, data.episodes.feed]
+        caches: list[Callable[[], object]] = [partial(runtime.model_host.forget, ""), data.ambient.clear]
+        self.eraser = Eraser(
+            store,
+            data.conversations,
+            data.unfinished,
+            self.running,
+            caches,
+            data.index,
+            feeds,
+            data.backup,
+            data.indexer,
+        )
+        self.questions = PrivateQuestions(runtime.selector, runtime.scheduler, runtime.loaded_model, warm)
+        self.reflection = None if guest else _reflection(runtime, data, clock, self.questions)
+        self.turns = TurnServices(runtime, data, clock, self.reflection)
+        self.sync = None if guest else SyncServices(self, clock)
+
+    def busy(self) -> bool:
+        return self.running.busy or self.runtime.scheduler.busy
+
+
+def make_room(paths: Paths) -> None:
+    """For a full disk."""
+    delete_saved(paths.prompt_cache)
+    delete_saved(paths.prefix_cache)
+
+
+def _reflection(runtime: Runtime, data: UserData, clock: Clock, questions: PrivateQuestions) -> Reflection:
+    store, switches, lock = data.store, runtime.behaviour, runtime.paths.reflecting
+    subjects = data.conversations, data.episodes, data.projects, data.thoughts
+    outreach = Outreach(store, clock, switches, runtime.guest_mode, *subjects)
+    studied = data.facts, data.lessons, data.episodes, data.personality
+    return Reflection(
+        store, clock, lock, switches, lambda: bool(runtime.desktop.paired), questions, *studied, outreach
+    )
+
+
+def _toolbox(runtime: Runtime, data: UserData, clock: Clock, reflection: Reflection | None) -> Toolbox:
+    counts: dict[str, Callable[[], int]] = {
+        "fact": data.facts.count,
+        "open project": lambda: sum(each.status != "done" for each in data.projects.all()),
+        "reminder": lambda: len(data.reminders.open()),
+        "lesson": lambda: sum(each.on for each in data.lessons.all()),
+    }
+    more = [tool(reflection.reflect_now)] if reflection else []
+    return Toolbox(
+        *(runtime.paths, runtime.settings, clock, data.reminders, data.actions),
+        Introspection(data.conversations, data.history, data.insights, lambda: runtime.selector.last, counts),
+        FactTools(data.facts, data.suggestions),
+        ProjectTools(data.projects),
+        Lookups(data.archive, data.notes, data.quotes),
+        more,
+        guest=reflection is None,
+    )
