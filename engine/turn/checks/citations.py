@@ -101,6 +101,6 @@ def _backing(draft: Draft, passages: Sequence[Passage]) -> Passage | None:
     return max(passages, key=lambda each: len(held[each]))
 
 
-def _own_words(draft: Draft) -> set[str]:
+def _own_words(draft: Draft) -> frozenset[str]:
     """A bare yes or no has none, so no note can be said to bear it out."""
     return stems(plain(draft.text).text) - stems(f"{draft.turn.text} according notes note say yes")
