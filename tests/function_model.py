@@ -10,8 +10,9 @@ from engine.types import Alternative, Token, Usage
 class FunctionModel:
     """`write(request)` gives one answer: text, in which «marks» have odds of 1 in 10, or a ToolCall."""
 
-    def __init__(self, write, *, parameters=None, calls_tools=True):
-        self.write, self.requests = write, []
+    def __init__(self, write, *, parameters=None, calls_tools=True, odds=None):
+        """`odds` answer every one-word question, if they are given."""
+        self.write, self.odds, self.requests = write, odds, []
         self.abilities = Abilities(8192, False, calls_tools, True, 3, parameters)
 
     def count(self, request):
@@ -21,6 +22,13 @@ class FunctionModel:
         return "\n".join(each.text for each in request.messages)
 
     def generate(self, request, stop):
+        if self.odds and request.aside and not request.tools:
+            (word, p), *others = self.odds.items()
+            yield from (
+                Said(Token(word, p, tuple(Alternative(*each) for each in others))),
+                End("complete", Usage()),
+            )
+            return
         self.requests.append(request)
         for answer in range(request.answers):
             if isinstance(written := self.write(request), ToolCall):

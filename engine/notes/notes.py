@@ -20,7 +20,7 @@ _RERANKED, _RERANK_WEIGHT = 4, 0.03
 _PAIR, _QUICK_PAIR = 80, 56  # tokens of a question and a sentence that the reranker reads
 # Of closeness. The reranker takes time, so it is asked only between the first two.
 _SURELY, _SURELY_NOT, _ENOUGH, _ENOUGH_UNCHECKED = 0.75, 0.3, 0.41, 0.54
-_AROUND = 10
+_AROUND, _SHORT_NOTE = 10, 2000  # passages, and characters
 _RUNNER_UP = 0.12
 _BY_WORDS_ALONE = 0.55
 
@@ -100,7 +100,8 @@ class Notes:
         """For a question that is known to be about the notes: `found`, and what else its answer may take.
 
         That is each close runner-up, and a passage for any part of the question that the others leave out.
-        With `whole`, it is all of the best one's note. `room` is in characters.
+        The first one's note comes whole if it is short, since search often finds the right note and the wrong
+        part of it. With `whole`, it is that note alone, however long. `room` is in characters.
         """
         query = self._search.query("note", text)
         hits = self._search.candidates("note", query, _WEIGHED) if self._search.index.size("note") else []
@@ -112,8 +113,9 @@ class Notes:
             near = hit.cosine is None or hit.cosine >= _NEAR
             if _passage(hit) not in chosen and len(chosen) < _MOST_READ and near and (close or adds >= _ADDS):
                 chosen.append(_passage(hit))
-        if whole and chosen:
-            chosen = self.around(chosen[0])
+        note = self.around(chosen[0]) if chosen else []
+        if whole or sum(len(each.text) for each in note) <= min(_SHORT_NOTE, room // 2):
+            chosen = note + [each for each in chosen if each.path != note[0].path and not whole]
         sizes = accumulate(len(each.text) for each in chosen)
         return [
             each for at, (each, size) in enumerate(zip(chosen, sizes, strict=True)) if size <= room or not at

@@ -61,6 +61,11 @@ class Need:
         return asking >= _RUNNER_UP and not ACTING & set(self.tools)
 
     @property
+    def only_talk(self) -> bool:
+        """The reply will make no claim about the world, in whatever language."""
+        return self.word in ("chat", "sharing", "write") and bool(self.odds) and not self.may_be_a_question
+
+    @property
     def sure(self) -> bool:
         return self.word in self.odds and _odds_of(self.word, self.odds) >= _SURE
 
@@ -88,6 +93,8 @@ def lead_in(exchange: Sequence[Message], text: str) -> str:
     """What the message may answer or finish, from the last exchange. Any other is judged better alone."""
     if not exchange or not (reply := exchange[-1]).text:
         return ""
+    if reply.context.get("offered") and len(exchange) == 2 and len(text.split()) <= _AN_ANSWER:
+        return f"{shortened(exchange[0].text, _REPLY)}\n(You said: Shall I do that?)\n"
     unfinished = any(use.status == "failed" for use in reply.tools)
     if not unfinished and len(text.split()) > _AN_ANSWER:
         return ""

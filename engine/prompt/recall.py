@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from engine.errors import StoreError
 from engine.intents.intent import Intent
+from engine.language.numbers import plain
 from engine.language.words import stems
 from engine.memory.conversations import Conversations
 from engine.memory.fact_finder import MOST_RECALLED
@@ -19,6 +20,7 @@ from engine.persona.persona import Persona
 from engine.prompt.inputs import TurnInput
 from engine.prompt.needs import Need
 from engine.prompt.texts import prompts
+from engine.review.accounts import figures
 from engine.runtime.policy import ModelPolicy, ToolMode
 from engine.types import Kind, Message
 
@@ -108,7 +110,7 @@ class Recall:
             headed = bool(last and self._notes.has_heading(last.sources[:1], text))
             spoken_of = [*last.facts, *filter(None, [last.context.get("fact")])] if last else []
             if last and (last.sources or spoken_of) and (headed or follows_up(text)):
-                kept = self._notes.still(last.sources) if last.parent not in self._facts.hidden() else []
+                kept = self._last_read(turn)
                 # A follow-up has too few words to find a better passage, unless it names another note.
                 named = [each for each in passages if stems(text) & stems(each.about) - stems("step")]
                 named = [] if headed and kept else named
@@ -128,13 +130,22 @@ class Recall:
                 need.word in ("personal", "think") and need.sure and not passages
             )
             project = "\n".join(self._briefs().values()) if about_them else self._touched(turn.text)
-        if policy.capable and need.word in ("personal", "summary") and "notes" in turn.persona.memory:
+        from_notes = need.word in ("personal", "summary") or (
+            need.word == "math" and bool(passages or not figures(plain(turn.text).text))
+        )
+        if policy.capable and from_notes and "notes" in turn.persona.memory:
             room = min(policy.abilities.context, _MOST_OF_NOTES)  # a character is about a quarter of a token
             with suppress(StoreError):
+                if need.word != "summary" and follows_up(turn.text):
+                    passages = list(dict.fromkeys([*self._last_read(turn)[:1], *passages]))
                 passages = self._notes.enough_for(turn.text, passages, room, whole=need.word == "summary")
         elif policy.capable and need.word and policy.tools == "needed" and not need.may_be_a_question:
             passages = []
         return replace(context, passages=tuple(passages), project=project)
+
+    def _last_read(self, turn: TurnInput) -> list[Passage]:
+        last = turn.previous
+        return self._notes.still(last.sources) if last and last.parent not in self._facts.hidden() else []
 
     def last_exchange(self, turn: TurnInput) -> list[Message]:
         """The message before this one and her reply, unless they hold what she was told to forget."""

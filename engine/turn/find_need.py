@@ -18,7 +18,7 @@ _MAY_BE_NEWS = 0.05  # odds. News of the user's own life is easily taken for a q
 def worth_asking(draft: Draft) -> bool:
     """A few words of small talk need nothing, unless they answer a question of hers. Nor does a command."""
     turn = draft.turn
-    answers_her = turn.previous and turn.previous.answer.rstrip().endswith("?")
+    answers_her = turn.previous and turn.previous.text.rstrip().endswith("?")
     greets = draft.intent.kind == "small_talk" and len(turn.text.split()) <= _GREETING and not answers_her
     return not (greets or (draft.uses and not draft.intent.partly))
 

@@ -17,7 +17,8 @@ from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 from engine.types import Checking
 
-NOTHING_DONE = "I haven't saved, set or changed anything. Ask me to, if you'd like that."
+NOTHING_DONE = "I haven't saved, set or changed anything. Would you like me to?"
+_OFFERED = {"offered": True}
 _ONLY_READ = OWN - ACTING - {"edit_file", "reflect_now"}
 _MOST_ASKED = 6  # sentences
 _CLAIMS = 0.6
@@ -33,10 +34,11 @@ def check(draft: Draft, model: Generator) -> Verdict:
     ):
         return Accept()
     if sum(end - start for start, end in claims) >= len(draft.text.strip()):
-        return Replace(replace(rejecting(draft, "claimed"), outcome=Outcome(NOTHING_DONE)))
+        return Replace(replace(rejecting(draft, "claimed"), outcome=Outcome(NOTHING_DONE, _OFFERED)))
     for start, end in reversed(claims):
         answer = _without(answer, start, end)
-    return Replace(replace(rejecting(draft, "claimed"), answer=answer).annotated(admission=NOTHING_DONE))
+    mended = replace(rejecting(draft, "claimed"), answer=answer)
+    return Replace(mended.annotated(admission=NOTHING_DONE, for_next=_OFFERED))
 
 
 def _claims(draft: Draft, model: Generator) -> list[tuple[int, int]]:

@@ -29,7 +29,7 @@ class Doubt:
 
 
 def could_be_wrong(draft: Draft) -> bool:
-    factual = draft.intent.kind in _ANSWERING and draft.intent.factual
+    factual = draft.intent.kind in _ANSWERING and draft.intent.factual and not draft.need.only_talk
     return factual and draft.finish != "stopped" and not draft.annotations.backed
 
 

@@ -12,6 +12,12 @@ from tests.scripted import answer, call
 
 CALLING = ["smollm3", "qwen3.5", "qwen2.5", "gemma4", "llama3.2"]
 NUDGE_ME = "fais-moi signe demain à cinq heures pour le thé"
+OSLO = [
+    ("Flight", "We fly on 3 May."),
+    ("Bed", "Fjordhus, 90 a night."),
+    ("Food", "Try Hvalen."),
+    ("Cat", "Jo has her."),
+]
 TEA = {"text": "get the tea", "when": "tomorrow at 5pm"}
 
 
@@ -324,3 +330,38 @@ def test_a_bare_yes_is_shown_beside_the_notes_words_and_not_as_coming_from_them(
     talk.luna.notes.add(flat)
     reply = talk("Are dogs allowed in the flat?").reply
     assert reply.startswith(said) and "Dogs are not allowed in the flat." in reply
+
+
+@pytest.mark.parametrize(("needs", "hedged"), [({"sharing": 0.98}, False), ({"general": 0.98}, True)])
+def test_talk_is_not_hedged_in_any_language(talk_with, needs, hedged):
+    talk = talk_with("Lass uns etwas «Besonderes» machen.", parameters=3 * 10**9, odds=needs)
+    assert talk("ich bin heute einfach richtig gut gelaunt", second_look=False).hedged == hedged
+
+
+def test_a_short_note_is_read_whole_and_a_follow_up_keeps_it(small, flat):
+    (flat / "oslo.md").write_text(
+        "# Oslo\n\n" + "\n\n".join(f"## {name}\n\n{words} " + "More to come. " * 25 for name, words in OSLO)
+    )
+    talk = small("Fjordhus.", "Four.", needs="personal")
+    talk.luna.notes.add(flat)
+    for asked in ("when do we fly to Oslo", "and the rent there?"):
+        talk(asked, second_look=False)
+        assert all(words in talk.model.requests[-1].messages[-1].text for _, words in OSLO)
+
+
+def test_a_sum_with_no_figures_of_its_own_is_given_the_notes(small, flat):
+    talk = small(called("smollm3", "calculate", expression="1200 + 950"), "It is 2150.", needs="math")
+    talk.luna.notes.add(flat)
+    talk("studio plus rent, altogether")
+    assert all(figure in talk.model.requests[0].messages[-1].text for figure in ("1200", "950"))
+
+
+def test_yes_takes_up_what_she_had_only_claimed(small):
+    talk = small(
+        "I'll remind you tomorrow.",
+        called("smollm3", "set_reminder", **TEA),
+        needs=lambda text: "alert" if "tea" in text and "yes" in text else "chat",
+    )
+    assert talk("the tea must not slip past me tomorrow at five").reply == NOTHING_DONE
+    assert not talk.luna.reminders.open()
+    assert "get the tea" in talk("yes please").reply and len(talk.luna.reminders.open()) == 1
