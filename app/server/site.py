@@ -1,5 +1,6 @@
 """All of the routes, behind the gate."""
 
+import json
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -71,6 +72,10 @@ def site(luna: Companion, addresses: Callable[[], Sequence[Address]], closing: t
     )
     for router in (fact_routes, project_routes, turn_routes, personality_routes, chat_routes):
         api.include_router(router(luna), dependencies=[Depends(HTTPBearer(auto_error=False))])  # for the docs
+
+    described = api.openapi
+    # Clients that were generated from the schema know it by this name.
+    api.openapi = lambda: json.loads(json.dumps(described()).replace("RejectedAnswer", "Draft"))  # type: ignore[method-assign]
 
     @api.get("/", include_in_schema=False)
     @api.get("/docs", include_in_schema=False)

@@ -24,12 +24,13 @@ class Stream:
         self._writing, self._gaps = 0.0, 0
 
     def emit(self, event: Event) -> None:
-        self._reply._emit(event)
+        """Words are kept before they are shown."""
         if isinstance(event, Text | Unmeasured):
             self.on_words(event.token.text if isinstance(event, Text) else event.text)
         elif isinstance(event, Step):
             self.on_words(None)
             self.on_words(self._reply._kept)
+        self._reply._emit(event)
 
     def keep_on_show(self, words: str) -> None:
         """They stay while she takes further steps."""

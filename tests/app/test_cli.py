@@ -125,7 +125,7 @@ def test_doctor_finds_what_is_wrong(installed, run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("sent", "finish"), [("SIGKILL", "unanswered"), ("SIGINT", "stopped"), ("SIGTERM", "stopped")]
+    ("sent", "finish"), [("SIGKILL", "interrupted"), ("SIGINT", "stopped"), ("SIGTERM", "stopped")]
 )
 def test_the_message_outlives_a_signal_mid_reply(installed, run, sent, finish):
     with started("ask", "Tell me a very long story about a fox.", "--temperature", "0") as process:

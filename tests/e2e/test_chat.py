@@ -60,12 +60,18 @@ def test_chat_see_how_sure_she_was_and_find_it_after_a_restart(installed, open_a
     app.sees("How sure she was")
     app.press("Close")
     app.does_not_see("How sure she was")
-    mark = app.button(SURE).bounding_box()
-    app.page.mouse.click(mark["x"] + 40, mark["y"] - 40)  # on the reply's own words
+    reply = app.page.get_by_role("group").filter(has=app.button(SURE)).last.bounding_box()
+    app.page.mouse.click(reply["x"] + 60, reply["y"] + 20)  # on its first line
     app.sees("How sure she was")
     app.sees("Guessing")
     app.picture("sheet")
-    doubt = min((token for token in first.tokens if token.text.strip()), key=lambda token: token.p)
+    worded = [token for token in first.tokens if token.text.strip()]
+    flagged = [
+        token
+        for token in worded
+        if any(flag["evidence"].startswith(token.text.strip()) for flag in first.flags)
+    ]
+    doubt = min(flagged or worded, key=lambda token: token.p)
     runner_up = next(other for other in doubt.alternatives if other.text.strip().isalpha())
     app.press(re.compile(rf"^{runner_up.text.strip()}\s"))
     app.sees("2/2")

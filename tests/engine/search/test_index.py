@@ -71,7 +71,7 @@ def test_a_lost_index_is_made_again_in_the_background(tmp_path, damage):
     index.unlink() if damage is None else index.write_bytes(damage)
     with Companion() as luna:
         done = threading.Event()
-        luna.index.chores.append(done.set)
+        luna.index._chores.append(done.set)
         luna.index.wake()
         assert done.wait(60)
         assert found(luna, "vinegar") == ["Kettle.md"] and luna.facts.search("fossil")

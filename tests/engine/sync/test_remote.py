@@ -75,8 +75,8 @@ def test_a_stop_crosses_the_link(house, tower):
         tower.models.find(STARTER), {"max_tokens": 3000, "temperature": 5, "top_p": 1, "min_p": 0}
     )
     written = []
-    real = tower.links.lending.generate
-    tower.links.lending.generate = lambda *a: real(
+    real = tower.links.model_host.generate
+    tower.links.model_host.generate = lambda *a: real(
         *a[:-1], lambda event: (written.append(event), a[-1](event))
     )
     first_word(reply := talk.send("Tell me a long story", seed=1))
@@ -173,9 +173,9 @@ def test_two_devices_keep_their_prompt_caches(house, tower):
 def test_a_busy_device_cannot_keep_another_waiting(house, lending):
     desktop = lending(*["Hello."] * 4, family="qwen2.5")
     greedy, other = (house.phone(desktop, name) for name in ("Greedy", "Other"))
-    desktop.links.lending.abilities("", threading.Event())
-    arrived, real, go = [], desktop.links.lending.generate, threading.Event()
-    desktop.links.lending.generate = lambda *arguments: (arrived.append(1), real(*arguments))
+    desktop.links.model_host.abilities("", threading.Event())
+    arrived, real, go = [], desktop.links.model_host.generate, threading.Event()
+    desktop.links.model_host.generate = lambda *arguments: (arrived.append(1), real(*arguments))
     desktop._scheduler.submit(lambda _: go.wait(60))
     replies = [Talk(greedy).send(f"greedy thing {number}") for number in range(3)]
     eventually(lambda: len(arrived) == 3)
