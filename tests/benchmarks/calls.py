@@ -52,7 +52,10 @@ def fits(arguments, listed):
 
 
 def right(message, wanted):
+    """An empty message may be a needless call that ran out of room."""
     made = [each["function"] for each in message.get("tool_calls") or ()]
+    if not wanted:
+        return bool(message["content"]) and not made
     return len(made) == len(wanted) and all(
         any(name == each["name"] and fits(json.loads(each["arguments"]), listed) for each in made)
         for call in wanted
