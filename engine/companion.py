@@ -318,8 +318,10 @@ class Companion:
             # A reply may have come in above it.
             reply.message = asked = self.conversations.message(question.id)
             mood = mood_for(asked.text) if self.behaviour.on("mood") and not persona.task else Turn.mood
+            thread = self.conversations.thread(asked.parent, 6)
+            said = tuple(each.text for each in reversed(thread) if each.role == "user")
             given = TurnInput(
-                new_id(), asked, self._reply_at(asked.parent), persona, options, mood, self.is_guest
+                new_id(), asked, self._reply_at(asked.parent), persona, options, mood, self.is_guest, said
             )
             intent = self._turns.router.route(asked.text, self.clock(), given.previous, persona)
             erasures = self._store.erasures

@@ -25,7 +25,7 @@ _COMMON = """a about after again all also am an and any are as at be because bee
     的 了 是 在 我 你 他 她 它 们 吗 呢 吧 啊 什 么 哪 谁 怎 有 和 这 那 个 里 多 少 几 私 何 誰"""
 COMMON = frozenset(_COMMON.split())
 _SHARED = "a all also am an as but ca do for has he her i im in me mine no on or so was will"
-_ONLY_ENGLISH = COMMON - set(_SHARED.split())
+ONLY_ENGLISH = COMMON - set(_SHARED.split())
 # Porter's rules know endings, not these.
 _IRREGULAR = """go went gone, buy bought, take took taken, make made, give gave given, get got, see saw seen,
     eat ate eaten, meet met, run ran, write wrote written, win won, lose lost, find found, teach taught,
@@ -58,7 +58,7 @@ def words(text: str) -> list[str]:
 def plainly_english(text: str) -> bool:
     """A fair share of its words are English's commonest, leaving out those that other languages have."""
     said = words(text)
-    return text.isascii() and 7 * sum(word in _ONLY_ENGLISH for word in said) >= len(said) > 0
+    return text.isascii() and 7 * sum(word in ONLY_ENGLISH for word in said) >= len(said) > 0
 
 
 def _unspaced(word: str) -> bool:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from engine.language.phrases import language_of
 from engine.models.profile import Profile
 from engine.persona.persona import Persona
 from engine.types import Message
@@ -42,7 +44,14 @@ class TurnInput:
     options: Options
     mood: str
     for_guest: bool
+    said_before: tuple[str, ...] = ()
+    """The user's last few messages, the latest first."""
 
     @property
     def text(self) -> str:
         return self.question.text
+
+    @cached_property
+    def language(self) -> str:
+        """The one that code speaks in this turn. A short answer keeps that of the exchange."""
+        return language_of(self.text, *self.said_before)

@@ -26,6 +26,10 @@ class Caller(Protocol):
     def question(self) -> Message: ...
 
     @property
+    def language(self) -> str:
+        """The turn's, for `phrase`."""
+
+    @property
     def stop(self) -> threading.Event: ...
 
     def asked_for(self, tool: str) -> bool:

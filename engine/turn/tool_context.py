@@ -36,6 +36,10 @@ class ToolContext:
     def sources(self) -> Sequence[Source]:
         return self.draft.sources
 
+    @property
+    def language(self) -> str:
+        return self.draft.turn.language
+
     def use(
         self, name: str, arguments: Mapping[str, Any], run: Callable[[], str], step: TurnStep = _BARE
     ) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 from engine.errors import InputError, LunaError, StoreError
 from engine.inference.seam import ToolCall
 from engine.intents.intent import Outcome
+from engine.language.phrases import phrase
 from engine.language.words import plainly_english, shortened, stems
 from engine.memory.actions import Actions
 from engine.prompt.guidance import Guidance
@@ -32,7 +33,6 @@ _READING = ("get_datetime", "calculate", "list_reminders", "read_file", "search_
 _PICKS = {"change_reminder": "which", "forget_fact": "fact"}
 """The argument that picks from a list."""
 _NOT_FOR_CODE = ("web_search", "set_reminder", "change_reminder")
-_NO_ANSWER = Outcome("I kept reaching for tools and never got to an answer. Could you ask it another way?")
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class ToolLoop:
             written = model.write(draft, note=note, may_call=False)
             if not written.calls or written.text.strip() or written.error:
                 return replace(draft, answer=written, error=written.error)
-        return replace(draft, outcome=_NO_ANSWER)
+        return replace(draft, outcome=Outcome(phrase("no_answer", draft.turn.language)))
 
     def check_with_tools(self, draft: Draft, model: Generator, begun: Generation | None = None) -> Draft:
         """Go round again. Unless a tool gave a result and she then answered, her first answer stands."""
@@ -133,7 +133,7 @@ class ToolLoop:
                 model.stream.emit(Step("nudge"))
             else:
                 return replace(draft, answer=written, error=written.error)
-        return replace(draft, outcome=_NO_ANSWER)
+        return replace(draft, outcome=Outcome(phrase("no_answer", draft.turn.language)))
 
     def _use(
         self,
