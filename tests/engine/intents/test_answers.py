@@ -1,6 +1,11 @@
+from datetime import UTC, datetime
+
 import pytest
 
+from engine.intents.commands.sums import read_story
 from engine.intents.commands.tarot import deck
+from engine.intents.intent import Utterance
+from engine.language.numbers import plain
 from engine.tools.tool import tool
 
 ANSWERS = """
@@ -65,6 +70,29 @@ HARD = "I have 3 boxes with 4 pens each. How many pens do I have?"
 def test_a_small_model_declines_a_problem_that_code_cannot_track(talk):
     turn = talk(HARD)
     assert "rather not guess" in turn.reply and (turn.kind, turn.tokens, turn.tools) == ("reasoning", (), ())
+
+
+BEYOND_THE_RULE = """
+A box holds 4 pens and 2 keys. I take out 1 pen. What is in the box besides the keys?
+Tom has 7 apples. He gives 2 to Ann. How many apples does Ann have?
+Tom has 7 apples and Ann has 1. Tom gives Ann 3 apples. How many apples does Tom have left?
+Mia had 9 cookies and ate 2, then ate 3 more. How many did she eat?
+There are 10 birds on a fence. 4 fly away and 2 more land. How many birds are on the fence?
+A bus has 20 people. 5 get off and 3 get on. How many people are on the bus?
+A farmer has 17 sheep. All but 9 die. How many are left?
+I have $20 and spend $7.50. How much money do I have left?
+Sam has 8 marbles and loses half of them. How many does he have?
+Jo has 4 cats. Al has 3 more cats than Jo. How many cats do they have altogether?
+Jo has 9 stamps and Al has 4. How many more stamps does Jo have than Al?
+A bag has 3 red balls and 5 blue balls. I remove 2 blue balls. How many red balls are left?
+There are 12 birds on a wire. 5 fly away and 2 come back. How many birds are there?
+"""
+
+
+@pytest.mark.parametrize("story", BEYOND_THE_RULE.strip().splitlines())
+def test_any_but_the_simplest_story_is_left_to_the_model(story):
+    intent = read_story(Utterance(plain(story), datetime.now(UTC)))
+    assert (intent.kind, intent.act) == ("reasoning", None)
 
 
 def test_a_capable_model_works_it_in_steps(talk_to):

@@ -75,22 +75,13 @@ def test_nothing_but_arithmetic_is_worked(text):
 STORIES = """
 A jar has 5 coins and I spend 2. How many are left? | 3 coins.
 A jar has 5 coins and I spend 2. What is in it besides 3 coins? | Nothing.
-A box holds 4 pens and 2 keys. I take out 1 pen. What is in the box besides the keys? | 3 pens.
 I have twelve eggs. I use three and buy six more. How many eggs do I have now? | 15 eggs.
-Tom has 7 apples. He gives 2 to Ann. How many apples does Ann have? | 2 apples.
-Tom has 7 apples and Ann has 1. Tom gives Ann 3 apples. How many apples does Tom have left? | 4 apples.
-Mia had 9 cookies and ate 2, then ate 3 more. How many did she eat? | 5 cookies.
-There are 10 birds on a fence. 4 fly away and 2 more land. How many birds are on the fence? | 8 birds.
-A bus has 20 people. 5 get off and 3 get on. How many people are on the bus? | 18 people.
-A farmer has 17 sheep. All but 9 die. How many are left? | 9 sheep.
-I have $20 and spend $7.50. How much money do I have left? | 12.5 dollars.
-Sam has 8 marbles and loses half of them. How many does he have? | 4 marbles.
-Jo has 4 cats. Al has 3 more cats than Jo. How many cats do they have altogether? | 11 cats.
-Jo has 9 stamps and Al has 4. How many more stamps does Jo have than Al? | 5 stamps.
-A bag has 3 red balls and 5 blue balls. I remove 2 blue balls. How many red balls are left? | 3 red balls.
 If I have 3 oranges and eat 2, how many are left? | 1 orange.
-There are 12 birds on a wire. 5 fly away and 2 come back. How many birds are there? | 9 birds.
 A shelf has 6 books. I add 4 books. How many books are on the shelf? | 10 books.
+Tom has 7 apples. He gives away 2 and finds 1. How many apples does Tom have left? | 6 apples.
+Mia had 9 cookies and ate 2, then ate 3 more. How many are left? | 4 cookies.
+I have 1,200 stamps and sell 200 of them. How many do I have? | 1,000 stamps.
+A bag holds 3 berries and I take out 2. How many are in the bag? | 1.
 """
 
 
@@ -114,7 +105,25 @@ def test_a_story_is_tracked_and_only_the_question_answered(story, answer):
         "I have 20 dollars and buy a book for 5 dollars. How many dollars do I have?",
         "I have 9 eggs and make 2 cakes. How many eggs are left?",
         "Tom has 5 apples. Ann has 3 apples. She eats 1 and he eats 2. How many does Ann have?",
+        "I have 3 apples and ate 2. How many do I have?",
+        "I have 3 apples and take 2. How many do I have?",
+        "I have 5 apples and he eats 2. How many do I have?",
+        "I have 20 dollars and buy 2. How many are left?",
+        "I have 5 apples and eat 2 and a half. How many are left?",
+        "I have 5 apples and eat 2.5. How many are left?",
+        "Tom has 5 apples and I eat 2. How many are left?",
+        "Tom has 5 apples and eats 2. How many do I have?",
+        "Everyone has 5 apples and eats 2. How many are left?",
+        "A jar has 5 coins and I find 2. How many are left?",
+        "A jar has 5 coins and I take 2. How many do I have?",
+        "A jar has 5 coins and I spend 2. What is in it besides 2 coins?",
     ],
 )
 def test_a_story_that_is_not_wholly_understood_gets_no_answer(story):
     assert solve(story) is None
+
+
+def test_a_second_supposition_is_not_added_to_the_first():
+    first = solve("I have 5 apples. If I eat 2, how many are left?")
+    assert first.answer == "3 apples."
+    assert solve("If I eat 3, how many are left?", first.told) is None
