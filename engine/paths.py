@@ -1,7 +1,6 @@
 """Where Luna's files are."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -15,10 +14,28 @@ def _usual_folder() -> Path:
     return platformdirs.user_data_path("luna", appauthor=False)
 
 
-@dataclass(frozen=True)
 class Paths:
-    home: Path
-    models: Path
+    def __init__(self, home: Path, models: Path) -> None:
+        self.home = home
+        self.models = models
+        self.database = home / "thoughts.db"
+        self.index = home / "index.db"
+        self.settings = home / "settings.json"
+        self.keys = home / "keys" / "keys.json"
+        self.certificate = home / "keys" / "certificate.pem"
+        """With its private key."""
+        self.copied_notes = home / "copied-notes"
+        self.prompt_cache = home / "cache" / "prompts"
+        self.unfinished = home / "unfinished"
+        self.prefix_cache = home / "cache" / "prefixes"
+        self.model_records = home / "cache" / "models"
+        self.router_cache = home / "cache" / "router"
+        self.backups = home / "backups"
+        self.file_backups = self.backups / "files"
+        self.set_aside = home / "set-aside"
+        self.lab = home / "lab"
+        self.reflecting = home / "reflect.lock"
+        self.log = home / "logs" / "luna.log"
 
     @classmethod
     def find(cls, home: str | Path | None = None, models: str | Path | None = None) -> "Paths":
@@ -26,72 +43,3 @@ class Paths:
         home = home or os.environ.get("LUNA_HOME") or _usual_folder()
         models = models or os.environ.get("LUNA_MODELS") or _usual_folder() / "models"
         return cls(Path(home).expanduser().absolute(), Path(models).expanduser().absolute())
-
-    @property
-    def database(self) -> Path:
-        return self.home / "thoughts.db"
-
-    @property
-    def index(self) -> Path:
-        return self.home / "index.db"
-
-    @property
-    def settings(self) -> Path:
-        return self.home / "settings.json"
-
-    @property
-    def keys(self) -> Path:
-        return self.home / "keys" / "keys.json"
-
-    @property
-    def certificate(self) -> Path:
-        """With its private key."""
-        return self.home / "keys" / "certificate.pem"
-
-    @property
-    def copied_notes(self) -> Path:
-        return self.home / "copied-notes"
-
-    @property
-    def prompt_cache(self) -> Path:
-        return self.home / "cache" / "prompts"
-
-    @property
-    def unfinished(self) -> Path:
-        return self.home / "unfinished"
-
-    @property
-    def prefix_cache(self) -> Path:
-        return self.home / "cache" / "prefixes"
-
-    @property
-    def model_records(self) -> Path:
-        return self.home / "cache" / "models"
-
-    @property
-    def router_cache(self) -> Path:
-        return self.home / "cache" / "router"
-
-    @property
-    def backups(self) -> Path:
-        return self.home / "backups"
-
-    @property
-    def file_backups(self) -> Path:
-        return self.backups / "files"
-
-    @property
-    def set_aside(self) -> Path:
-        return self.home / "set-aside"
-
-    @property
-    def lab(self) -> Path:
-        return self.home / "lab"
-
-    @property
-    def reflecting(self) -> Path:
-        return self.home / "reflect.lock"
-
-    @property
-    def log(self) -> Path:
-        return self.home / "logs" / "luna.log"
