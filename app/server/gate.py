@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.server.refusals import refusal, refusal_for
 from engine import LunaError
 from engine.files import size_text
-from engine.sync.auto_sync import MOST_IN_A_BATCH
+from engine.sync.reconcile import MOST_IN_A_BATCH
 from engine.sync.wire import OLDEST, PROTOCOL, VERSIONS
 from engine.wiring import SyncServices
 

@@ -20,12 +20,13 @@ from app.server.refusals import described
 from app.server.relay import relayed
 from engine import InputError, LunaError
 from engine.inference import seam
+from engine.records import record
 from engine.store.replica import BATCH, BUCKETS
 from engine.sync import notes, stream, wire
 from engine.sync.addresses import Address
-from engine.sync.auto_sync import MOST_IN_A_BATCH, WAIT
+from engine.sync.auto_sync import WAIT
 from engine.sync.identity import plain_name
-from engine.sync.reconcile import LISTED_AT_ONCE
+from engine.sync.reconcile import LISTED_AT_ONCE, MOST_IN_A_BATCH
 from engine.wiring import SyncServices
 
 Sent = dict[str, Any]
@@ -52,7 +53,7 @@ def _numbers(sent: Sent, most: int, below: int) -> list[int]:
 
 def _request(sent: Sent) -> seam.Request:
     try:
-        return wire.request_from(sent["request"])
+        return record(seam.Request, sent["request"])
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(
             "The request for the model could not be read. Update Luna on both devices."

@@ -13,6 +13,7 @@ from engine.clock import Clock
 from engine.errors import ModelError
 from engine.inference.formats import JSON, call_format, thinking_tags
 from engine.inference.seam import ChatMessage, ToolCall, ToolSpec
+from engine.records import map_text
 
 _PROBE = "luna_probe"
 
@@ -49,10 +50,10 @@ class ChatTemplate:
         self.thinks = self.tags.closing in source
         user = ChatMessage("user", "Hello")
         self._render([user], (), thinking=False)
-        self._takes_system = self._shows_probe([ChatMessage("system", _PROBE), user])
-        self._assistant_may_open = self._shows_probe([ChatMessage("assistant", _PROBE), user])
-        shows_tools = self._shows_probe([user], [ToolSpec(_PROBE, "", {"type": "object", "properties": {}})])
-        self.calls = call_format(source) if shows_tools else None
+        self._takes_system = _PROBE in self._tried([ChatMessage("system", _PROBE), user])
+        self._assistant_may_open = _PROBE in self._tried([ChatMessage("assistant", _PROBE), user])
+        with_tool = self._tried([user], [ToolSpec(_PROBE, "", {"type": "object", "properties": {}})])
+        self.calls = call_format(source) if _PROBE in with_tool else None
         if self.calls is JSON:
             called = [user, ChatMessage("assistant", "", calls=(ToolCall(_PROBE, {}),))]
             as_tool, as_user = (self._tried([*called, ChatMessage(role, "4")]) for role in ("tool", "user"))
@@ -96,9 +97,6 @@ class ChatTemplate:
             shaped.append(message)
         return shaped
 
-    def _shows_probe(self, messages: Sequence[ChatMessage], tools: Sequence[ToolSpec] = ()) -> bool:
-        return _PROBE in self._tried(messages, tools)
-
     def _tried(
         self, messages: Sequence[ChatMessage], tools: Sequence[ToolSpec] = (), *, thinking: bool = False
     ) -> str:
@@ -118,9 +116,7 @@ class ChatTemplate:
         variables: dict[str, Any] = {"messages": [self._message(message) for message in messages]}
         variables["strftime_now"] = lambda layout: self._clock().strftime(layout) * dated
         if tools:
-            variables["tools"] = [
-                self._defused({"type": "function", "function": vars(tool)}) for tool in tools
-            ]
+            variables["tools"] = [self._function(vars(tool)) for tool in tools]
         try:
             # Llama 3 would put the tools in the first user message, which leaves when the chat is trimmed.
             return self._template.render(
@@ -137,22 +133,13 @@ class ChatTemplate:
             fields["name"] = self._defuse(message.tool)
         if message.role == "tool" and self._hides_results:
             fields["content"] = f"<tool_response>\n{fields['content']}\n</tool_response>"
-        if message.calls and self._drops_calls:
-            bodies = (_to_json({"name": call.name, "arguments": call.arguments}) for call in message.calls)
-            written = (f"{JSON.opening}\n{self._defuse(body)}\n{JSON.closing}" for body in bodies)
+        calls = [{"name": call.name, "arguments": call.arguments} for call in message.calls]
+        if calls and self._drops_calls:
+            written = (f"{JSON.opening}\n{self._defuse(_to_json(call))}\n{JSON.closing}" for call in calls)
             fields["content"] = "\n".join(filter(None, (fields["content"], *written)))
-        elif message.calls:
-            fields["tool_calls"] = [
-                self._defused(
-                    {"type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-                )
-                for call in message.calls
-            ]
+        elif calls:
+            fields["tool_calls"] = list(map(self._function, calls))
         return fields
 
-    def _defused(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self._defused(key): self._defused(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self._defused(item) for item in value]
-        return self._defuse(value) if isinstance(value, str) else value
+    def _function(self, about: dict[str, Any]) -> Any:
+        return map_text({"type": "function", "function": about}, self._defuse)

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from engine.errors import InputError, NewerFormatError, NotFoundError, StoreError
 from engine.files import disk_errors, write_text
 from engine.lab.findings import Figure, from_json
+from engine.records import record
 
 FORMAT = 1
 
@@ -56,8 +57,7 @@ class Run:
 
     @property
     def setup(self) -> Setup:
-        settings = self.about["settings"] | {"concepts": tuple(self.about["settings"].get("concepts", ()))}
-        return Setup(**{each.name: settings[each.name] for each in fields(Setup) if each.name in settings})
+        return record(Setup, self.about["settings"])
 
     @property
     def finished(self) -> bool:

@@ -11,7 +11,7 @@ from engine.clock import Clock, after_seconds
 from engine.errors import InputError
 from engine.language.calendar import moment_words
 from engine.language.repeats import Repeat
-from engine.memory.conversations import record
+from engine.records import record
 from engine.store.change import Change, fold, id_of, standing
 from engine.store.store import Store
 from engine.store.tables import ConflictRow

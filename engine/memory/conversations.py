@@ -1,31 +1,21 @@
 """Conversations and their trees of messages."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import fields
-from typing import Any, TypeVar
-
-from peewee import fn
+from typing import Any
 
 from engine.clock import Clock, iso
 from engine.errors import InputError, NotFoundError
 from engine.language.words import shortened
 from engine.memory.passages import with_passages
+from engine.records import from_row
 from engine.store.change import new_id
 from engine.store.store import Store
-from engine.store.tables import MessageRow
-from engine.types import LUNA, Conversation, Emphasis, Message, Role, Round, ToolUse
+from engine.types import LUNA, Conversation, Message, Role
 
 MAX_TITLE = 120
 _AUTO_TITLE = 48
 _MOST_QUEUED = 200
 _LINK = ("conversation", "parent", "position", "role", "time")
-T = TypeVar("T")
-
-
-def record(kind: type[T], stored: Mapping[str, Any] | None) -> T:
-    """A dataclass from stored fields, leaving out any that a later version added."""
-    known = {field.name for field in fields(kind)}  # type: ignore[arg-type]
-    return kind(**{name: value for name, value in (stored or {}).items() if name in known})
 
 
 def plain_text(text: str) -> str:
@@ -45,26 +35,15 @@ def taken_from(context: Mapping[str, Any]) -> list[str]:
 
 
 def as_message(row: Any) -> Message:
-    return Message(
-        *(row.id, row.conversation, row.parent, row.role, row.text or "", row.time),
-        *(row.confidence, row.finish),
-        rounds=tuple(record(Round, stored) for stored in row.rounds or ()),
+    return from_row(
+        Message,
+        row,
+        text=row.text or "",
         by_code=row.finish is not None and row.model is None,
-        tools=tuple(record(ToolUse, stored) for stored in row.tools or ()),
         context=row.context or {},
         answer=(row.text or "")[slice(*row.answer_at or [None])],
-        flags=tuple(row.flags or ()),
-        mark=row.mark,
-        hedged=bool(row.hedged),
-        facts=tuple(row.facts or ()),
-        sources=tuple(row.sources or ()),
-        ref=row.ref,
         erased=row.text is None,
-        model=row.model,
-        device=row.device,
-        kind=row.kind,
         persona=row.persona or LUNA,
-        emphasis=tuple(record(Emphasis, stored) for stored in row.emphasis or ()),
     )
 
 
@@ -190,12 +169,12 @@ class Conversations:
 
     def taken_up(self, about: str, since: int) -> bool:
         """Whether she has brought it up after that position."""
-        later = (MessageRow.position > since) & (fn.json_extract(MessageRow.context, "$.takes_up") == about)
-        return self._newest(later) is not None
+        query = "SELECT 1 FROM message WHERE position > ? AND context ->> 'takes_up' = ? LIMIT 1"
+        return bool(self._store.sql(query, since, about))
 
     def last_reply(self) -> Message | None:
-        newest = self._newest(MessageRow.role == "assistant")
-        return self.message(newest.id) if newest else None
+        query = "SELECT id FROM message WHERE role = 'assistant' ORDER BY position DESC LIMIT 1"
+        return next((self.message(id_) for (id_,) in self._store.sql(query)), None)
 
     def message(self, message: str) -> Message:
         if rows := self._rows("id", message):
@@ -232,14 +211,14 @@ class Conversations:
 
         With `alone`, it goes on from `message` itself.
         """
+        newest = (
+            "WITH RECURSIVE below (id) AS (SELECT ? UNION SELECT message.id FROM below JOIN message ON "
+            "parent = below.id) SELECT id FROM below JOIN message USING (id) ORDER BY position DESC LIMIT 1"
+        )
         with self._store.transaction():
             conversation = self.message(message).conversation
-            below = MessageRow.select(MessageRow.id).where(MessageRow.id == message).cte("below", True)
-            child = MessageRow.alias()
-            below = below.union(child.select(child.id).join(below, on=child.parent == below.c.id))
-            query = MessageRow.select(MessageRow.id).join(below, on=MessageRow.id == below.c.id)
-            leaf = self._store.read(query.with_cte(below).order_by(MessageRow.position.desc()).limit(1))[0]
-            self._change(conversation, shown=message if alone else leaf.id, shown_at=self._next_position())
+            shown = message if alone else self._store.sql(newest, message)[0][0]
+            self._change(conversation, shown=shown, shown_at=self._next_position())
 
     def _select(self, condition: str, value: object, limit: int) -> list[Conversation]:
         own = "FROM message WHERE message.conversation = chat.id"
@@ -270,10 +249,6 @@ class Conversations:
     def _change(self, conversation: str, **changed: Any) -> None:
         with self._store.transaction():
             self._store.write("conversation", self.get(conversation).id, changed)
-
-    def _newest(self, condition: Any) -> Any:
-        query = MessageRow.select(MessageRow.id, MessageRow.position).where(condition)
-        return next(iter(self._store.read(query.order_by(MessageRow.position.desc()).limit(1))), None)
 
     def _next_position(self) -> int:
         """After every message and choice of branch that this device has seen, whatever the clock says."""

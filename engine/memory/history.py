@@ -8,29 +8,16 @@ from peewee import Tuple, fn
 
 from engine.errors import InputError, NotFoundError
 from engine.memory.actions import Actions
-from engine.memory.conversations import Conversations, record, taken_from
+from engine.memory.conversations import Conversations, taken_from
 from engine.memory.passages import keep_passages, with_passages, without_passages
 from engine.memory.quotations import quoted_by
+from engine.records import from_row
 from engine.review.confidence import confidence
 from engine.store import trace
 from engine.store.change import fold, new_id
 from engine.store.store import Store
 from engine.store.tables import KINDS, ConversationRow, FactRow, MessageRow, TraceRow
-from engine.types import (
-    LUNA,
-    Attempt,
-    Emphasis,
-    Mark,
-    Message,
-    RejectedAnswer,
-    Round,
-    Specific,
-    Timing,
-    Token,
-    ToolUse,
-    Turn,
-    Usage,
-)
+from engine.types import LUNA, Mark, Message, Token, Turn
 
 _STORED = (
     "finish", "model", "mood", "kind", "risk", "hedged", "rounds", "tools", "flags", "specifics",
@@ -107,9 +94,7 @@ class History:
         self._store.write("message", reply, {"mark": mark})
 
     def turn(self, reply: str) -> Turn:
-        if (rows := self._store.read(MessageRow.select().where(MessageRow.id == reply))) and rows[
-            0
-        ].text is not None:
+        if rows := self._store.rows("message", "WHERE id = ? AND text IS NOT NULL", reply):
             return self._turn(rows[0])
         raise NotFoundError(f"There is no turn {reply!r}. It may have been erased.")
 
@@ -152,36 +137,18 @@ class History:
         if row.role != "assistant":
             return Turn(row.id, row.conversation, row.time, row.text, "", "unanswered")
         above, row = self._conversations.thread(row.parent, limit=1), with_passages(self._store, row)
-        return Turn(
-            id=row.id,
-            conversation=row.conversation,
-            time=row.time,
+        return from_row(
+            Turn,
+            row,
             user=above[0].text if above and above[0].role == "user" else "",
             reply=row.text,
             finish=row.finish or "complete",
-            model=row.model,
             mood=row.mood or Turn.mood,
             kind=row.kind or Turn.kind,
             tokens=self._tokens(row.id),
-            confidence=row.confidence,
-            risk=row.risk,
-            hedged=bool(row.hedged),
-            rounds=tuple(record(Round, stored) for stored in row.rounds or ()),
-            tools=tuple(record(ToolUse, stored) for stored in row.tools or ()),
             actions=self._actions.of(row.id),
-            flags=tuple(row.flags or ()),
-            specifics=tuple(record(Specific, stored) for stored in row.specifics or ()),
-            second_look=row.second_look,
-            attempts=tuple(record(Attempt, stored) for stored in row.attempts or ()),
-            mark=row.mark,
             facts=self._facts(row.facts or []),
-            sources=tuple(row.sources or ()),
-            usage=record(Usage, row.usage),
-            timing=record(Timing, row.timing),
-            device=row.device,
             persona=row.persona or LUNA,
-            drafts=tuple(record(RejectedAnswer, stored) for stored in row.drafts or ()),
-            emphasis=tuple(record(Emphasis, stored) for stored in row.emphasis or ()),
             told=tuple(
                 {"kind": kind, "id": id_, "text": text}
                 for kind, id_ in row.told or ()

@@ -17,7 +17,8 @@ from engine.errors import InputError
 from engine.language.calendar import length_words, moment_words
 from engine.language.repeats import Repeat
 from engine.language.when import When, read_when
-from engine.memory.conversations import plain_text, record
+from engine.memory.conversations import plain_text
+from engine.records import record
 from engine.store.change import fold, id_of, new_id
 from engine.store.store import Store
 from engine.store.tables import ReminderRow

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from engine.records import map_text
 from engine.store.change import Change, id_of
 from engine.store.store import Store
 
@@ -51,8 +52,4 @@ class Revival:
             yield copy
 
     def _renamed(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self._renamed(key): self._renamed(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(self._renamed, value))
-        return self.fresh.get(value, value) if isinstance(value, str) else value
+        return map_text(value, lambda text: self.fresh.get(text, text))

@@ -1,60 +1,25 @@
 """Keeping in step with the desktop and the exchange folder: now, or from a thread while she is open."""
 
-import json
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-
-import msgpack
 
 from engine.errors import CancelledError, InputError, LinkError, LunaError
 from engine.notes.folders import Folders
 from engine.search.indexer import Progress
-from engine.store.change import MAX_BYTES
-from engine.store.replica import BATCH_BYTES, Replica
-from engine.sync import notes, stream
-from engine.sync.connection import Connection
+from engine.store.replica import Replica
+from engine.sync import notes
 from engine.sync.desktop import GLANCE, LOOK, Desktop
 from engine.sync.folder import SyncFolder
-from engine.sync.reconcile import Synced, sync
+from engine.sync.reconcile import RemotePeer, Synced, sync
 from engine.sync.snapshots import OnProgress
 
 log = logging.getLogger(__name__)
-MOST_IN_A_BATCH = MAX_BYTES + 2 * BATCH_BYTES
 WAIT = 25
 """Seconds for which the desktop holds a request for news."""
 _TICK, _ALONE, _RETRY, _FOLDER_EVERY, _LEAVING = 0.5, 2.0, (1, 15), 120, 5
-
-
-class RemotePeer:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
-    def root(self) -> bytes:
-        return self._connection.call("sync/root")
-
-    def digests(self) -> bytes:
-        return self._connection.call("sync/digests")
-
-    def listing(self, buckets: Sequence[int]) -> dict[bytes, int]:
-        asked = json.dumps({"numbers": list(buckets)}).encode()
-        return dict(msgpack.unpackb(self._connection.call("sync/listing", asked)))
-
-    def batch(self, places: Sequence[int]) -> tuple[list[bytes], int]:
-        with self._connection.opened(
-            "sync/batch", json.dumps({"numbers": list(places)}).encode(), 30
-        ) as sent:
-            return list(stream.unpacked([sent.read()], MOST_IN_A_BATCH)), int(sent.headers["Luna-Covered"])
-
-    def take(self, bodies: Iterable[bytes]) -> int:
-        return int(
-            json.loads(self._connection.call("sync/take", b"".join(stream.packed(bodies, 1))))["added"]
-        )
-
-    def finish(self) -> bool:
-        return bool(self._connection.ask("sync/finish", patience=120)["finished"])
 
 
 class AutoSync:

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 
 from engine.clock import Clock, iso
 from engine.errors import InputError, LunaError
+from engine.records import record
 from engine.settings import Settings
 from engine.sync import discovery, folder_key
 from engine.sync.addresses import Address, is_near
@@ -29,8 +30,8 @@ class Paired:
     name: str
     addresses: tuple[str, ...]
     paired: str
-    last_sync: str | None
-    away: bool
+    last_sync: str | None = None
+    away: bool = False
 
 
 class Desktop:
@@ -55,10 +56,7 @@ class Desktop:
 
     @property
     def paired(self) -> Paired | None:
-        if not (held := self._keys.get(_KEY, {})):
-            return None
-        addresses, away = tuple(held["addresses"]), bool(held.get("away"))
-        return Paired(held["id"], held["name"], addresses, held["paired"], held.get("last_sync"), away)
+        return record(Paired, held) if (held := self._keys.get(_KEY, {})) else None
 
     @property
     def thinking(self) -> Thinking:
@@ -180,13 +178,13 @@ class Desktop:
         if connection:
             connection.close()
 
-    def _keep(self, record: dict[str, Any]) -> None:
-        if record["id"] == self._me.id:  # this data folder began as a copy of the desktop's
+    def _keep(self, pairing: dict[str, Any]) -> None:
+        if pairing["id"] == self._me.id:  # this data folder began as a copy of the desktop's
             self._keys.set("id", "")
         with self._keys.editing() as values:
-            if (values.get(_KEY) or record)["id"] != record["id"]:  # the earlier desktop is cut off
+            if (values.get(_KEY) or pairing)["id"] != pairing["id"]:  # the earlier desktop is cut off
                 folder_key.renew(values)
-            values[_KEY] = record | {"paired": iso(self._clock())}
+            values[_KEY] = pairing | {"paired": iso(self._clock())}
         self.close()
 
     def _searching(self, hello: dict[str, Any]) -> Search:

@@ -1,33 +1,57 @@
 """Making two sets of changes the same."""
 
+import json
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+
+import msgpack
 
 from engine.errors import LinkError
 from engine.search.indexer import Progress
-from engine.store.replica import BATCH, BUCKETS, DIGEST, Replica
+from engine.store.change import MAX_BYTES
+from engine.store.replica import BATCH, BATCH_BYTES, BUCKETS, DIGEST, Replica
+from engine.sync import stream
+from engine.sync.connection import Connection
 
+MOST_IN_A_BATCH = MAX_BYTES + 2 * BATCH_BYTES
 LISTED_AT_ONCE = 32
 """Buckets."""
 _ROUNDS = 4  # each side may answer what arrived with changes of its own, such as a reminder's receipt
 
 
-class Peer(Protocol):
-    """The other side. A Replica is one."""
+class RemotePeer:
+    """The desktop's Replica, over the link."""
 
-    def root(self) -> bytes: ...
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
 
-    def digests(self) -> bytes: ...
+    def root(self) -> bytes:
+        return self._connection.call("sync/root")
 
-    def listing(self, buckets: Sequence[int]) -> dict[bytes, int]: ...
+    def digests(self) -> bytes:
+        return self._connection.call("sync/digests")
 
-    def batch(self, places: Sequence[int]) -> tuple[list[bytes], int]: ...
+    def listing(self, buckets: Sequence[int]) -> dict[bytes, int]:
+        asked = json.dumps({"numbers": list(buckets)}).encode()
+        return dict(msgpack.unpackb(self._connection.call("sync/listing", asked)))
 
-    def take(self, bodies: Iterable[bytes]) -> int: ...
+    def batch(self, places: Sequence[int]) -> tuple[list[bytes], int]:
+        with self._connection.opened(
+            "sync/batch", json.dumps({"numbers": list(places)}).encode(), 30
+        ) as sent:
+            return list(stream.unpacked([sent.read()], MOST_IN_A_BATCH)), int(sent.headers["Luna-Covered"])
 
-    def finish(self) -> bool: ...
+    def take(self, bodies: Iterable[bytes]) -> int:
+        return int(
+            json.loads(self._connection.call("sync/take", b"".join(stream.packed(bodies, 1))))["added"]
+        )
+
+    def finish(self) -> bool:
+        return bool(self._connection.ask("sync/finish", patience=120)["finished"])
+
+
+Peer = Replica | RemotePeer
 
 
 @dataclass(frozen=True)

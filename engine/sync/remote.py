@@ -9,7 +9,7 @@ from typing import Any
 
 from engine.errors import CancelledError
 from engine.inference.seam import Abilities, End, ModelEvent, Request, Said, Wrote
-from engine.memory.conversations import record
+from engine.records import record
 from engine.sync import wire
 from engine.sync.connection import Connection, UnreachableError
 from engine.types import Usage

@@ -5,22 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from engine import errors
-from engine.inference.seam import (
-    Called,
-    ChatMessage,
-    Echo,
-    End,
-    ModelEvent,
-    Request,
-    Said,
-    Sampling,
-    Thought,
-    ToolCall,
-    ToolSpec,
-    Wrote,
-)
-from engine.memory.conversations import record
-from engine.types import Alternative, Token, Usage
+from engine.inference.seam import Called, Echo, End, ModelEvent, Said, Thought, Wrote
+from engine.records import record
+from engine.types import Alternative, Token
 
 PROTOCOL, OLDEST = 2, 2
 """The version of the link that this Luna speaks, and the oldest that she still can."""
@@ -37,16 +24,6 @@ _TAGS = {kind: tag for tag, kind in _EVENTS.items()}
 _KEPT = (errors.MessageTooLongError, errors.NoModelError, errors.ModelError, errors.InputError)
 
 
-def request_from(sent: Mapping[str, Any]) -> Request:
-    messages = tuple(
-        record(ChatMessage, each | {"calls": tuple(record(ToolCall, call) for call in each["calls"])})
-        for each in sent["messages"]
-    )
-    tools = tuple(record(ToolSpec, each) for each in sent["tools"])
-    parts = {"messages": messages, "tools": tools, "sampling": record(Sampling, sent["sampling"])}
-    return record(Request, {**sent, **parts})
-
-
 def event_to(event: ModelEvent) -> dict[str, Any]:
     if isinstance(event, Said):  # there is one for each token, and `asdict` is slow
         others = [(other.text, other.p) for other in event.token.alternatives]
@@ -55,16 +32,10 @@ def event_to(event: ModelEvent) -> dict[str, Any]:
 
 
 def event_from(sent: Mapping[str, Any]) -> ModelEvent | None:
-    match sent["is"]:
-        case "said":
-            text, p, others = sent["token"]
-            return Said(Token(text, p, tuple(Alternative(*other) for other in others)), sent["answer"])
-        case "called":
-            return Called(record(ToolCall, sent["call"]), sent["answer"])
-        case "end":
-            return record(End, {**sent, "usage": record(Usage, sent["usage"])})
-        case name:
-            return record(_EVENTS[name], sent) if name in _EVENTS else None
+    if sent["is"] == "said":
+        text, p, others = sent["token"]
+        return Said(Token(text, p, tuple(Alternative(*other) for other in others)), sent["answer"])
+    return record(_EVENTS[sent["is"]], sent) if sent["is"] in _EVENTS else None
 
 
 def error_to(error: errors.LunaError) -> dict[str, str]:

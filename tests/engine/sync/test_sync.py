@@ -10,8 +10,7 @@ import pytest
 from engine import DiskFullError, InputError, LinkError, StoreError
 from engine.store import migrations, tables
 from engine.store.change import Change
-from engine.sync.auto_sync import RemotePeer
-from engine.sync.reconcile import Synced, sync
+from engine.sync.reconcile import RemotePeer, Synced, sync
 from tests.conftest import ROOT
 from tests.devices import eventually, memory
 from tests.documents import files_holding, vault
