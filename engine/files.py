@@ -1,6 +1,7 @@
 """Writing files so that a crash or a full disk never leaves half of one."""
 
 import errno
+import hashlib
 import os
 import shutil
 import sys
@@ -8,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -74,6 +76,13 @@ def write_private(path: Path, pieces: Iterable[bytes]) -> None:
         scratch.touch(mode=0o600)
         with scratch.open("wb") as out:
             out.writelines(pieces)
+
+
+@lru_cache(maxsize=16)
+def sha256_of(path: Path, version: object) -> str:
+    """It is remembered, so `version` has to change when the file does."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def typed_path(typed: str | Path) -> Path:

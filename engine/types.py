@@ -283,11 +283,6 @@ class Finished:
 
 def where(reply: Message | Turn, here: str) -> str:
     """Where a reply's model ran, in words. `here` is this device's name."""
-    lent = (reply.model or "").startswith("desktop:")
-    return (
-        "on this device"
-        if reply.device == here and not lent
-        else f"on {reply.device}"
-        if reply.device
-        else ""
-    )
+    if reply.device == here and not (reply.model or "").startswith("desktop:"):
+        return "on this device"
+    return f"on {reply.device}" if reply.device else ""

@@ -1,18 +1,18 @@
 """The way in to the lab: start a run, carry one on, and write up what it found."""
 
-import hashlib
 import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, fields, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from jinja2 import StrictUndefined, Template
+
 from engine.clock import Clock, iso
 from engine.errors import InputError
-from engine.files import disk_errors, typed_path, write_text
+from engine.files import disk_errors, sha256_of, typed_path, write_text
 from engine.inference.loader import FileLoader
 from engine.inference.seam import Sampling
 from engine.lab.ablation import Ablation
@@ -20,12 +20,11 @@ from engine.lab.battery import Battery
 from engine.lab.blind import Blind
 from engine.lab.choice import nothing
 from engine.lab.experiment import Bench, Experiment
-from engine.lab.findings import as_json
-from engine.lab.material import digest, material
+from engine.lab.findings import Findings, as_json
+from engine.lab.material import FOLDER, digest, material
 from engine.lab.misalignment import Misalignment
 from engine.lab.ratings import Ratings
 from engine.lab.reader import LONGEST_TEXT, Reader
-from engine.lab.report import report
 from engine.lab.rig import Rig
 from engine.lab.runs import Run, Runs, Setup
 from engine.lab.shutdown import Shutdown
@@ -128,7 +127,7 @@ class Lab:
     def write_up(self, run: Run) -> None:
         experiment, records = self.experiment(run), run.records()
         found = experiment.findings(records)
-        write_text(run.report, report(run.id, experiment.title, experiment.about, run.about, found))
+        write_text(run.report, _report(experiment, found))
         figures = [as_json(each) for each in found.figures]
         run.write(
             "result",
@@ -140,7 +139,8 @@ class Lab:
     def bench(self, run: Run, stop: threading.Event | None = None) -> Iterator[Bench]:
         """The run's model, as it was when the run began."""
         stop, was = stop or threading.Event(), run.about["model"]
-        model = self._file(was["name"] if self._listed(was["name"]) else was["path"])
+        listed = any(each.name == was["name"] for each in self._library.chat_models())
+        model = self._file(was["name" if listed else "path"])
         if _sha256(chat_header(model.path)) != was["sha256"]:
             raise InputError(f"{model.path.name} has changed since the run {run.id} began. Start a new run.")
         if digest(*self.experiment(run).materials) != run.about["prompts"]:
@@ -161,9 +161,6 @@ class Lab:
         from engine.inference.local import LocalModel
 
         return LocalModel(header, plan, self._clock, watcher=watcher)
-
-    def _listed(self, name: str) -> bool:
-        return any(each.name == name for each in self._library.chat_models())
 
     def _file(self, wanted: str | Path | None) -> Model:
         if (model := self._library.for_chat(wanted)).server:
@@ -242,6 +239,14 @@ def _checked(experiment: type[Experiment], wishes: Wishes) -> Setup:
     return Setup(wishes.seed, trials, concepts, text=text)
 
 
+def _report(experiment: Experiment, found: Findings) -> str:
+    """One HTML file that needs no script, font or network."""
+    source = (FOLDER / "report.html").read_text(encoding="utf-8")
+    page = Template(source, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    figures = [(type(each).__name__.lower(), each) for each in found.figures]
+    return str(page.render(experiment=experiment, verdict=found.verdict, figures=figures))
+
+
 def _persona(wanted: str) -> Persona:
     if found := shipped().get(wanted.strip().lower()):
         return found
@@ -254,10 +259,5 @@ def _persona(wanted: str) -> Persona:
 
 
 def _sha256(header: Header) -> str:
-    return _hashed(header.path, header.fingerprint)
-
-
-@lru_cache(maxsize=8)
-def _hashed(path: Path, fingerprint: str) -> str:
-    with disk_errors(f"read {path}"), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    with disk_errors(f"read {header.path}"):
+        return sha256_of(header.path, header.fingerprint)

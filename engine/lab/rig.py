@@ -79,9 +79,6 @@ class Rig:
         vocabulary = self.model.prompter.vocabulary
         return vocabulary.continuation(vocabulary.defuse(text))
 
-    def piece(self, token: int) -> str:
-        return self.model.prompter.vocabulary.piece(token).decode(errors="replace")
-
     def read(self, tokens: list[int], opening: int) -> Reading:
         """The states of the tokens after the opening."""
         self._open(tokens[:opening])

@@ -3,16 +3,18 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
-
-from peewee import Case, fn
 
 from engine.clock import Clock, microseconds
 from engine.review.flags import MEANINGS
 from engine.store.store import Store
-from engine.store.tables import ConversationRow, MessageRow
 
 _RECENT = 100
+_SINCE = (
+    "FROM message WHERE position >= ? AND model IS NOT NULL "
+    "AND conversation NOT IN (SELECT id FROM conversation WHERE binned IS NOT NULL)"
+)
+# A quotation mark inside the evidence is escaped, so this can match only a flag's name.
+_RAISED = """instr(flags, '"name":"' || ? || '"') > 0"""
 
 
 @dataclass(frozen=True)
@@ -34,72 +36,36 @@ class Insights:
 
     def by_day(self, days: int) -> list[Tally]:
         """One for each of the last `days` days, oldest first, today included."""
-        found = {tally.name: tally for tally in self._tallies(fn.SUBSTR(MessageRow.time, 1, 10), days)}
+        found = {tally.name: tally for tally in self._tallies("substr(time, 1, 10)", days)}
         names = (str(self._clock().date() - timedelta(ago)) for ago in reversed(range(days)))
         return [found.get(name, Tally(name)) for name in names]
 
     def by_model(self, days: int) -> list[Tally]:
-        return sorted(self._tallies(MessageRow.model, days), key=lambda tally: -tally.replies)
+        return sorted(self._tallies("model", days), key=lambda tally: -tally.replies)
 
     def flag_counts(self, days: int) -> dict[str, int]:
         """How many replies raised each flag, commonest first."""
-        query = MessageRow.select(*(fn.SUM(_raised(name)) for name in MEANINGS)).where(self._within(days))
-        counts = Counter(
-            dict(zip(MEANINGS, (count or 0 for count in self._store.read(query.tuples())[0]), strict=True))
-        )
-        return dict((+counts).most_common())
+        sums = ", ".join([f"coalesce(sum({_RAISED}), 0)"] * len(MEANINGS))
+        (counts,) = self._store.sql(f"SELECT {sums} {_SINCE}", *MEANINGS, self._start(days))
+        return dict((+Counter(dict(zip(MEANINGS, counts, strict=True)))).most_common())
 
     def flagged(self, flag: str | None, days: int, limit: int = 20) -> list[str]:
         """The ids of the latest replies with that flag, with any, or for "wrong" those marked so."""
-        which = (
-            MessageRow.mark == "wrong"
-            if flag == "wrong"
-            else _raised(flag)
-            if flag
-            else MessageRow.flags.is_null(False)
-        )
-        query = MessageRow.select(MessageRow.id).where(self._within(days) & which)
-        return [row.id for row in self._store.read(query.order_by(MessageRow.position.desc()).limit(limit))]
+        which = "mark = ?" if flag == "wrong" else _RAISED if flag else "flags IS NOT ?"
+        query = f"SELECT id {_SINCE} AND {which} ORDER BY position DESC LIMIT ?"
+        return [id_ for (id_,) in self._store.sql(query, self._start(days), flag or None, limit)]
 
     def recent_risks(self, model: str) -> list[float]:
         """Of that model's latest answers to open messages."""
-        query = MessageRow.select(MessageRow.risk).where(
-            (MessageRow.model == model) & (MessageRow.kind == "open") & MessageRow.risk.is_null(False)
-        )
-        return [
-            risk
-            for (risk,) in self._store.read(
-                query.order_by(MessageRow.position.desc()).limit(_RECENT).tuples()
-            )
-        ]
+        answers = "FROM message WHERE model = ? AND kind = 'open' AND risk IS NOT NULL"
+        query = f"SELECT risk {answers} ORDER BY position DESC LIMIT ?"
+        return [risk for (risk,) in self._store.sql(query, model, _RECENT)]
 
-    def _tallies(self, group: Any, days: int) -> list[Tally]:
-        tests = (
-            MessageRow.flags.is_null(False),
-            MessageRow.hedged,
-            MessageRow.mark == "right",
-            MessageRow.mark == "wrong",
-        )
-        query = MessageRow.select(
-            group,
-            fn.COUNT(MessageRow.id),
-            fn.AVG(MessageRow.confidence),
-            *(fn.SUM(Case(None, [(test, 1)], 0)) for test in tests),
-        )
-        return [
-            Tally(*row) for row in self._store.read(query.where(self._within(days)).group_by(group).tuples())
-        ]
+    def _tallies(self, group: str, days: int) -> list[Tally]:
+        counts = "count(flags), sum(hedged IS TRUE), sum(mark IS 'right'), sum(mark IS 'wrong')"
+        query = f"SELECT {group}, count(*), avg(confidence), {counts} {_SINCE} GROUP BY 1"
+        return [Tally(*row) for row in self._store.sql(query, self._start(days))]
 
-    def _within(self, days: int) -> Any:
-        start = self._clock().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days - 1)
-        binned = ConversationRow.select(ConversationRow.id).where(ConversationRow.binned.is_null(False))
-        return (
-            (MessageRow.position >= microseconds(start))
-            & MessageRow.model.is_null(False)
-            & MessageRow.conversation.not_in(binned)
-        )
-
-
-def _raised(flag: str) -> Any:
-    """A quotation mark inside the evidence is escaped, so this can match only a flag's name."""
-    return fn.INSTR(MessageRow.flags, f'"name":"{flag}"') > 0
+    def _start(self, days: int) -> int:
+        midnight = self._clock().replace(hour=0, minute=0, second=0, microsecond=0)
+        return microseconds(midnight - timedelta(days - 1))

@@ -10,7 +10,6 @@ from engine.errors import InputError
 from engine.language.tone import finds_it_wordy, tones
 from engine.store.change import new_id
 from engine.store.store import Store
-from engine.store.tables import TraitRow
 
 USUAL, BOUNDS = 0.5, (0.2, 0.8)
 MOST_IN_A_DAY = 0.05
@@ -129,10 +128,7 @@ class Personality:
 
     def _rows(self) -> dict[str, Any]:
         """Two devices may each have made a row for a trait. The later stands."""
-        return {
-            row.name: row
-            for row in self._store.read(TraitRow.select().order_by(TraitRow.position, TraitRow.id))
-        }
+        return {row.name: row for row in self._store.rows("trait", "ORDER BY position, id")}
 
     def _write(self, name: str, fields: dict[str, Any]) -> None:
         if row := self._rows().get(name):

@@ -1,15 +1,13 @@
 """This device's models, working for others: paired devices, and programs that use the API."""
 
-import hashlib
 import threading
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from engine.errors import CancelledError, NoModelError
-from engine.files import disk_errors
+from engine.files import disk_errors, sha256_of
 from engine.inference.saved import delete_saved
 from engine.inference.seam import Abilities, ChatModel, ModelEvent, Request
 from engine.models.library import Library, Model
@@ -113,7 +111,7 @@ class ModelHost:
     def checksum(self, name: str) -> dict[str, Any]:
         with disk_errors("read the model"):
             now = (path := self.file(name)).stat()
-            return {"bytes": now.st_size, "sha256": _sha256(path, now.st_size, now.st_mtime_ns)}
+            return {"bytes": now.st_size, "sha256": sha256_of(path, (now.st_size, now.st_mtime_ns))}
 
     def _soon(self, name: str, ask: Callable[[ChatModel], T], stop: threading.Event) -> T:
         """For what leaves the model as it is, and so need not queue once it is loaded."""
@@ -134,9 +132,3 @@ class ModelHost:
 
 def _keyed(caller: str, request: Request) -> Request:
     return replace(request, cache_key=request.cache_key and f"{caller} {request.cache_key}")
-
-
-@lru_cache(maxsize=16)
-def _sha256(path: Path, *_: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -17,7 +17,7 @@ from engine.settings import Settings
 from engine.sync import folder_key
 from engine.sync.addresses import Address
 from engine.sync.handshake import MISMATCH, Handshake, hashed
-from engine.sync.identity import Identity, fingerprint, picked, plain_name
+from engine.sync.identity import Identity, Named, fingerprint, picked, plain_name
 from engine.sync.wire import PROTOCOL
 
 LASTS = 120
@@ -41,9 +41,7 @@ class Invitation:
 
 
 @dataclass(frozen=True)
-class Device:
-    id: str
-    name: str
+class Device(Named):
     paired: str
     last_sync: str | None
 

@@ -5,10 +5,11 @@ import secrets
 import socket
 import ssl
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from filelock import FileLock
 
@@ -107,12 +108,10 @@ def _made() -> bytes:
     return private + certificate.public_bytes(pem)
 
 
-class Named(Protocol):
-    @property
-    def id(self) -> str: ...
-
-    @property
-    def name(self) -> str: ...
+@dataclass(frozen=True)
+class Named:
+    id: str
+    name: str
 
 
 N = TypeVar("N", bound=Named)

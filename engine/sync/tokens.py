@@ -9,16 +9,14 @@ from engine.clock import Clock, iso
 from engine.errors import InputError
 from engine.settings import Settings
 from engine.sync.handshake import hashed
-from engine.sync.identity import checked_name, picked
+from engine.sync.identity import Named, checked_name, picked
 
 Scope = Literal["full", "guest"]
 MOST_TOKENS = 50
 
 
 @dataclass(frozen=True)
-class ApiToken:
-    id: str
-    name: str
+class ApiToken(Named):
     scope: Scope
     created: str
 
