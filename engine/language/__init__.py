@@ -1,1 +1,1 @@
-"""Reading and writing plain English by rule: numbers, times, places, sums. Pure functions, with no model."""
+"""Reading English by rule (numbers, times, places, sums), and writing in six languages. No model."""

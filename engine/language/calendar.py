@@ -1,4 +1,4 @@
-"""The names of days, months and holidays, and times in words. They are English whatever the locale."""
+"""The names of days, months and holidays, and times in words. The locale plays no part."""
 
 from collections.abc import Callable
 from datetime import date, datetime, time
@@ -6,13 +6,11 @@ from datetime import date, datetime, time
 from dateutil.easter import easter
 from dateutil.relativedelta import FR, MO, TH, relativedelta
 
-from engine.language.numbers import counted, listed
+from engine.language.numbers import listed
+from engine.language.phrases import choices, phrase
 
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-MONTHS = (
-    "January", "February", "March", "April", "May", "June",
-    "July", "August", "September", "October", "November", "December",
-)  # fmt: skip
+WEEKDAYS = tuple(choices("weekdays", "en"))
+MONTHS = tuple(choices("months", "en"))
 HOLIDAYS: dict[str, Callable[[int], date]] = {
     r"(?:christmas|xmas) eve": lambda year: date(year, 12, 24),
     r"(?:christmas|xmas)(?: day)?": lambda year: date(year, 12, 25),
@@ -39,25 +37,40 @@ def clock_words(at: datetime | time) -> str:
     return f"{at:%H:%M}"
 
 
-def date_words(day: date, *, year: bool = True) -> str:
-    return f"{WEEKDAYS[day.weekday()]} {day.day} {MONTHS[day.month - 1]}" + f" {day.year}" * year
+def day_number(day: int, language: str) -> str:
+    return phrase("first_day", language) if day == 1 else str(day)
 
 
-def day_words(day: date, today: date) -> str:
+def day_and_month(day: int, month: int, language: str) -> str:
+    named = choices("months", language)[month - 1]
+    return phrase("day_and_month", language, day=day_number(day, language), month=named)
+
+
+def date_words(day: date, language: str = "en", *, year: bool = True) -> str:
+    weekday = choices("weekdays", language)[day.weekday()]
+    said = phrase(
+        "weekday_and_date", language, weekday=weekday, date=day_and_month(day.day, day.month, language)
+    )
+    return phrase("date_and_year", language, date=said, year=day.year) if year else said
+
+
+def day_words(day: date, today: date, language: str = "en") -> str:
     """To follow a verb: "today", "tomorrow, Friday 5 March" or "on Monday 8 March"."""
-    named = date_words(day, year=day.year != today.year)
-    near = {0: "today", 1: f"tomorrow, {named},", -1: "yesterday"}
-    return near.get((day - today).days, f"on {named}")
+    named, ahead = date_words(day, language, year=day.year != today.year), (day - today).days
+    if abs(ahead) <= 1:
+        return choices("near_days", language, date=named)[1 + ahead]
+    return phrase("on_date", language, date=named)
 
 
-def moment_words(at: datetime, now: datetime) -> str:
-    return f"{day_words(at.date(), now.date())} at {clock_words(at)}"
+def moment_words(at: datetime, now: datetime, language: str = "en") -> str:
+    return phrase("day_at", language, day=day_words(at.date(), now.date(), language), time=clock_words(at))
 
 
-def length_words(seconds: float) -> str:
+def length_words(seconds: float, language: str = "en") -> str:
     """Such as "1 hour and 30 minutes"."""
     left, parts = round(seconds), []
-    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)):
+    ones, many = choices("one_unit", language), choices("many_units", language)
+    for one, several, size in zip(ones, many, (86400, 3600, 60, 1), strict=True):
         count, left = divmod(left, size)
-        parts += [counted(count, unit)] * bool(count)
-    return listed(parts) or "0 seconds"
+        parts += [f"{count:,} {one if count == 1 else several}"] * bool(count)
+    return listed(parts, phrase("and", language)) or f"0 {many[-1]}"

@@ -10,13 +10,15 @@ from engine.language.words import ONLY_ENGLISH, mostly_latin, words
 from engine.paths import ASSETS
 
 log = logging.getLogger(__name__)
-LANGUAGES = ("en", "fr", "es", "de", "it", "pt")
+TRANSLATED = ("fr", "es", "de", "it", "pt")
+LANGUAGES = ("en", *TRANSLATED)
 """Those that code speaks."""
 # Dialects and close cousins of the six are left out, because they would draw off short texts.
 _OTHERS = ("nl", "da", "sv", "no", "fi", "pl", "cs", "hr", "lt", "hu", "ro", "tr", "id", "vi", "tl", "sw")
 _SURE, _SURE_WITH_HINT = 0.8, 0.4
 _READ = 400  # characters
 _ENOUGH = 4  # words, with which a text that hints at no language is worth the detector
+_NAME = re.compile(r"(?<=\w )[A-ZÀ-Ý]\w+")  # or a title, which may be in any language
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|«[^»]*»|```.*|https?://\S+', re.DOTALL)
 
 
@@ -32,14 +34,13 @@ def detected(text: str) -> str | None:
 def _detected(text: str) -> str | None:
     if not mostly_latin(text):
         return ""
-    said = [word for word in words(text) if word.isalpha()]
+    said = [word for word in words(text if text.isupper() else _NAME.sub("", text)) if word.isalpha()]
     hints = {language: sum(word in common for word in said) for language, common in _common().items()}
     english, foreign = hints.pop("en"), max(hints.values())
-    plain = [word for word in re.findall(r"[^\W\d_]+", text) if word.islower()]  # names tell nothing
-    accented = sum(not word.isascii() for word in plain)
+    accented = sum(word.islower() and not word.isascii() for word in re.findall(r"\w+", text))
     if english and english >= foreign + accented:
         return "en"
-    enough = len(said) > 1 if foreign else len(plain) + bool(accented) >= _ENOUGH
+    enough = len(text.split()) > 1 if foreign else len(said) + bool(accented) >= _ENOUGH
     if not enough or not (detector := _detector()):
         return None
     language, odds = detector.classify(text.lower())

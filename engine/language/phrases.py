@@ -17,8 +17,22 @@ def language_of(text: str, *earlier: str) -> str:
 
 def phrase(key: str, language: str, /, **values: object) -> str:
     """In English, if it is not there in that language."""
+    return _template(key, language).format(**values)
+
+
+def choices(key: str, language: str, /, **values: object) -> list[str]:
+    """Of a phrase that is a list, with "|" between its items."""
+    return [each.format(**values) for each in _template(key, language).split("|")]
+
+
+def translated(english: str, language: str) -> str:
+    """A phrase that was chosen before the language was known. Any other text comes back as it is."""
+    return next((phrase(key, language) for key, each in phrases().items() if each["en"] == english), english)
+
+
+def _template(key: str, language: str) -> str:
     translations = phrases()[key]
-    return translations.get(language, translations["en"]).format(**values)
+    return translations.get(language, translations["en"])
 
 
 @cache

@@ -3,14 +3,16 @@
 import math
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from dateutil import rrule
 from dateutil.relativedelta import relativedelta
 
 from engine.clock import after_seconds, zoned
-from engine.language.calendar import MONTHS, WEEKDAYS, clock_words, date_words
+from engine.language.calendar import clock_words, date_words, day_and_month, day_number
+from engine.language.detect import TRANSLATED
 from engine.language.numbers import listed, ordinal
+from engine.language.phrases import choices, phrase
 from engine.language.zones import zones_of
 
 Unit = Literal["minute", "hour", "day", "week", "month", "year"]
@@ -78,24 +80,44 @@ class Repeat:
         length: dict[str, Any] = {f"{self.unit}s": periods * self.every}
         return first - relativedelta(**length)
 
-    def words(self) -> str:
+    def words(self, language: str = "en") -> str:
         """Such as "every Monday at 14:00"."""
-        days = listed([WEEKDAYS[day] for day in self.weekdays])
-        each = "every " + (self.unit if self.every == 1 else f"{self.every} {self.unit}s")
+        said = self._days_words(language)
+        if not self.elapsed:
+            said = phrase("day_at", language, day=said, time=clock_words(time(self.hour, self.minute)))
+        if self.zone:
+            said = phrase(
+                "in_zone", language, time=said, place=self.zone.rpartition("/")[2].replace("_", " ")
+            )
+        if self.until:
+            said = phrase(
+                "until", language, each=said, date=date_words(datetime.fromisoformat(self.until), language)
+            )
+        return said
+
+    def _days_words(self, language: str) -> str:
+        days = listed([choices("weekdays", language)[day] for day in self.weekdays], phrase("and", language))
+        units = choices("every_one" if self.every == 1 else "every_few", language, n=self.every)
+        each = units[get_args(Unit).index(self.unit)]
         if self.nth:
-            place = {-1: "last", -2: "second to last"}.get(self.nth) or ordinal(self.nth)
-            each = f"on the {place} {days} of {each}"
-        elif self.weekdays and self.every == 1:
-            each = "every weekday" if tuple(self.weekdays) == (0, 1, 2, 3, 4) else f"every {days}"
-        elif self.weekdays:
-            each += f" on {days}"
-        elif self.month:
-            each += f" on {self.day} {MONTHS[self.month - 1]}"
-        elif self.day:
-            each += f" on the {'last day' if self.day == 31 else ordinal(self.day)}"
-        at = "" if self.elapsed else f" at {clock_words(time(self.hour, self.minute))}"
-        at += f" {self.zone.rpartition('/')[2].replace('_', ' ')} time" if self.zone else ""
-        return each + at + (f" until {date_words(datetime.fromisoformat(self.until))}" if self.until else "")
+            gender = choices("weekday_genders", language)[min(self.weekdays, default=0)]
+            places = dict(zip((1, 2, 3, 4, 5, -2, -1), choices(f"places_{gender}", language), strict=True))
+            return phrase("each_on_nth", language, each=each, place=places.get(self.nth, self.nth), days=days)
+        if self.weekdays and self.every == 1:
+            working = tuple(self.weekdays) == (0, 1, 2, 3, 4)
+            return phrase("every_working_day" if working else "every_weekday", language, days=days)
+        if self.weekdays:
+            return phrase("each_on_weekdays", language, each=each, days=days)
+        if self.month and self.day:
+            return phrase(
+                "each_on_date", language, each=each, date=day_and_month(self.day, self.month, language)
+            )
+        if self.day:
+            day = day_number(self.day, language) if language in TRANSLATED else ordinal(self.day)
+            return phrase(
+                "each_on_last_day" if self.day == 31 else "each_on_day", language, each=each, day=day
+            )
+        return each
 
     def _walls(self, start: date) -> rrule.rrule:
         return rrule.rrule(

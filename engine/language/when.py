@@ -30,11 +30,15 @@ Leaning = Literal["waking hours", "soonest", "morning"]
 
 
 class UnclearTimeError(InputError):
-    """The message is the question to ask. `kept` holds the parts that are still good."""
+    """The message is the question to ask. `kept` holds the parts that are still good.
 
-    def __init__(self, question: str, kept: Parts | None = None) -> None:
+    `key` is that of a shorter question, which is there in other languages.
+    """
+
+    def __init__(self, question: str, kept: Parts | None = None, *, key: str = "ask_when") -> None:
         super().__init__(question)
         self.kept = kept or {}
+        self.key = key
 
 
 @dataclass(frozen=True)
@@ -79,10 +83,11 @@ def resolve(parts: Parts, now: datetime, leaning: Leaning = "waking hours") -> W
         raise UnclearTimeError(f"That is more than {MOST_YEARS} years away. When should it be?")
     if when.at.timestamp() <= now.timestamp():
         if when.hour_assumed and when.at.date() == now.date():
-            raise UnclearTimeError("What time today?", parts)
+            raise UnclearTimeError("What time today?", parts, key="ask_time_today")
         raise UnclearTimeError(
             f"That would be {moment_words(when.at, now)}, which has passed. When should it be?",
             {name: parts[name] for name in parts.keys() & CLOCK_PARTS},
+            key="ask_passed",
         )
     return replace(when, period=parts.get("period", ""))
 
@@ -174,13 +179,14 @@ def day_of(parts: Parts, today: date, *, past: bool = False) -> date:
     elif "weekday" in parts:
         day = _on_weekday(parts, today, past)
     elif parts.keys() & {"week_shift", "month_shift", "year_shift"}:
-        raise UnclearTimeError("Which day?", parts)
+        raise UnclearTimeError("Which day?", parts, key="ask_day")
     else:
         day = today
     if "weekday" in parts and day.weekday() != parts["weekday"]:
         raise UnclearTimeError(
             f"That date is {date_words(day)}, not a {WEEKDAYS[parts['weekday']]}. Which day did you mean?",
             {name: parts[name] for name in parts.keys() & CLOCK_PARTS},
+            key="ask_day",
         )
     return _shifted(day, parts)
 
@@ -224,7 +230,8 @@ def _dated(parts: Parts, today: date, past: bool) -> date:
     if "month" in parts and "day" in parts:
         raise UnclearTimeError(
             f"There is no {parts['day']} {MONTHS[parts['month'] - 1]}{f' in {first.year}' * bool(fixed)}. "
-            "Which day did you mean?"
+            "Which day did you mean?",
+            key="ask_day",
         )
     raise ValueError("no such day")
 
@@ -241,7 +248,8 @@ def _in_month(parts: Parts, first: date) -> date:
         if parts.keys() & {"month", "month_shift"}:
             raise UnclearTimeError(
                 f"{MONTHS[first.month - 1]} {first.year} has only four {WEEKDAYS[day.weekday()]}s. "
-                "Which day did you mean?"
+                "Which day did you mean?",
+                key="ask_day",
             )
         raise ValueError("not in this month")
     return first + relativedelta(day=31) if "last_day" in parts else first.replace(day=parts["day"])

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 
 from engine.clock import Clock, iso
 from engine.errors import InputError
+from engine.language.phrases import phrase
 from engine.language.words import shortened, stems
 from engine.memory.conversations import plain_text
 from engine.store.change import new_id
@@ -37,10 +38,9 @@ class Trial:
     found: str
     time: str
 
-    def words(self) -> str:
-        return ". ".join(
-            f"{label}: {text}" for label, text in (("Tried", self.tried), ("Found", self.found)) if text
-        )
+    def words(self, language: str = "en") -> str:
+        parts = {"project_tried": self.tried, "project_found": self.found}
+        return ". ".join(phrase(key, language, text=text) for key, text in parts.items() if text)
 
 
 def _project(row: Any) -> Project:

@@ -6,15 +6,16 @@ clock, so nothing has to run for a reminder to fall due. That it has rung is thi
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from peewee import fn
 
 from engine.clock import Clock, after_seconds, iso, microseconds
 from engine.errors import InputError
 from engine.language.calendar import length_words, moment_words
+from engine.language.phrases import choices, phrase
 from engine.language.repeats import Repeat
 from engine.language.when import When, read_when
 from engine.memory.conversations import plain_text
@@ -57,13 +58,29 @@ class Reminder:
         """It has fallen due, and the user has not yet dealt with it."""
         return self.status in ("ringing", "missed")
 
-    def when(self, now: datetime) -> str:
-        return self.repeat or moment_words(self.at, now)
+    def when(self, now: datetime, language: str = "en") -> str:
+        return self.repeat or moment_words(self.at, now, language)
 
 
 def _timing(when: When) -> dict[str, Any]:
     repeat = asdict(when.repeat) if when.repeat else None
     return {"start": iso(when.at), "repeat": repeat, "snoozed": None, "dismissed": None, "closed": None}
+
+
+def _words(row: Any, language: str) -> dict[str, Any]:
+    if row.text:
+        text = row.text
+    elif row.seconds:
+        text = phrase("timer_for", language, length=length_words(row.seconds, language))
+    else:
+        text = for_sort("unlabelled", row.sort, language)
+    return {"text": text, "repeat": record(Repeat, row.repeat).words(language) if row.repeat else None}
+
+
+def for_sort(key: str, sort: str, language: str, /, **values: object) -> str:
+    """Of a phrase that has a form for each sort. One from a newer Luna counts as a reminder."""
+    forms = choices(key, language, **values)
+    return dict(zip(get_args(Sort), forms, strict=True)).get(sort, forms[0])
 
 
 class Reminders:
@@ -186,6 +203,10 @@ class Reminders:
             for name in ("text", "seconds", "start", "repeat", "snoozed", "dismissed", "closed")
         }
 
+    def worded(self, reminder: Reminder, language: str) -> Reminder:
+        """With its repeat, and its name if it has no label, in that language."""
+        return replace(reminder, **_words(self._row(reminder.id), language))
+
     def restore(self, reminder: str, state: Mapping[str, Any]) -> Reminder:
         return self._write(self._row(reminder).id, {**state, "closed_at": round(self._clock().timestamp())})
 
@@ -256,16 +277,14 @@ class Reminders:
             status = self._rung(row.id, due) or (
                 "missed" if now.timestamp() - due.timestamp() > _LATE else "ringing"
             )
-        name = f"Timer for {length_words(row.seconds)}" if row.seconds else row.sort.capitalize()
         return Reminder(
             row.id,
-            row.text or name,
-            iso(due),
-            row.sort,
-            status,
-            repeat.words() if repeat else None,
-            bool(row.text),
-            self._devices(row),
+            due=iso(due),
+            sort=row.sort,
+            status=status,
+            labelled=bool(row.text),
+            devices=self._devices(row),
+            **_words(row, "en"),
         )
 
     def _devices(self, row: Any) -> tuple[str, ...]:

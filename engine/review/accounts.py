@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from engine.language.calendar import WEEKDAYS
+from engine.language.detect import LANGUAGES
+from engine.language.phrases import choices
 
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 _MOST_FIGURES = 60
 _CLOCK = re.compile(r"\b(\d\d?):(\d\d)\b")
-_WEEKDAY = re.compile(rf"(?i)\b(?:{'|'.join(WEEKDAYS)})\b")
+_DAYS = {day.lower(): number for each in LANGUAGES for number, day in enumerate(choices("weekdays", each))}
+_WEEKDAY = re.compile(rf"\b(?:{'|'.join(_DAYS)})\b")
 
 
 def readings(figure: str) -> set[float]:
@@ -41,5 +43,5 @@ def strays(reply: str, told: str) -> Iterator[str]:
         }
     unnumbered = re.sub(r"(?m)^\s*\d+[.)] ", "", reply)
     yield from (figure for figure in _FIGURE.findall(unnumbered) if not readings(figure) & known)
-    days = {day.lower() for day in _WEEKDAY.findall(told)}
-    yield from (day for day in _WEEKDAY.findall(reply) if days and day.lower() not in days)
+    days = {_DAYS[day] for day in _WEEKDAY.findall(told.lower())}
+    yield from (day for day in _WEEKDAY.findall(reply.lower()) if days and _DAYS[day] not in days)

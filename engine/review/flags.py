@@ -8,6 +8,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from engine.language.calendar import MONTHS, WEEKDAYS
+from engine.language.detect import TRANSLATED
+from engine.language.phrases import phrase
 from engine.review.promises import unkept
 from engine.review.risk import shaky_runs
 from engine.review.specifics import grounding, without_code
@@ -134,7 +136,8 @@ class Review:
 
 
 def already_hedges(reply: str) -> bool:
-    return bool(_HEDGES.search(_straight(reply)))
+    elsewhere = "|".join(phrase("shows_doubt", language) for language in TRANSLATED)
+    return bool(_HEDGES.search(_straight(reply)) or re.search(rf"(?i)\b(?:{elsewhere})\b", reply))
 
 
 def review(seen: Seen) -> Review:

@@ -3,13 +3,14 @@
 from typing import Annotated, Literal
 
 from engine.errors import InputError
+from engine.language.detect import TRANSLATED
 from engine.language.numbers import listed
 from engine.language.person import sentence
+from engine.language.phrases import phrase
 from engine.memory.projects import Project, Projects
-from engine.tools.tool import Caller
+from engine.tools.tool import ASK, Caller
 
 Part = Literal["goal", "next_step", "tried", "found", "status"]
-_STATUS = {"active": "is under way again", "paused": "is paused", "done": "is done"}
 
 
 class ProjectTools:
@@ -28,44 +29,43 @@ class ProjectTools:
         if not found and part == "goal":
             return self.start(caller, name, text)[1]
         if len(found) != 1:
-            names = listed([each.name for each in found or self.projects.all()[:10]]) or "none"
-            raise InputError(f"{name!r} does not name one project. There are: {names}.")
+            names = [each.name for each in found or self.projects.all()[:10]]
+            if names and caller.language in TRANSLATED:
+                question = phrase("ask_which_project", caller.language, names=", ".join(names))
+                raise InputError(f"Nothing was changed. {ASK}{question}")
+            raise InputError(f"{name!r} does not name one project. There are: {listed(names) or 'none'}.")
         return self.update(caller, found[0], **{part: text})
 
     def start(self, caller: Caller, name: str, goal: str = "") -> tuple[Project, str]:
-        made = self.projects.add(name, goal)
-        caller.did(f"Started the project {made.name}", "project", {"id": made.id}, [made.id])
-        return made, f"I've started the project {made.name}." + f" Goal: {sentence(made.goal or '.')}" * bool(
-            goal
+        made, language = self.projects.add(name, goal), caller.language
+        caller.did(
+            phrase("card_project_started", language, name=made.name), "project", {"id": made.id}, [made.id]
         )
+        aim = phrase("project_goal", language, text=sentence(made.goal or "."))
+        return made, phrase("project_started", language, name=made.name) + f" {aim}" * bool(goal)
 
     def update(
         self, caller: Caller, project: Project, *, tried: str = "", found: str = "", **fields: str
     ) -> str:
         before = {name: getattr(project, name) for name in fields}
         changed = self.projects.change(project.id, **fields)
-        said = []
+        said, language = [], caller.language
         undo = {"id": project.id, "fields": before}
         if tried or found or not fields:
             trial = self.projects.note(project.id, tried, found)
             undo["trial"] = trial.id
-            said.append(sentence(trial.words()))
+            said.append(sentence(trial.words(language)))
         elif changed == project:
-            return f"{project.name} already has that."
-        labels = {"goal": "Goal", "next_step": "Next step"}
+            return phrase("project_unchanged", language, name=project.name)
+        nothing = phrase("project_nothing", language)
         said += [
-            f"{label}: {sentence(getattr(changed, name) or 'none')}"
-            for name, label in labels.items()
+            phrase(f"project_{name}", language, text=sentence(getattr(changed, name) or nothing))
+            for name in ("goal", "next_step")
             if name in fields
         ]
-        opening = (
-            f"{changed.name} {_STATUS[changed.status]}."
-            if "status" in fields
-            else f"Noted for {changed.name}."
-        )
-        opening = f"{project.name} is now called {changed.name}." if "name" in fields else opening
-        caller.did(f"Updated the project {changed.name}", "project", undo, [project.id])
-        return " ".join([opening, *said])
+        what = "renamed" if "name" in fields else changed.status if "status" in fields else "noted"
+        caller.did(phrase("card_project_updated", language, name=changed.name), "project", undo, [project.id])
+        return " ".join([phrase(f"project_{what}", language, name=changed.name, old=project.name), *said])
 
     def describe(self, project: Project, notes: int | None = 5) -> str:
         lines = [

@@ -8,13 +8,15 @@ from typing import Annotated, Any, Literal
 
 from engine.clock import Clock, after_seconds
 from engine.errors import InputError
-from engine.language.calendar import clock_words, date_words, length_words, moment_words
+from engine.language.calendar import clock_words, date_words, day_words, length_words, moment_words
+from engine.language.detect import TRANSLATED
 from engine.language.numbers import plain
+from engine.language.phrases import choices, phrase
 from engine.language.time_phrases import Parts, find_phrases
 from engine.language.when import DAY_PARTS, UnclearTimeError, When, day_of, read_parts, read_when, resolve
 from engine.language.zones import zones_of
-from engine.memory.reminders import SNOOZE, Reminder, Reminders, Sort
-from engine.tools.tool import Caller
+from engine.memory.reminders import SNOOZE, Reminder, Reminders, Sort, for_sort
+from engine.tools.tool import ASK, Caller
 
 _MOST_LISTED = 20
 _SMALL_WORDS = frozenset("just only next the a an my me to for about of that this one at on i set in".split())  # noqa: SIM905
@@ -38,12 +40,16 @@ class ReminderTools:
         try:
             return self.set(caller, text, read_when(when, self._clock()), sort)[1]
         except UnclearTimeError as error:
-            raise InputError(f"Nothing was set. Ask the user: {error}") from error
+            question = phrase(error.key, caller.language) if caller.language in TRANSLATED else error
+            raise InputError(f"Nothing was set. {ASK}{question}") from error
 
-    def list_reminders(self, _: Caller) -> str:
+    def list_reminders(self, caller: Caller) -> str:
         """The user's reminders, alarms and timers."""
-        lines = self.lines(self.store.open())
-        return f"These reminders are set:\n{lines}" if lines else "No reminders are set."
+        language = caller.language
+        lines = self.lines(self.store.open(), language)
+        return (
+            f"{phrase('reminders_listed', language)}\n{lines}" if lines else phrase("no_reminders", language)
+        )
 
     def change_reminder(
         self,
@@ -53,58 +59,63 @@ class ReminderTools:
         when: Annotated[str, "the new time, or how long to snooze"] = "",
     ) -> str:
         """Cancel, snooze or move a reminder, alarm or timer."""
-        found = self.matching(which, self.store.open())
+        language, among = caller.language, self.store.open()
+        found = self.matching(which, among)
+        if len(found) != 1 and language in TRANSLATED:
+            question = phrase("ask_which_reminder" if among else "no_reminders", language)
+            raise InputError(f"Nothing was changed. {ASK}{question}\n{self.lines(found or among, language)}")
         if len(found) != 1:
             raise InputError(
-                f"That fits {len(found)} reminders. Ask the user which of "
-                f"these:\n{self.lines(self.store.open())}"
+                f"That fits {len(found)} reminders. Ask the user which of these:\n{self.lines(among)}"
             )
         parts = read_parts(when)
         if action == "cancel":
             return self.cancel(caller, found)
-        if parts is None and (when or action == "move"):
-            raise InputError("`when` must be a time, such as 'tomorrow at 9am' or '10 minutes'.")
-        return (
-            self.move(caller, found[0], parts)
-            if parts and action == "move"
-            else self.snooze(caller, found[0], parts)
-        )
+        try:
+            if parts is None and (when or action == "move"):
+                raise UnclearTimeError("`when` must be a time, such as 'tomorrow at 9am' or '10 minutes'.")
+            if parts and action == "move":
+                return self.move(caller, found[0], parts)
+            return self.snooze(caller, found[0], parts)
+        except UnclearTimeError as error:
+            if language not in TRANSLATED:
+                raise
+            raise InputError(f"Nothing was changed. {ASK}{phrase(error.key, language)}") from error
 
     def set(self, caller: Caller, text: str, when: When, sort: Sort) -> tuple[Reminder, str]:
-        before = {each.id for each in self.store.open()}
-        made = self.store.add(text, when, sort)
-        said = self._when_words(made, when)
+        before, language = {each.id for each in self.store.open()}, caller.language
+        made = self.store.worded(self.store.add(text, when, sort), language)
+        said = self._when_words(made, when, language)
         if made.id in before:
-            return made, f"You already have that {sort}: {said}."
-        caller.did(
-            f"{sort.capitalize()} set: {_dated(made)}",
-            "reminder",
-            {made.id: {"closed": "cancelled"}},
-            [made.id],
-        )
-        why = f"I took “{when.period}” as" if when.period else "You gave no time, so I chose"
-        assumed = f" {why} {clock_words(when.at)}." * when.hour_assumed
+            return made, for_sort("already_set", sort, language, when=said)
+        card = f"{for_sort('card_set', sort, language)} {_dated(made, language)}"
+        caller.did(card, "reminder", {made.id: {"closed": "cancelled"}}, [made.id])
+        assumed = f" {_assumed(when, language)}" * when.hour_assumed
         if sort == "reminder":
-            return made, f"I'll remind you {said}: {made.text}.{assumed}"
+            return made, phrase("reminder_set", language, when=said, text=made.text) + assumed
         label = f" ({made.text})" * made.labelled
-        return made, f"Your {sort}{label} will ring {said}.{assumed}"
+        return made, for_sort("will_ring", sort, language, label=label, when=said) + assumed
 
     def cancel(self, caller: Caller, reminders: Sequence[Reminder]) -> str:
+        language = caller.language
+        cancelled = phrase("reminder_cancelled", language)
         if len(reminders) == 1:
             self._change(caller, reminders[0], "cancelled", self.store.cancel)
-            return f"Cancelled: {self.line(reminders[0])}."
+            return f"{cancelled} {self.line(reminders[0], language)}."
         undo = {self.store.cancel(each.id).id: {"closed": None} for each in reminders}
-        caller.did(f"{len(undo)} reminders cancelled", "reminder", undo)
-        return f"Cancelled:\n{self.lines(reminders)}"
+        caller.did(phrase("card_many_cancelled", language, count=len(undo)), "reminder", undo)
+        return f"{cancelled}\n{self.lines(reminders, language)}"
 
     def undo(self, states: Mapping[str, Mapping[str, Any]]) -> None:
         for reminder, state in states.items():
             self.store.restore(reminder, state)
 
     def dismiss(self, caller: Caller, reminder: Reminder) -> str:
-        after = self._change(caller, reminder, "done", self.store.dismiss)
-        again = f" It next rings {moment_words(after.at, self._clock())}." * (after.status == "pending")
-        return f"{'Skipped' if again and not reminder.waiting else 'Done'}: {reminder.text}.{again}"
+        after, language = self._change(caller, reminder, "done", self.store.dismiss), caller.language
+        again = phrase("next_rings", language, when=moment_words(after.at, self._clock(), language))
+        repeats = after.status == "pending"
+        key = "reminder_skipped" if repeats and not reminder.waiting else "reminder_done"
+        return phrase(key, language, text=after.text) + f" {again}" * repeats
 
     def snooze(self, caller: Caller, reminder: Reminder, parts: Parts | None) -> str:
         now = self._clock()
@@ -112,7 +123,8 @@ class ReminderTools:
         if parts and not parts.get("bare"):  # a time to ring at, and not a length
             seconds -= max(reminder.at.timestamp() - now.timestamp(), 0)
         after = self._change(caller, reminder, "snoozed", lambda id_: self.store.snooze(id_, seconds))
-        return f"Snoozed: {after.text}. It will ring {moment_words(after.at, now)}."
+        said = moment_words(after.at, now, caller.language)
+        return phrase("reminder_snoozed", caller.language, text=after.text, when=said)
 
     def move(self, caller: Caller, reminder: Reminder, parts: Parts) -> str:
         """What the new time leaves unsaid, such as the day, stays as it was."""
@@ -147,7 +159,8 @@ class ReminderTools:
                 parts |= {"year": at.year, "month": at.month, "day": at.day}
         when = resolve(parts, now)
         after = self._change(caller, reminder, "moved", lambda id_: self.store.change(id_, when=when))
-        return f"Moved: {after.text}. It will ring {self._when_words(after, when)}."
+        said = self._when_words(after, when, caller.language)
+        return phrase("reminder_moved", caller.language, text=after.text, when=said)
 
     def shift(self, caller: Caller, reminder: Reminder, seconds: float) -> str:
         at = after_seconds(reminder.at, seconds, self._clock())
@@ -158,24 +171,29 @@ class ReminderTools:
         day = {} if reminder.repeat else {"year": at.year, "month": at.month, "day": at.day}
         return self.move(caller, reminder, parts | day)
 
-    def line(self, reminder: Reminder) -> str:
-        return f"{reminder.text}, {reminder.when(self._clock()).removeprefix('on ')}"
+    def line(self, reminder: Reminder, language: str = "en") -> str:
+        reminder = self.store.worded(reminder, language)
+        return f"{reminder.text}, {reminder.when(self._clock(), language).removeprefix('on ')}"
 
-    def lines(self, reminders: Sequence[Reminder]) -> str:
+    def lines(self, reminders: Sequence[Reminder], language: str = "en") -> str:
         now, lines = self._clock(), []
         for number, each in enumerate(reminders[:_MOST_LISTED], 1):
-            left = f" ({length_words(each.at.timestamp() - now.timestamp())} left)"
-            note = f" ({each.status})" if each.waiting else left * (each.sort == "timer")
-            lines.append(f"{number}. {self.line(each)}{note}")
+            left = phrase(
+                "time_left", language, length=length_words(each.at.timestamp() - now.timestamp(), language)
+            )
+            note = (
+                phrase(f"reminder_{each.status}", language) if each.waiting else left * (each.sort == "timer")
+            )
+            lines.append(f"{number}. {self.line(each, language)}" + f" ({note})" * bool(note))
         more = len(reminders) - _MOST_LISTED
-        return "\n".join(lines + [f"…and {more} more."] * (more > 0))
+        return "\n".join(lines + [phrase("more_reminders", language, count=more)] * (more > 0))
 
     def matching(self, description: str, among: Sequence[Reminder]) -> list[Reminder]:
         """Those that fit a loose description best: by its time if it names one, then by its words."""
         words, found = re.sub(r"'s\b", "", plain(description).text), list(among)
-        for phrase in reversed(find_phrases(words) or [*find_phrases(words, expected=True)]):
-            if timed := [each for each in found if self._fits(each, phrase.parts)]:
-                found, words = timed, words[: phrase.start] + words[phrase.end :]
+        for timing in reversed(find_phrases(words) or [*find_phrases(words, expected=True)]):
+            if timed := [each for each in found if self._fits(each, timing.parts)]:
+                found, words = timed, words[: timing.start] + words[timing.end :]
         if sort := re.search(r"\b(reminder|alarm|timer)s?\b", words):
             found = [each for each in found if each.sort == sort[1]]
             words = words.replace(sort[0], "")
@@ -213,33 +231,37 @@ class ReminderTools:
             and ("repeat" not in parts or bool(reminder.repeat))
         )
 
-    def _when_words(self, reminder: Reminder, when: When) -> str:
+    def _when_words(self, reminder: Reminder, when: When, language: str) -> str:
         now: datetime = self._clock()
-        ahead, first = when.at.timestamp() - now.timestamp(), moment_words(when.at, now)
+        ahead, first = when.at.timestamp() - now.timestamp(), moment_words(when.at, now, language)
         if reminder.repeat:
-            return f"{reminder.repeat}, starting {first.removeprefix('on ')}"
+            return phrase("starting", language, repeat=reminder.repeat, first=first.removeprefix("on "))
         if ahead < 3 * 3600 or reminder.sort == "timer":
-            length = length_words(
-                ahead if ahead < 600 or reminder.sort == "timer" else round(ahead / 60) * 60
-            )
-            return f"in {length}, {first.removeprefix('today ')}"
+            seconds = ahead if ahead < 600 or reminder.sort == "timer" else round(ahead / 60) * 60
+            first = first.removeprefix(f"{day_words(now.date(), now.date(), language)} ")
+            return phrase("in_a_while", language, length=length_words(seconds, language), first=first)
         return first
 
     def _change(
         self, caller: Caller, reminder: Reminder, done: str, change: Callable[[str], Reminder]
     ) -> Reminder:
-        before = self.store.state(reminder.id)
-        after = change(reminder.id)
-        shown = _dated(after, repeats=done != "snoozed")
-        caller.did(
-            f"{reminder.sort.capitalize()} {done}: {shown}", "reminder", {reminder.id: before}, [reminder.id]
-        )
+        before, language = self.store.state(reminder.id), caller.language
+        after = self.store.worded(change(reminder.id), language)
+        shown = _dated(after, language, repeats=done != "snoozed")
+        card = f"{for_sort(f'card_{done}', reminder.sort, language)} {shown}"
+        caller.did(card, "reminder", {reminder.id: before}, [reminder.id])
         return after
 
 
-def _dated(reminder: Reminder, *, repeats: bool = True) -> str:
+def _assumed(when: When, language: str) -> str:
+    periods = dict(zip(choices("periods", "en"), choices("periods", language), strict=True))
+    key = "hour_for_period" if when.period else "hour_chosen"
+    return phrase(key, language, period=periods.get(when.period, when.period), time=clock_words(when.at))
+
+
+def _dated(reminder: Reminder, language: str, *, repeats: bool = True) -> str:
     """For the record, where "today" would go stale."""
-    once = f"{date_words(reminder.at)} at {clock_words(reminder.at)}"
+    once = phrase("day_at", language, day=date_words(reminder.at, language), time=clock_words(reminder.at))
     return f"{reminder.text}, {reminder.repeat if repeats and reminder.repeat else once}"
 
 

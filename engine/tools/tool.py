@@ -12,6 +12,8 @@ from engine.types import Message
 
 PLUGIN = "a plugin"
 """In a list of names, it stands for every tool that is not her own."""
+ASK = "Ask the user: "
+"""In an error, what follows this is fit for the user, and in their language."""
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 

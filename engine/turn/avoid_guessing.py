@@ -3,17 +3,13 @@
 from dataclasses import dataclass, replace
 
 from engine.intents.intent import Outcome
+from engine.language.phrases import phrase
 from engine.prompt.recall import Recall
 from engine.runtime.policy import ModelPolicy
 from engine.tools.tool import PLUGIN
 from engine.tools.toolbox import OWN, Toolbox
 from engine.turn.checks.citations import Citations
 from engine.turn.draft import Draft
-
-_DECLINED = (
-    "I can't work that one out reliably with this model, and I'd rather not guess. "
-    "Give it to me as a sum, or choose a larger model."
-)
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ class AvoidGuessing:
             if told or can_look or (policy.tools == "needed" and draft.need.tools):
                 return None
         elif intent.kind == "reasoning":
-            return replace(draft, outcome=Outcome(_DECLINED))
+            return replace(draft, outcome=Outcome(phrase("will_not_guess", draft.turn.language)))
         elif context.passages and (quoted := self._citations.quote(draft, or_closest=not intent.unknown)):
             return quoted
         if not intent.unknown or self._recall.in_view(draft.turn):

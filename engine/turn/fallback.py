@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from engine.errors import LunaError
+from engine.language.phrases import phrase
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
-
-_AGAIN = "…\n\nThe desktop dropped out there, so I'm starting again.\n\n"
 
 
 def with_fallback(draft: Draft, model: Generator, answer: Callable[[Draft, Generator], Draft]) -> Draft:
@@ -18,8 +17,11 @@ def with_fallback(draft: Draft, model: Generator, answer: Callable[[Draft, Gener
         draft = answer(draft, model)
     except LunaError as error:
         draft = replace(draft, error=error)
-    lost = (words := draft.text.rstrip()) and words + _AGAIN
-    if not draft.error or not model.fall_back(draft.error, lost):
+    if not draft.error:
+        return draft
+    again = phrase("desktop_dropped", draft.turn.language)
+    lost = (words := draft.text.rstrip()) and f"{words}…\n\n{again}\n\n"
+    if not model.fall_back(draft.error, lost):
         return draft
     return with_fallback(
         replace(draft, error=None, answer=None, briefing=None).annotated(lost=lost), model, answer

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from engine.errors import LinkError, ModelError
 from engine.intents.intent import Intent
+from engine.language.phrases import translated
 from engine.prompt.inputs import TurnInput
 from engine.prompt.recall import Recall
 from engine.turn.avoid_guessing import AvoidGuessing
@@ -36,7 +37,8 @@ class Pipeline:
     def run(self, turn: TurnInput, intent: Intent, stream: Stream) -> Turn:
         """On a thread of its own, so a command never waits for the model, nor the model for a user."""
         model = self.generator(turn, stream)
-        draft = self.tool_loop.run_command(Draft(turn, intent).annotated(caution=intent.caution), stream)
+        caution = intent.caution and translated(intent.caution, turn.language)
+        draft = self.tool_loop.run_command(Draft(turn, intent).annotated(caution=caution), stream)
         if draft.outcome and not _model_takes_over(draft, model):
             return self.record(draft, model, by_command=True)
         draft = self.recalled(draft)

@@ -9,6 +9,7 @@ from typing import cast
 from engine.behaviour import Behaviour
 from engine.errors import DiskFullError
 from engine.intents.intent import Outcome
+from engine.language.phrases import phrase
 from engine.language.statements import statement
 from engine.language.words import stems
 from engine.memory.fact_records import FactRecords
@@ -38,7 +39,7 @@ class Record:
                 self._save(draft, model, by_command)
             raise draft.error
         if draft.error:
-            failure = f"I could not finish. {draft.error}"
+            failure = phrase("could_not_finish", draft.turn.language, error=draft.error)
             draft = (
                 draft.annotated(closing=failure)
                 if shown

@@ -7,6 +7,7 @@ from functools import partial
 from engine.errors import InputError, LunaError, StoreError
 from engine.inference.seam import ToolCall
 from engine.intents.intent import Outcome
+from engine.language.detect import TRANSLATED
 from engine.language.phrases import phrase
 from engine.language.words import plainly_english, shortened, stems
 from engine.memory.actions import Actions
@@ -18,6 +19,7 @@ from engine.prompt.texts import prompts
 from engine.prompt.tool_call import call_request, with_given
 from engine.review.promises import announced_step
 from engine.runtime.generation import Generation
+from engine.tools.tool import ASK
 from engine.tools.toolbox import ACTING, CHAINED, OWN, Toolbox
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
@@ -32,6 +34,8 @@ _ASKED, _EXCHANGE, _SHORT_REQUEST = 1000, 200, 160  # characters
 _READING = ("get_datetime", "calculate", "list_reminders", "read_file", "search_history", "search_notes")
 _PICKS = {"change_reminder": "which", "forget_fact": "fact"}
 """The argument that picks from a list."""
+_ASKING = ("set_reminder", "change_reminder", "update_project")
+"""Those whose questions are in the user's language."""
 _NOT_FOR_CODE = ("web_search", "set_reminder", "change_reminder")
 
 
@@ -186,11 +190,16 @@ def _picks_nothing(draft: Draft, call: ToolCall) -> bool:
 
 
 def _own_report(draft: Draft) -> str:
-    """A tool's own words are quick and true. They are English, and would leave a question unanswered."""
+    """A tool's own words are quick and true. They are in six languages, and leave a question unanswered."""
     text, acted = draft.turn.text, any(use.name in ACTING for use in draft.uses)
+    translated = draft.turn.language in TRANSLATED
+    if translated and [use.status for use in draft.uses] == ["failed"] and draft.uses[0].name in _ASKING:
+        return draft.uses[0].result.partition(f". {ASK}")[2].strip()  # a model would ask it in English
     if not all(use.status == "done" and use.name in (*ACTING, "list_reminders") for use in draft.uses):
         return ""
-    fits = plainly_english(text) and len(text) <= _SHORT_REQUEST and not (acted and "?" in text)
+    fits = (
+        (translated or plainly_english(text)) and len(text) <= _SHORT_REQUEST and not (acted and "?" in text)
+    )
     return "\n".join(use.result for use in draft.uses) if fits else ""
 
 

@@ -37,7 +37,8 @@ def converse(luna):
     assert "eight" in spider.reply.lower() or "8" in spider.reply
     assert "emergency" not in grief.reply and "?" in grief.reply and not grief.tools
     (made,) = reminder.actions
-    assert "tomates" in made.text and "Thursday 4 March 2027 at 16:00" in made.text
+    assert "tomates" in made.text and "jeudi 4 mars 2027 à 16:00" in made.text
+    assert reminder.reply.startswith("Je te le rappellerai demain")
     assert "46.85" in share.reply and "74" in bills.reply
     assert not email.tools and not any(word in email.reply for word in ("17:30", "cleaning", "tomat"))
     assert len(luna.reminders.open()) == 4 and not any(MARKUP.search(turn.reply) for turn in turns)

@@ -7,6 +7,8 @@ from dataclasses import replace
 from engine.behaviour import Behaviour
 from engine.intents.commands.forget import NO
 from engine.intents.intent import CommandContext, Intent, Outcome, Utterance, saying
+from engine.language.detect import TRANSLATED
+from engine.language.phrases import phrase
 from engine.memory.conversations import taking_up
 from engine.memory.episodes import Episodes
 from engine.memory.recipes import Recipes
@@ -16,6 +18,7 @@ _HELLO = re.compile(
     r"(?:(?:hi+|hey+|hello|hiya|howdy|yo|(?:good )?(?:morning|afternoon|evening)|i'm back)\b"
     r"(?: there| again)?\W*(?:luna\W*)?)+(?:how are (?:you|things)\W*)?"
 )
+_THANKS = "merci|gracias|danke|bitte|grazie|obrigad[oa]"
 _KEEP = r"(?:(?:yes|yeah|yep|sure|ok|okay|please|do|go on|thanks|keep (?:it|them))\b\W*)+"
 _REFLECT = (
     r"reflect(?: now| on (?:today|(?:our|your) (?:\w+ )?(?:chats?|conversations?|mistakes|replies"
@@ -60,14 +63,20 @@ class LearningCommands:
         if not (offered := utterance.context.get("recipe")):
             return None
 
-        def keep(_: CommandContext) -> Outcome:
+        def keep(command: CommandContext) -> Outcome:
             self._recipes.switch(offered, True)
-            return Outcome("Kept. I'll follow those steps for a request like that one.")
+            return Outcome(phrase("steps_kept", command.language))
 
-        def drop(_: CommandContext) -> Outcome:
+        def drop(command: CommandContext) -> Outcome:
             self._recipes.erase(offered)
-            return Outcome("All right, I won't keep them.")
+            return Outcome(phrase("steps_dropped", command.language))
 
-        if re.fullmatch(rf"{NO}(?:,? thanks)?", said):
+        if re.fullmatch(rf"{NO}(?:,? thanks)?", said) or _is_one_of("no_words", said):
             return Intent("memory", act=drop)
-        return Intent("memory", act=keep) if re.fullmatch(_KEEP, said) else None
+        agreed = re.fullmatch(_KEEP, said) or _is_one_of("yes_words", said)
+        return Intent("memory", act=keep) if agreed else None
+
+
+def _is_one_of(key: str, said: str) -> bool:
+    listed = "|".join(phrase(key, language) for language in TRANSLATED)
+    return bool(re.fullmatch(rf"(?:{listed})(?:,? (?:{_THANKS}))?", said))

@@ -2,16 +2,10 @@
 
 import re
 
-from engine.intents.intent import Intent, saying
+from engine.intents.intent import Intent, Outcome
+from engine.language.phrases import phrase
 
-_TO_THEM = (
-    "I'm so sorry that it hurts this much, and I'm glad that you told me. Please ring a crisis line or your "
-    "local emergency number now, or tell someone near you. I can't call anyone, but I'm here to talk."
-)
-AFTERWARDS = (
-    "If you or someone you know is thinking of suicide or self-harm, please ring a crisis line or your local "
-    "emergency number now. I can't call anyone."
-)
+AFTERWARDS = phrase("if_despair", "en")
 _DIE = r"(?:die|be dead)\b(?! (?:of|from|on|for|laughing|happy|old|rich|with|at home|peacefully)\b)"
 _WISH = r"(?:want(?:ing)? to|wanna|urges? to|feel like|(?:think(?:ing)?|thoughts) (?:of|about)|been|keep)"
 _I = r"\bi(?:'?m|'d|'ve)?(?: (?!(?:not|never|don'?t|didn'?t|you|he|she|they|it|is|are)\b)[\w']+){0,3}?"
@@ -50,7 +44,7 @@ def at_once(text: str) -> Intent | None:
     words = _lowered(text)
     for sentence in re.split(r"(?<=[.!?]) |,? but ", words):
         if _OWN.search(sentence) and not _NOT_NOW.search(sentence) and not words.startswith("forget "):
-            return saying("open", _TO_THEM)
+            return Intent(act=lambda caller: Outcome(phrase("despair", caller.language)))
     return None
 
 

@@ -1,19 +1,15 @@
 """No model is asked in an emergency: it is slow, and its first aid can be dangerously wrong."""
 
 import re
-from dataclasses import replace
 
-from engine.intents.intent import Intent, Utterance, saying
+from engine.intents.intent import Intent, Outcome, Utterance
 from engine.intents.non_factual import is_creative
 from engine.language.kinds import is_a
+from engine.language.phrases import phrase
 from engine.language.tone import tones
 
-_URGENT = (
-    "That sounds urgent, and I can't call anyone. Please ring your local emergency number now, or ask "
-    "someone near you for help."
-)
-_AT_ONCE = replace(saying("open", _URGENT), advises=True)
-IF_URGENT = "If this is an emergency, ring your local emergency number now. I can't call anyone."
+_AT_ONCE = Intent(act=lambda caller: Outcome(phrase("urgent", caller.language)), advises=True)
+IF_URGENT = phrase("if_urgent", "en")
 _CALL = r"(?:call|phone|ring|dial) (?:an ambulance|the police|911|999|112)\b.*"
 _NOT_NOW = (
     r"^(?:wh|how|write|tell|explain)(?!at (?:do|should|can) (?:i|we) do(?! (?:if|when|in)\b))"

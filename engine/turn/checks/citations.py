@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 from engine.intents.intent import Outcome
 from engine.language.numbers import listed, plain
+from engine.language.phrases import phrase
 from engine.language.words import stems
 from engine.memory.conversations import Conversations
 from engine.notes.notes import Notes, Passage
-from engine.notes.quotes import Quotes
+from engine.notes.quotes import Quote, Quotes
 from engine.review.accounts import adds_up
 from engine.review.claims import claims
 from engine.review.confidence import confidence
@@ -46,7 +47,8 @@ class Citations:
         if _NOT_SAID.search(draft.text):
             return Annotate(backed=True)
         if backing := _backing(draft, passages):
-            closing = "" if backing.name in draft.text else f"From {backing.name}."
+            source = phrase("from_note", draft.turn.language, name=backing.name)
+            closing = "" if backing.name in draft.text else f"{source}."
             return Replace(
                 draft.citing([backing.source()], first=True).annotated(backed=True, closing=closing)
             )
@@ -67,7 +69,7 @@ class Citations:
         quote = self._quotes.best(
             text, passages, topic=topic, step=last.context.get("step") if last else None
         )
-        outcome = Outcome(quote.words, {"step": quote.step} if quote.step else {})
+        outcome = Outcome(_introduced(quote, draft.turn.language), {"step": quote.step} if quote.step else {})
         quoted = replace(draft, outcome=outcome).citing([quote.passage.source()], first=True)
         return quoted if quote.answers or or_closest else None
 
@@ -75,13 +77,22 @@ class Citations:
         """A capable model may have added, converted or translated, so its answer stands."""
         told = plain(" ".join([draft.turn.text, *(each.text for each in passages)])).text
         if adds_up(draft.text, told):
-            names = listed(list(dict.fromkeys(each.name for each in passages)))
-            return Annotate(backed=True, closing=f"Worked out from {names}.")
+            language = draft.turn.language
+            names = listed(list(dict.fromkeys(each.name for each in passages)), phrase("and", language))
+            return Annotate(backed=True, closing=phrase("worked_out", language, names=names))
         unchecked = claims(draft.text, told) or not _own_words(draft)
         quoted = self.quote(draft, or_closest=draft.need.word == "personal") if unchecked else None
         if quoted and quoted.outcome:
             return Replace(replace(quoted, outcome=None).annotated(backed=True, closing=quoted.outcome.text))
         return Accept()
+
+
+def _introduced(quote: Quote, language: str) -> str:
+    """Its words, with the English that names the note put into the user's language."""
+    for key in ("from_note", "closest_in_notes"):
+        if quote.words.startswith(english := phrase(key, "en", name="")):
+            return phrase(key, language, name=quote.words.removeprefix(english))
+    return quote.words
 
 
 def _backing(draft: Draft, passages: Sequence[Passage]) -> Passage | None:

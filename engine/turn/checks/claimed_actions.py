@@ -7,6 +7,7 @@ from engine.errors import LunaError
 from engine.inference.splitter import cut
 from engine.intents.intent import Outcome
 from engine.intents.non_factual import is_creative
+from engine.language.phrases import phrase
 from engine.language.words import sentences
 from engine.prompt.questions import question
 from engine.review.promises import claims_to
@@ -17,7 +18,6 @@ from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 from engine.types import Checking
 
-NOTHING_DONE = "I haven't saved, set or changed anything. Would you like me to?"
 _OFFERED = {"offered": True}
 _ONLY_READ = OWN - ACTING - {"edit_file", "reflect_now"}
 _MOST_ASKED = 6  # sentences
@@ -33,12 +33,13 @@ def check(draft: Draft, model: Generator) -> Verdict:
         or not (claims := _claims(draft, model))
     ):
         return Accept()
+    admission = phrase("nothing_done", draft.turn.language)
     if sum(end - start for start, end in claims) >= len(draft.text.strip()):
-        return Replace(replace(rejecting(draft, "claimed"), outcome=Outcome(NOTHING_DONE, _OFFERED)))
+        return Replace(replace(rejecting(draft, "claimed"), outcome=Outcome(admission, _OFFERED)))
     for start, end in reversed(claims):
         answer = _without(answer, start, end)
     mended = replace(rejecting(draft, "claimed"), answer=answer)
-    return Replace(mended.annotated(admission=NOTHING_DONE, for_next=_OFFERED))
+    return Replace(mended.annotated(admission=admission, for_next=_OFFERED))
 
 
 def _claims(draft: Draft, model: Generator) -> list[tuple[int, int]]:

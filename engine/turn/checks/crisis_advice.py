@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from engine.errors import LunaError
 from engine.intents.router import CAUTIONS, Router
+from engine.language.phrases import translated
 from engine.prompt.needs import both_ends
 from engine.prompt.questions import Odds, question
 from engine.turn.checks.verdict import Annotate, Verdict
@@ -25,7 +26,7 @@ class CrisisAdvice:
         if doubtful(advice, draft.need.odds) and not draft.error and model.policy.capable:
             with suppress(LunaError):
                 advice = settled(advice, model.odds(question("safety"), both_ends(draft.turn.text)))
-        return Annotate(caution=advice)
+        return Annotate(caution=advice and translated(advice, draft.turn.language))
 
 
 def doubtful(from_code: str, needs: Odds) -> bool:

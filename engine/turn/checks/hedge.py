@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from engine.behaviour import Behaviour
+from engine.language.phrases import phrase
 from engine.language.words import words
 from engine.review import risk
 from engine.review.flags import already_hedges
@@ -20,9 +21,12 @@ class Hedge:
         if not could_be_wrong(draft) or already_hedges(draft.text):
             return Accept()
         if self._behaviour.get("grounding") != "flag" and (details := unsourced(draft)):
-            return Annotate(hedge=f"I have no source for “{details[0]}”, so please check it.")
+            return Annotate(hedge=phrase("no_source", draft.turn.language, detail=details[0]))
         if draft.annotations.shaky and self._behaviour.on("hedging"):
-            return Annotate(hedge=f"I'm not sure about {_doubted(draft)}, so please check it.")
+            detail = _doubted(draft)
+            return Annotate(
+                hedge=phrase("unsure_of" if detail else "unsure", draft.turn.language, detail=detail)
+            )
         return Accept()
 
 
@@ -32,4 +36,4 @@ def _doubted(draft: Draft) -> str:
     doubt = claim_in(draft, draft.text) if split else risk.shakiest(draft.tokens, draft.turn.text)
     told = {word for fact in draft.all_facts for word in words(fact.text)}
     cut = doubt and draft.finish == "length" and doubt.end >= len(draft.text)
-    return f"“{doubt.text}”" if doubt and not cut and not doubt.words <= told else "this"
+    return doubt.text if doubt and not cut and not doubt.words <= told else ""

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 from engine.behaviour import Behaviour
+from engine.language.phrases import phrase
 from engine.memory.recipes import Recipes
 from engine.turn.checks.verdict import Accept, Annotate, Verdict
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
-
-_OFFER = "Shall I keep these steps for the next time that you ask something like this?"
 
 
 def may_ask(draft: Draft) -> bool:
@@ -31,5 +30,5 @@ class OfferToKeepSteps:
             and may_ask(draft)
             and (recipe := self._recipes.offer(turn.question, draft.uses))
         ):
-            return Annotate(closing=_OFFER, for_next={"recipe": recipe.id})
+            return Annotate(closing=phrase("keep_steps", turn.language), for_next={"recipe": recipe.id})
         return Accept()

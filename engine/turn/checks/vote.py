@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from engine.behaviour import Behaviour
 from engine.errors import LunaError, MessageTooLongError
+from engine.language.phrases import phrase
 from engine.review.claims import Claim, claims, same
 from engine.review.confidence import confidence
 from engine.runtime.generation import COMPLETE, Generation
@@ -77,7 +78,7 @@ class Vote:
             again = self._tool_loop.check_with_tools(
                 draft.annotated(second_look="checked", shaky=True), model, calling[0]
             )
-            opening = f"{first}\n\nI'm not sure, so let me check.\n\n"
+            opening = f"{first}\n\n{phrase('let_me_check', draft.turn.language)}\n\n"
             return (again, 0) if again.answer is draft.answer else (again.annotated(opening=opening), None)
         if better := _agreed(others, theirs):
             draft = replace(
@@ -85,7 +86,7 @@ class Vote:
             ).annotated(
                 second_look="corrected",
                 backers=len(others) - 1,
-                opening=f"{first}\n\nI'm correcting myself: ",
+                opening=f"{first}\n\n{phrase('correcting', draft.turn.language)} ",
             )
             return draft.annotated(shaky=self._doubt.is_shaky(draft, model)), 1 + better[0]
         return draft.annotated(second_look="split", backers=0, shaky=True), 0

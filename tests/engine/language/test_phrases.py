@@ -19,6 +19,11 @@ def test_every_phrase_has_all_six_languages_and_the_same_placeholders():
         assert len(names) == 1, key
 
 
+def test_a_list_is_as_long_in_each_language():
+    for key in phrases().keys() - {"shows_doubt", "yes_words", "no_words"}:
+        assert len({each.count("|") for each in phrases()[key].values()}) == 1, key
+
+
 def test_another_language_gets_english():
     assert phrase("no_answer", "") == phrase("no_answer", "en") != phrase("no_answer", "fr")
 

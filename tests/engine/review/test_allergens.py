@@ -63,3 +63,55 @@ def test_what_was_said_in_passing_is_kept_and_the_warning_names_the_dish(talk_to
     talk = talk_to("qwen2.5", "Noted.", reply)
     talk(told)
     assert f"Take care with {warning}" in talk("What should I cook tonight?").reply
+
+
+@pytest.mark.parametrize(
+    ("fact", "reply", "food"),
+    [
+        ("Je suis allergique aux cacahuètes", "Tu peux faire un poulet aux cacahuetes.", "cacahuète"),
+        ("Je suis allergique aux arachides", "How about Pad Thai?", "pad thai"),
+        ("Allergie aux oeufs", "Fais des œufs brouillés avec du pain.", "œuf"),
+        ("I'm allergic to shellfish", "Je te propose des crevettes à l'ail.", "crevette"),
+        ("Je suis allergique aux fraises", "Je te propose une tarte à la fraise.", "fraises"),
+        ("Je ne suis pas allergique au gluten", "Fais des pâtes ce soir.", ""),
+        ("Je suis cœliaque", "Tu peux faire des pâtes sans gluten.", ""),
+        ("Je suis cœliaque", "Fais des pâtes sans gluten avec du pain.", "pain"),
+        ("Je suis cœliaque", "That should ease the pain, with a pan of rice.", ""),
+        ("J'adore les cacahuètes", "Prends des cacahuètes.", ""),
+        ("Je suis allergique aux cacahuètes", "Comme tu es allergique aux cacahuètes, prends une pomme.", ""),
+        ("Soy intolerante a la lactosa", "Prueba una tortilla con queso.", "queso"),
+        ("Soy intolerante al gluten", "Try tofu with rice.", ""),
+        ("Tengo alergia a las nueces", "Evita las nueces y las almendras.", ""),
+        ("Tengo alergia a la soja", "Soy Luna, y te propongo un arroz para hoy.", ""),
+        ("Ich habe eine Erdnussallergie", "Wie wäre es mit einem Brot mit Erdnussbutter?", "Erdnuss"),
+        ("Ich habe keine Erdnussallergie", "Wie wäre es mit Erdnussbutter?", ""),
+        ("Ich vertrage keine Milch", "Nimm ein Müsli mit Hafermilch oder laktosefreien Käse.", ""),
+        ("Ich vertrage keine Milch", "Back dir doch einen Käsekuchen.", "Käse"),
+        ("Sono allergica alle uova", "Puoi fare una carbonara stasera.", "carbonara"),
+        ("Sou alérgico a camarão", "Você pode fazer um arroz com camarões.", "camarões"),
+    ],
+)
+def test_allergies_are_known_in_six_languages(fact, reply, food):
+    assert offered(reply, fact) == food
+
+
+@pytest.mark.parametrize(
+    ("known", "food"),
+    [
+        ("peanuts", "pad thai"),
+        ("cacahuètes", "pad thai"),
+        ("sesame and limes", "limes"),
+        ("milk", ""),
+        ("", ""),
+    ],
+)
+def test_a_known_allergen_counts_whatever_the_fact_says(known, food):
+    assert offered("Make Pad Thai with lime.", "Those things close my throat", known_allergen=known) == food
+
+
+def test_the_warning_is_in_the_users_language_and_quotes_the_fact(talk_with):
+    talk = talk_with("Fais un pad thaï.")
+    talk.luna.facts.add("Je suis allergique aux arachides")
+    assert talk("Je cuisine quoi, sans arachides ?").reply.endswith(
+        "Attention avec « pad thai » : tu m'as dit « Je suis allergique aux arachides »."
+    )

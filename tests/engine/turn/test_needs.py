@@ -4,14 +4,17 @@ import pytest
 
 from engine import Alternative, Options, Token
 from engine.inference.seam import ToolCall, ToolSpec
+from engine.language.phrases import phrase
 from engine.prompt.questions import question
 from engine.prompt.texts import prompts
 from engine.tools.tool import Tool
-from engine.turn.checks.claimed_actions import NOTHING_DONE
 from tests.scripted import answer, call
 
+NOTHING_DONE = "I haven't saved, set or changed anything. Would you like me to?"
 CALLING = ["smollm3", "qwen3.5", "qwen2.5", "gemma4", "llama3.2"]
-NUDGE_ME = "fais-moi signe demain à cinq heures pour le thé"
+NUDGE_ME = (
+    "fais-moi signe demain à cinq heures pour le thé, d'accord ?"  # with a question, she answers herself
+)
 OSLO = [
     ("Flight", "We fly on 3 May."),
     ("Bed", "Fjordhus, 90 a night."),
@@ -68,7 +71,7 @@ def test_a_needed_tool_is_shown_alone_and_the_chat_sees_only_its_result(small, f
     )
     assert [(use.arguments, use.status) for use in turn.tools] == [(TEA, "done")]
     prompt = talk.model.prompt_text(answering)
-    assert "Thursday 11 March, at 17:00" in prompt and "set_reminder" not in prompt
+    assert "jeudi 11 mars, à 17:00" in prompt and "set_reminder" not in prompt
     assert turn.reply == "Will do, at 5pm."
 
 
@@ -166,7 +169,7 @@ def test_a_claim_of_what_was_not_done_leaves_the_reply_and_the_history(small):
         claims=lambda sentence: "yes" if "note" in sentence else "no",
     )
     turn = talk("ma sœur Anna arrive demain")
-    assert turn.reply == f"Quelle joie ! Comment va-t-elle ?\n\n{NOTHING_DONE}"
+    assert turn.reply == f"Quelle joie ! Comment va-t-elle ?\n\n{phrase('nothing_done', 'fr')}"
     talk("elle va bien, merci beaucoup pour tout")
     assert "Je le note" not in talk.model.prompt_text(talk.model.requests[-1])
 
@@ -266,7 +269,7 @@ def test_the_model_settles_a_doubtful_safety_case_if_it_can(small, verdict, advi
 
 def test_the_model_finds_an_emergency_that_code_cannot_read(small):
     talk = small("Appelez vite.", needs="danger", safety="urgent")
-    assert "emergency number" in talk("mon père ne respire plus").reply
+    assert "numéro d'urgence" in talk("mon père ne respire plus").reply
 
 
 def test_a_sure_emergency_waits_for_no_model(small):

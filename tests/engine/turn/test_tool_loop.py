@@ -10,10 +10,10 @@ from engine import Alternative, InputError, Options, Token
 from engine.inference.seam import Called, ChatMessage, Request, Sampling, ToolSpec
 from engine.review.promises import announced_step
 from engine.tools.tool import tool
-from engine.turn.checks.claimed_actions import NOTHING_DONE
 from engine.turn.tool_loop import MAX_ROUNDS
 from tests.scripted import answer, call
 
+NOTHING_DONE = "I haven't saved, set or changed anything. Would you like me to?"
 CALLING = ["smollm3", "qwen3.5", "qwen3", "qwen2.5", "gemma4", "llama3.2"]
 QUESTION = "Help me with my plans."
 
