@@ -139,3 +139,20 @@ def test_all_advice_has_a_translation_and_none_gives_a_number():
     assert all(translated(each, "it") != each for each in (despair.AFTERWARDS, emergency.IF_URGENT))
     for key in ("urgent", "if_urgent", "despair", "if_despair"):
         assert not any(map(str.isdigit, "".join(phrases()[key].values())))
+
+
+def test_a_note_is_named_and_quoted(talk_with, tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    (folder / "Bail.md").write_text("Le loyer est de 950 euros.", encoding="utf-8")
+    talk = talk_with("Le loyer est de 950 euros.", "Le loyer est de 700 euros.")
+    talk.luna.notes.add(folder)
+    assert talk("Quel est le loyer ?").reply.endswith("euros.\n\nD'après Bail.md.")
+    assert talk("Quel est le loyer ?").reply.endswith("D'après Bail.md: “Le loyer est de 950 euros.”")
+
+
+def test_the_offer_to_keep_steps_can_be_answered_in_its_language(talk_with):
+    steps = ToolCall("get_datetime", {}), ToolCall("calculate", {"expression": "6*7"})
+    talk = talk_with(*steps, "Voilà.", parameters=9 * 10**9, odds={"math": 1.0})
+    assert "que je garde ces étapes" in talk("Prépare mes comptes pour cette semaine").reply
+    assert talk("Oui, merci").reply.startswith("C'est gardé")
+    assert [each.on for each in talk.luna.recipes.all()] == [True]
