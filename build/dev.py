@@ -373,12 +373,12 @@ def test(arguments: list[str]) -> int:
     env = {
         **os.environ,
         **{variable: from_conda(*wanted, variable) for variable, wanted in PROGRAMS.items()},
-        "LUNA_TEST_MODELS": str(models("starter", "models", "453 MB")),
+        "LUNA_TEST_MODELS": str(models("starter", "models", "933 MB")),
         "LUNA_TEST_FIXTURES": str(llama_fixtures()),
         "LUNA_TEST_BROWSER": browser(),
     }
     if "--thorough" in arguments:
-        env["LUNA_TEST_LARGE"] = str(models("smollm3-3b", "large", "6.4 GB"))
+        env["LUNA_TEST_LARGE"] = str(models("smollm3-3b", "large", "6.9 GB"))
     env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the many `luna` processes compiles Luna again
     env["OMP_WAIT_POLICY"] = "passive"  # or llama.cpp's threads spin while the other test has the core
     if whole := arguments in ([], ["--thorough"]):

@@ -59,7 +59,7 @@ from engine.search.database import Database, Shelf
 from engine.search.hybrid import Search
 from engine.search.index import Index
 from engine.search.indexer import Indexer, Source
-from engine.search.models import Embeddings, Reranking
+from engine.search.models import Embeddings, MultilingualEmbeddings, Reranking
 from engine.settings import Settings
 from engine.store.backup import Backup
 from engine.store.recovery import Recovery
@@ -111,6 +111,7 @@ class Runtime:
         self.behaviour, self.guest_mode = Behaviour(self.settings), GuestMode(self.settings, clock)
         self.models = Library(paths, self.settings)
         self.embeddings, self.reranking = Embeddings(self.models), Reranking(self.models)
+        self.multilingual = MultilingualEmbeddings(self.models)
         self.examples = ExampleClassifier(self.embeddings, paths.router_cache)
         self.danger = DangerClassifier(self.embeddings, paths.router_cache)
         load = load or Loader(self.models, clock, paths.prompt_cache, paths.prefix_cache, erasures)
@@ -124,6 +125,7 @@ class Runtime:
         self.scheduler.close(lambda _: self.loaded_model.unload())
         self.desktop.close()
         self.embeddings.close()
+        self.multilingual.close()
         self.reranking.close()
 
 
@@ -143,7 +145,10 @@ class UserData:
         switch, paths, settings = runtime.behaviour.get, runtime.paths, runtime.settings
         self.store = store
         self.index = Index(
-            Database(None if guest else paths.index), runtime.embeddings, lambda: switch("vectors")
+            Database(None if guest else paths.index),
+            runtime.embeddings,
+            runtime.multilingual,
+            lambda: switch("vectors"),
         )
         search = Search(self.index, runtime.reranking, lambda: switch("reranker") == "on")
         self.conversations = chats = Conversations(store, clock, erased)

@@ -61,6 +61,7 @@ def tried(starter, tmp_path_factory):
     with Companion(tmp_path_factory.mktemp("tried"), starter.parent) as luna:
         luna.send("Why is the sea salty?", options=Options(max_tokens=1)).wait()
         luna.route("how are things with you?")
+        luna._runtime.multilingual.embed(["Bonjour"])
     return luna.paths.home / "cache"
 
 

@@ -104,7 +104,7 @@ def copy(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Copy a model from the paired desktop, with the embedder and the reranker. Run it again to resume."""
+    """Copy a model from the paired desktop, with the search models. Run it again to resume."""
     with engine.Companion() as luna, _progress() as on_progress:
         models = luna.links.copy_model(name, on_progress)
         _report(
@@ -122,7 +122,7 @@ def get(
     ] = "recommended",
     as_json: AsJson = False,
 ) -> None:
-    """Download a model, with the embedder and the reranker. Run it again to resume."""
+    """Download a model, with the search models. Run it again to resume."""
     library = open_library()
     wanted = library.find(name)
     try:

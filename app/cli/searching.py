@@ -27,6 +27,8 @@ def search_each(
 ) -> None:
     if not query.strip():
         raise typer.BadParameter("Give some words to search for, or - to read standard input.")
+    from engine.search.models import is_foreign
+
     with engine.Companion() as luna:
         luna.index.wait([shelf], progress())
 
@@ -34,6 +36,11 @@ def search_each(
             try:
                 hits = find(luna, text)
             except engine.StoreError:  # damage can lie where only a search looks
+                luna.index.wait([shelf], progress())
+                hits = find(luna, text)
+            if is_foreign(text) and not (needed := luna.models.helper("multilingual")).installed:
+                warn(f"To search across languages: luna models get {needed.name}")
+            elif is_foreign(text):  # the first such search leaves texts for the multilingual embedder
                 luna.index.wait([shelf], progress())
                 hits = find(luna, text)
             if as_json:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from engine.models.hardware import Hardware
 from engine.paths import ASSETS
 
-ModelRole = Literal["chat", "embedder", "reranker"]
+ModelRole = Literal["chat", "embedder", "reranker", "multilingual"]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import gguf
 import numpy as np
 from gguf import GGMLQuantizationType as Kind
 
+from engine.models.header import PIECE_SCORES, PIECES
 from engine.models.tensors import Tensor, packed, tensors_in
 
 _RANKING_HEAD = {"pooler.dense": "cls", "classifier": "cls.output"}
@@ -25,6 +26,12 @@ class _Planned:
     tensor: Tensor
     kind: Kind
     rotary_head: int = 0
+    more: Tensor | None = None
+    """Rows that follow the tensor's own."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.tensor.shape[0] + (self.more.shape[0] if self.more else 0), *self.tensor.shape[1:])
 
 
 def convert(
@@ -39,15 +46,21 @@ def convert(
         writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantisation}"])
         writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
         writer.add_block_count(config["num_hidden_layers"])
-        writer.add_context_length(config["max_position_embeddings"])
         writer.add_embedding_length(config["hidden_size"])
         writer.add_feed_forward_length(config["intermediate_size"])
         writer.add_head_count(config["num_attention_heads"])
-        if config["model_type"] == "bert":
-            _describe_bert(writer, config, source, ranks)
+        plan, tokenizer = list(_plan(source, config, quantisation, ranks)), _json(source / "tokenizer.json")
+        positions = config["max_position_embeddings"]
+        if config["model_type"] != "bert":
+            _describe_chat_model(writer, config, source, tokenizer)
         else:
-            _describe_chat_model(writer, config, source)
-        _write(writer, list(_plan(source, config, quantisation, ranks)), on_progress)
+            _describe_bert(writer, config, ranks)
+            if tokenizer["model"].get("type") == "Unigram":
+                plan, positions = _hide_vocabulary(writer, tokenizer, plan), positions + config["vocab_size"]
+            else:
+                _describe_wordpieces(writer, tokenizer)
+        writer.add_context_length(positions)
+        _write(writer, plan, on_progress)
     finally:
         writer.close()
 
@@ -81,16 +94,17 @@ def _kind(name: str, tensor: Tensor, quantisation: str, layers: int) -> Kind:
 
 def _write(writer: gguf.GGUFWriter, plan: list[_Planned], on_progress: Callable[[float], None]) -> None:
     for each in plan:
-        shape = gguf.quant_shape_to_byte_shape(each.tensor.shape, each.kind)
+        shape = gguf.quant_shape_to_byte_shape(each.shape, each.kind)
         writer.add_tensor_info(each.name, shape, np.dtype(np.uint8), math.prod(shape), raw_dtype=each.kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
-    done, total = 0, sum(math.prod(each.tensor.shape) for each in plan)
+    done, total = 0, sum(math.prod(each.shape) for each in plan)
     for each in plan:
         on_progress(done / total)
-        writer.write_tensor_data(packed(each.tensor, each.kind, each.rotary_head))
-        done += math.prod(each.tensor.shape)
+        data = packed(each.tensor, each.kind, each.rotary_head)
+        writer.write_tensor_data(np.concatenate([data, packed(each.more, each.kind)]) if each.more else data)
+        done += math.prod(each.shape)
 
 
 def _json(path: Path) -> Any:
@@ -110,8 +124,8 @@ def _vocabulary(writer: gguf.GGUFWriter, tokenizer: Any) -> list[str]:
     return tokens
 
 
-def _describe_chat_model(writer: gguf.GGUFWriter, config: Any, source: Path) -> None:
-    tokenizer, template = _json(source / "tokenizer.json"), source / "chat_template.jinja"
+def _describe_chat_model(writer: gguf.GGUFWriter, config: Any, source: Path, tokenizer: Any) -> None:
+    template = source / "chat_template.jinja"
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
@@ -130,12 +144,32 @@ def _describe_chat_model(writer: gguf.GGUFWriter, config: Any, source: Path) -> 
     )
 
 
-def _describe_bert(writer: gguf.GGUFWriter, config: Any, source: Path, ranks: bool) -> None:
-    tokens = _vocabulary(writer, _json(source / "tokenizer.json"))
+def _describe_bert(writer: gguf.GGUFWriter, config: Any, ranks: bool) -> None:
     writer.add_layer_norm_eps(config["layer_norm_eps"])
     writer.add_causal_attention(False)
     writer.add_token_type_count(config["type_vocab_size"])
     writer.add_pooling_type(gguf.PoolingType.RANK if ranks else gguf.PoolingType.MEAN)
+
+
+def _hide_vocabulary(writer: gguf.GGUFWriter, tokenizer: Any, plan: list[_Planned]) -> list[_Planned]:
+    """llama.cpp sets aside 4 bytes for each word of the vocabulary at each token that it reads: here, 1 MB.
+
+    So it is told of one word. The real ones' rows follow the positions', where Luna looks them up herself.
+    """
+    pieces, scores = zip(*tokenizer["model"]["vocab"], strict=True)
+    writer.add_array(PIECES, pieces)
+    writer.add_array(PIECE_SCORES, [float(score) for score in scores])
+    writer.add_tokenizer_model("none")
+    writer.add_vocab_size(1)
+    named = {each.name: each for each in plan}
+    words, places = named["token_embd.weight"], named["position_embd.weight"]
+    named[words.name] = replace(words, tensor=replace(words.tensor, shape=(1, words.shape[1])))
+    named[places.name] = replace(places, kind=words.kind, more=words.tensor)
+    return list(named.values())
+
+
+def _describe_wordpieces(writer: gguf.GGUFWriter, tokenizer: Any) -> None:
+    tokens = _vocabulary(writer, tokenizer)
     writer.add_tokenizer_model("bert")
     writer.add_token_list([_wordpiece(token) for token in tokens])
     writer.add_bos_token_id(tokens.index("[CLS]"))

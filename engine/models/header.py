@@ -21,6 +21,8 @@ _STRING, _ARRAY = 8, 9
 _LONG_ARRAY = 1024
 _RANK_POOLING = 4
 _LENGTH = struct.Struct("<Q")
+PIECES, PIECE_SCORES = "luna.pieces", "luna.piece_scores"
+"""A vocabulary that llama.cpp is not shown."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Header:
         pooling = self.number("pooling_type")
         if pooling == _RANK_POOLING:
             return "reranker"
+        if PIECES in self.values:
+            return "multilingual"
         causal = self.values.get(f"{self.architecture}.attention.causal", True)
         return "chat" if causal and not pooling else "embedder"
 
@@ -143,7 +147,7 @@ class _Reader:
             raise ValueError(f"tensor {name[:40]!r} has {rank} dimensions")
         *shape, kind, offset = self._take(f"{rank}QIQ")
         self.parameters += math.prod(shape)
-        if name.startswith("token_"):
+        if name.startswith(("token_", "position_")):
             self.tables[name] = offset, kind
         # A type newer than the gguf package is left for llama.cpp to judge.
         block, block_bytes = GGML_QUANT_SIZES.get(kind, (1, 0))

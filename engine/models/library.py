@@ -110,7 +110,7 @@ class Library:
         return self._listed(recommend(catalogue(), self.hardware()))
 
     def helper(self, role: ModelRole) -> Model:
-        """The embedder or the reranker that is in use, installed or not."""
+        """The search model that is in use, installed or not."""
         if role == "embedder" and (chosen := self._settings.get("embedder", "")):
             path = Path(chosen)
             if (model := self._own(path.stem, path)).role == role:
@@ -163,7 +163,7 @@ class Library:
             return str(error)
 
     def missing(self, model: Model | None = None) -> list[Entry]:
-        """What `fetch` would download: the model, and the embedder and reranker that go with any."""
+        """What `fetch` would download: the model, and the search models that go with any."""
         wanted = [model.entry] if model and model.entry else []
         wanted += [entry for entry in catalogue() if entry.role != "chat" and entry not in wanted]
         return [entry for entry in wanted if not self._sound(model_path(self.folder, entry))]
@@ -178,9 +178,9 @@ class Library:
         on_progress: Callable[[Progress], None] = lambda _: None,
         stop: threading.Event | None = None,
     ) -> list[Model]:
-        """Download a catalogue model (again, if it is damaged), with the embedder and reranker.
+        """Download a catalogue model (again, if it is damaged), with the search models.
 
-        Returns them all. None fetches only those two.
+        Returns them all. None fetches only the search models.
         """
         model = self.find(name) if name else None
         if model and not model.entry:

@@ -20,6 +20,8 @@ _RERANKED, _RERANK_WEIGHT = 4, 0.03
 _PAIR, _QUICK_PAIR = 80, 56  # tokens of a question and a sentence that the reranker reads
 # Of closeness. The reranker takes time, so it is asked only between the first two.
 _SURELY, _SURELY_NOT, _ENOUGH, _ENOUGH_UNCHECKED = 0.75, 0.3, 0.41, 0.54
+# No reranker checks another language, and the best chance match rises with the number of passages.
+_FOREIGN_LEAST, _FOREIGN_RISE, _FOREIGN_MOST, _FOREIGN_COVER = 0.4, 0.04, 0.6, 0.1
 _AROUND, _SHORT_NOTE = 10, 2000  # passages, and characters
 _RUNNER_UP = 0.12
 _BY_WORDS_ALONE = 0.55
@@ -153,6 +155,9 @@ class Notes:
             close = best >= _BY_WORDS_ALONE and (
                 len(query.weights) > 1 or query.cover(hits[0].item.about) > 0
             )
+        elif hits[0].multilingual:  # its cosine already counts the words that match
+            enough = _FOREIGN_LEAST + _FOREIGN_RISE * math.log1p(self._search.index.size("note"))
+            close = hits[0].cosine + _FOREIGN_COVER * hits[0].cover >= min(enough, _FOREIGN_MOST)
         elif not _SURELY_NOT <= best < _SURELY:
             close = best >= _SURELY
         elif odds := self._search.odds(query.text, [self._gist(query, hits[0])], _QUICK_PAIR):

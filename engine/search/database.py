@@ -18,23 +18,30 @@ from engine.store.connection import BUSY_SECONDS, delete_database, explained, us
 log = logging.getLogger(__name__)
 Shelf = Literal["fact", "episode", "note", "message"]
 SHELVES: tuple[Shelf, ...] = get_args(Shelf)
-FORMAT = 3
+EMBEDDERS = ("embedder", "multilingual")
+FORMAT = 4
 """Raise it when the schema changes, or how text is cut, masked or stemmed."""
 _SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE item (
     n INTEGER PRIMARY KEY AUTOINCREMENT, shelf TEXT, owner TEXT, place INTEGER, text TEXT, about TEXT,
-    page INTEGER, embedded INTEGER DEFAULT 0
+    page INTEGER, embedder INTEGER DEFAULT 0, multilingual INTEGER DEFAULT 0
 );
 CREATE INDEX item_owner ON item (shelf, owner);
-CREATE INDEX item_waiting ON item (shelf, n) WHERE NOT embedded;
-CREATE TABLE vector (seq INTEGER PRIMARY KEY AUTOINCREMENT, shelf TEXT, n INTEGER UNIQUE, data BLOB);
-CREATE INDEX vector_shelf ON vector (shelf, seq, n);
 CREATE TABLE file (path TEXT PRIMARY KEY, folder TEXT, stamp TEXT, reason TEXT) WITHOUT ROWID;
 """ + "".join(
     f"CREATE VIRTUAL TABLE {shelf}_words USING fts5(text, about, content='', contentless_delete=1, "
     f"tokenize='{TOKENIZER}');"
     for shelf in SHELVES
+)
+_SCHEMA += "".join(
+    f"""
+CREATE INDEX {name}_waiting ON item (shelf, n) WHERE NOT {name};
+CREATE TABLE {name}_vector (seq INTEGER PRIMARY KEY AUTOINCREMENT, shelf TEXT, n INTEGER UNIQUE, data BLOB);
+CREATE INDEX {name}_shelf ON {name}_vector (shelf, seq, n);
+CREATE TABLE {name}_tokens (n INTEGER PRIMARY KEY, signs BLOB);
+"""
+    for name in EMBEDDERS
 )
 _DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError)
 
@@ -133,6 +140,9 @@ class Database:
         use_wal(connection)
         connection.pragma("synchronous", "normal")
         connection.pragma("secure_delete", "on")
+        if connection.pragma("user_version") not in (0, FORMAT):  # an upgrade is no fault to report
+            self.delete()
+            return self._open()
         if connection.pragma("user_version") != FORMAT:
             with self.transaction():
                 if not (found := connection.pragma("user_version")):

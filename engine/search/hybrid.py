@@ -5,13 +5,15 @@ Each hit carries its measurements, so that a caller can ask more of it than the 
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from engine.errors import InputError
+from engine.language.detect import detected
 from engine.language.words import is_pair, stem, stems, terms
 from engine.search.database import Shelf
 from engine.search.index import Index, Item
-from engine.search.models import Reranking
+from engine.search.models import Encoded, Reranking, is_foreign
+from engine.search.vector_table import VectorTable
 from engine.search.vectors import Floats
 
 MAX_QUERY = 2000
@@ -21,6 +23,9 @@ _MOST_TERMS = 24
 _FLOOR_COSINE, _FLOOR_COVER, _FLOOR_ODDS = 0.33, 0.5, -2.0
 _BOTH_COSINE, _BOTH_COVER = 0.25, 0.2
 _KEYWORD_SHARE = 0.4
+# These bring the multilingual embedder's cosine and token matches to the scale of the English one's cosine.
+_OF_COSINE, _OF_TOKENS, _OFFSET = 0.45, 1.05, -0.24
+_LONG_WORD = 6
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ class Query:
     """For each term, how many texts hold it."""
     weights: dict[str, float]
     """For each stem, how telling it is. They add up to 1."""
-    vector: Floats | None
+    encoded: dict[VectorTable, Encoded]
 
     def cover(self, *texts: str) -> float:
         held = [stems(text) for text in texts]
@@ -47,6 +52,10 @@ class Hit:
     cosine: float | None
     odds: float | None = None
     """The reranker's log odds that it answers the query."""
+    matches: Floats | None = field(default=None, compare=False)
+    """How well it matches each of the query's tokens. They add up to about a cosine."""
+    multilingual: bool = False
+    """Whether it was that embedder that measured it."""
 
     @property
     def above_floor(self) -> bool:
@@ -78,36 +87,62 @@ class Search:
         self._reranks = reranks
 
     def query(self, shelf: Shelf, text: str, *, by_meaning: bool = True) -> Query:
-        text, size, embeddings = text[:MAX_QUERY], self.index.size(shelf), self.index.embeddings
+        text, size = text[:MAX_QUERY], self.index.size(shelf)
+        foreign = bool(size) and is_foreign(text)
         spreads = {term: self.index.spread(shelf, term) for term in terms(text)[:_MOST_TERMS]}
+        # Only English's commonest words are listed. Another language's are told by being short.
         weights = {
-            stem(term): math.log(1 + (size + 10) / (spread + 1))
+            stem(term): math.log(1 + (size + 10) / (spread + 1)) * min(len(term), _LONG_WORD) ** (2 * foreign)
             for term, spread in spreads.items()
             if not is_pair(term) or all(map(is_pair, spreads))
         }
         total = sum(weights.values())
-        vectors = embeddings.embed([text]) if by_meaning and size and embeddings.reads(text) else None
         shares = {each: weight / total for each, weight in weights.items()}
-        return Query(text, spreads, shares, None if vectors is None else vectors[0])
+        return Query(
+            text, spreads, shares, self._encoded(shelf, text, foreign) if by_meaning and size else {}
+        )
 
     def candidates(self, shelf: Shelf, query: Query, count: int) -> list[Hit]:
         """The best `count` by keyword and the best by meaning, best first, with no floor."""
         keyword = self.index.matching(shelf, query.spreads, 4 * count)
-        near = self.index.nearest(shelf, query.vector, count) if query.vector is not None else {}
+        near = (n for table, each in query.encoded.items() for n in table.nearest(shelf, each.vector, count))
         return self.measured(query, self.index.items({*list(keyword)[:count], *near}), keyword)
 
     def measured(self, query: Query, items: Sequence[Item], keyword: Mapping[int, float]) -> list[Hit]:
-        cosines = {} if query.vector is None else self.index.cosines((each.n for each in items), query.vector)
+        english, multilingual = (
+            table.compared((each.n for each in items), query.encoded[table]) if table in query.encoded else {}
+            for table in (self.index.english, self.index.multilingual)
+        )
         best, hits = max(keyword.values(), default=0) or 1, []
         for item in items:
-            cover, cosine = query.cover(item.about, item.text), cosines.get(item.n)
-            words = (keyword.get(item.n, 0) / best + cover) / 2
+            cosine, matches = english.get(item.n, (None, None))
+            hit = Hit(item, 0, query.cover(item.about, item.text), cosine, matches=matches)
+            whole, matches = multilingual.get(item.n, (0, None))
+            if matches is not None:
+                other = min(_OF_COSINE * whole + _OF_TOKENS * float(matches.sum()) + _OFFSET, 1)
+                # A short text may be in any language, and then the embedder that sees more in it decides.
+                if cosine is None or (
+                    other > cosine and {detected(query.text), detected(item.text)} != {"en"}
+                ):
+                    hit = replace(hit, cosine=(cosine := other), matches=matches, multilingual=True)
+            words = (keyword.get(item.n, 0) / best + hit.cover) / 2
             score = words if cosine is None else _KEYWORD_SHARE * words + (1 - _KEYWORD_SHARE) * cosine
-            hits.append(Hit(item, score, cover, cosine))
+            hits.append(replace(hit, score=score))
         return ranked(hits)
 
+    def _encoded(self, shelf: Shelf, text: str, foreign: bool) -> dict[VectorTable, Encoded]:
+        if foreign:
+            self.index.expect_foreign(shelf)
+        english, *others = self.index.tables(shelf)
+        encoded = {table: each[0] for table in others if (each := table.embeddings.encode([text]))}
+        useful = english.embeddings.reads(text) and not (foreign and encoded)
+        return encoded | (
+            {english: each[0]} if useful and (each := english.embeddings.encode([text])) else {}
+        )
+
     def odds(self, question: str, passages: Sequence[str], most: int = 256) -> list[float] | None:
-        usable = passages and self._reranks() and self._reranking.reads(question)
+        """None unless all are in English, which is all that the reranker reads."""
+        usable = passages and self._reranks() and not any(map(is_foreign, [question, *passages]))
         return self._reranking.scores(question, passages, most) if usable else None
 
     def reranked(

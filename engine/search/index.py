@@ -1,22 +1,19 @@
 """The texts that can be searched, with their keywords and vectors."""
 
 import json
-import logging
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from engine.errors import InputError
 from engine.language.words import words
-from engine.search.database import SHELVES, Database, Shelf
-from engine.search.models import Embeddings
-from engine.search.vectors import BACK_ENDS, Floats, NumpyVectors, Vectors, packed, unpacked
+from engine.search.database import EMBEDDERS, SHELVES, Database, Shelf
+from engine.search.models import Embeddings, is_foreign
+from engine.search.vector_table import VectorTable
 
-log = logging.getLogger(__name__)
 # A long message is found by all of its words, but by the meaning of only its start, which spares memory.
 _TOKENS: dict[Shelf, int] = {"fact": 96, "episode": 128, "note": 256, "message": 96}
 _MOST_RANKED = 4000  # ranking costs some microseconds for each text that holds any of the words
-_LOADED_AT_ONCE = 4096
+# What the first search in another language waits for: a second or two.
+_AT_ONCE: dict[Shelf, int] = {"fact": 64, "episode": 8, "note": 8, "message": 24}
 _IN = "IN (SELECT value FROM json_each(?))"
 
 
@@ -40,21 +37,14 @@ class Item:
     page: int | None
 
 
-@dataclass
-class _Loaded:
-    made_for: object
-    vectors: Vectors
-    seq: int = 0
-    removals: int = 0
-
-
 class Index:
-    def __init__(self, db: Database, embeddings: Embeddings, back_end: Callable[[], str]) -> None:
+    def __init__(
+        self, db: Database, embeddings: Embeddings, multilingual: Embeddings, back_end: Callable[[], str]
+    ) -> None:
         self.db = db
         self.embeddings = embeddings
-        self._back_end = back_end
-        self._lock = threading.Lock()
-        self._loaded: dict[Shelf, _Loaded] = {}
+        self.english = VectorTable(db, embeddings, back_end)
+        self.multilingual = VectorTable(db, multilingual, back_end)
 
     def put(self, shelf: Shelf, owner: str, entries: Sequence[Entry]) -> None:
         """In place of what the owner had. An entry that has not changed keeps its vector."""
@@ -79,8 +69,8 @@ class Index:
                 self._count(f"size:{shelf}", 1)
             for item in (item for items in old.values() for item in items):
                 self.db.sql(f"DELETE FROM {shelf}_words WHERE rowid = ?", item.n)
-                self.db.sql("DELETE FROM vector WHERE n = ?", item.n)
-                self.db.sql("DELETE FROM item WHERE n = ?", item.n)
+                for table in ("item", *(f"{a}_{b}" for a in EMBEDDERS for b in ("vector", "tokens"))):
+                    self.db.sql(f"DELETE FROM {table} WHERE n = ?", item.n)
                 self._count(f"size:{shelf}", -1)
                 self._count(f"removals:{shelf}", 1)
 
@@ -132,47 +122,54 @@ class Index:
             else []
         )
 
-    def nearest(self, shelf: Shelf, vector: Floats, count: int) -> dict[int, float]:
-        with self._lock:
-            loaded = self._vectors(shelf)
-            return loaded.nearest(vector, count) if loaded else {}
+    def tables(self, shelf: Shelf) -> list[VectorTable]:
+        """Until a shelf meets another language, the multilingual embedder costs it nothing."""
+        both = self.db.get(f"foreign:{shelf}") and self.multilingual.embeddings.identity
+        return [self.english, self.multilingual] if both else [self.english]
 
-    def cosines(self, numbers: Iterable[int], vector: Floats) -> dict[int, float]:
-        """Of those that have a vector."""
-        rows = self.db.sql(f"SELECT n, data FROM vector WHERE n {_IN}", json.dumps(list(numbers)))
-        if not rows or not self._current():
-            return {}
-        scores = (unpacked([data for _, data in rows]) * vector).sum(axis=1).tolist()
-        return {n: score for (n, _), score in zip(rows, scores, strict=True)}
+    def expect_foreign(self, shelf: Shelf) -> None:
+        """For a search in another language. The latest texts are made ready now, and the rest when idle."""
+        if not self.db.get(f"foreign:{shelf}"):
+            self.db.set(f"foreign:{shelf}", 1)
+            self._embed(self.multilingual, shelf, _AT_ONCE[shelf])
 
     def load(self, shelf: Shelf) -> None:
-        """Read its vectors now, so that a search need not."""
-        with self._lock:
-            self._vectors(shelf)
+        for table in self.tables(shelf):
+            table.load(shelf)
 
     def waiting(self, shelves: Sequence[Shelf] = SHELVES) -> int:
-        """Texts that have no vector yet. None wait while there is no embedder."""
-        if not self._adopt_embedder():
-            return 0
-        query = "SELECT count(*) FROM item WHERE shelf = ? AND NOT embedded"
-        return sum(self.db.sql(query, shelf)[0][0] for shelf in shelves)
+        """Texts that lack a vector. None wait for an embedder that is not there."""
+        query = "SELECT count(*) FROM item WHERE shelf = ? AND NOT {}"
+        return sum(
+            max(
+                self.db.sql(query.format(table.name), shelf)[0][0] if table.adopt_embedder() else 0
+                for table in self.tables(shelf)
+            )
+            for shelf in shelves
+        )
 
     def embed(self, shelf: Shelf, count: int) -> int:
         """Give vectors to some of the texts that wait, the latest first. Returns how many."""
-        identity = self._adopt_embedder()
-        items = self._items("shelf = ? AND NOT embedded ORDER BY n DESC LIMIT ?", shelf, count)
-        texts = [f"{item.about}: {item.text}" if shelf == "note" else item.text for item in items]
-        vectors = self.embeddings.embed(texts, _TOKENS[shelf]) if identity and items else None
-        if vectors is None or identity != self.embeddings.identity:
-            return 0
-        self.set_vectors(shelf, [item.n for item in items], vectors)
-        return len(items)
+        done = self._embed(self.english, shelf, count)  # which may meet the first foreign text
+        return max([done, *(self._embed(table, shelf, count) for table in self.tables(shelf)[1:])])
 
-    def set_vectors(self, shelf: Shelf, numbers: Sequence[int], vectors: Floats) -> None:
+    def _embed(self, table: VectorTable, shelf: Shelf, count: int) -> int:
+        if not (identity := table.adopt_embedder()):
+            return 0
+        items = self._items(f"shelf = ? AND NOT {table.name} ORDER BY n DESC LIMIT ?", shelf, count)
+        texts = {each.n: f"{each.about}: {each.text}" if shelf == "note" else each.text for each in items}
+        if table is self.english and (foreign := {each.n for each in items if is_foreign(each.text)}):
+            self.db.set(f"foreign:{shelf}", 1)
+            if self.multilingual in self.tables(shelf):
+                texts = {n: text for n, text in texts.items() if n not in foreign}
+        encoded = table.embeddings.encode(list(texts.values()), _TOKENS[shelf]) if texts else []
+        if encoded is None or identity != table.embeddings.identity:
+            return 0
+        made, tokens = dict(zip(texts, encoded, strict=True)), shelf == "message" or table is not self.english
         with self.db.transaction():
-            for n, vector in zip(numbers, vectors, strict=True):
-                if self.db.sql("UPDATE item SET embedded = 1 WHERE n = ? AND NOT embedded RETURNING n", n):
-                    self.db.sql("INSERT INTO vector VALUES (NULL, ?, ?, ?)", shelf, n, packed(vector))
+            for item in items:
+                table.set(shelf, item.n, made.get(item.n), tokens=tokens)
+        return len(items)
 
     def _items(self, condition: str, *values: object) -> list[Item]:
         query = f"SELECT n, owner, place, text, about, page FROM item WHERE {condition}"
@@ -182,43 +179,3 @@ class Index:
         self.db.sql(
             "INSERT INTO meta VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = value + ?2", key, more
         )
-
-    def _current(self) -> bool:
-        return bool(self.db.get("embedder", "") == self.embeddings.identity)
-
-    def _adopt_embedder(self) -> str | None:
-        """Another embedder's vectors are dropped. With none installed they are kept, for its return."""
-        identity = self.embeddings.identity
-        if identity and self.db.get("embedder") != identity:
-            with self.db.transaction():
-                self.db.sql("DELETE FROM vector; UPDATE item SET embedded = 0 WHERE embedded")
-                self.db.set("embedder", identity)
-                self._count("embedders", 1)
-        return identity
-
-    def _vectors(self, shelf: Shelf) -> Vectors | None:
-        """Brought up to date with what this or another process has written."""
-        if not self._current():
-            return None
-        name, removals = self._back_end(), self.db.get(f"removals:{shelf}", 0)
-        made_for = (self.db.get("generation"), self.db.get("embedders"), name)
-        if shelf not in self._loaded or self._loaded[shelf].made_for != made_for:
-            try:
-                vectors = BACK_ENDS.get(name, NumpyVectors)()
-            except InputError as error:
-                log.warning("Searching with numpy instead: %s", error)
-                vectors = NumpyVectors()
-            self._loaded[shelf] = _Loaded(made_for, vectors, removals=removals)
-        loaded = self._loaded[shelf]
-        if loaded.removals != removals:
-            loaded.vectors.keep([n for (n,) in self.db.sql("SELECT n FROM vector WHERE shelf = ?", shelf)])
-            loaded.removals = removals
-        query = (
-            "SELECT seq, n, data FROM vector WHERE shelf = ? AND seq > ? ORDER BY seq LIMIT "
-            f"{_LOADED_AT_ONCE}"
-        )
-        while rows := self.db.sql(query, shelf, loaded.seq):
-            seqs, numbers, blobs = zip(*rows, strict=True)
-            loaded.vectors.add(numbers, blobs)
-            loaded.seq = seqs[-1]
-        return loaded.vectors

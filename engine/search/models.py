@@ -1,17 +1,20 @@
-"""The embedder and the reranker, loaded when first needed. Everything that uses one also works without it.
+"""The embedders and the reranker, loaded when first needed. Whatever uses one also works without it.
 
 Each is safe to share between threads, and neither waits for the chat model.
 """
 
 import logging
+import re
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from engine.errors import LunaError, ModelError
 from engine.inference import trial
+from engine.language.detect import detected
 from engine.language.words import mostly_latin
 from engine.models.catalogue import ModelRole
 from engine.models.fit import Plan
@@ -45,6 +48,20 @@ Rain is likely in the north.
 Our daughter starts school in autumn."""
 
 
+def is_foreign(text: str) -> bool:
+    """Not English. Where the detector is unsure, a letter that English lacks tells, unless in a name."""
+    if (language := detected(text)) is not None:
+        return language != "en"
+    return any(not word.isascii() and not word.istitle() for word in re.findall(r"[^\W\d_]+", text[:400]))
+
+
+@dataclass(frozen=True)
+class Encoded:
+    vector: "Vectors"
+    """Of length 1."""
+    tokens: "Vectors"
+
+
 class _Helper:
     role: ModelRole
 
@@ -60,10 +77,6 @@ class _Helper:
         """Results can be compared only if this was the same when they were made. None with no model."""
         header = self._header()
         return header.fingerprint if header else None
-
-    def reads(self, text: str) -> bool:
-        """Luna's own two know only English, and find all texts in another script alike."""
-        return mostly_latin(text) or self._library.helper(self.role).entry is None
 
     def close(self) -> None:
         with self._lock:
@@ -111,35 +124,58 @@ class _Helper:
             except trial.CrashError as error:
                 records.set(header, set_aside=f"{error}. Remove it and download it again.")
                 raise
-            return (Embedder if self.role == "embedder" else Reranker)(header, threads)
+            return (Reranker if self.role == "reranker" else Embedder)(header, threads)
 
 
 class Embeddings(_Helper):
-    role = "embedder"
-    _centre: "Vectors | None" = None
-    _last: "tuple[object, Vectors] | None" = None
+    role: ModelRole = "embedder"
+    _centre: "Vectors | float" = 0
+    _last: tuple[object, list[Encoded]] | None = None
 
-    def embed(self, texts: Sequence[str], most: int = _QUERY) -> "Vectors | None":
-        """A row of length 1 for each text, from its first `most` tokens."""
+    def reads(self, text: str) -> bool:
+        """Luna's own knows only English, and finds all texts in another script alike."""
+        return mostly_latin(text) or self._users_own
 
-        def run(model: "Embedder") -> "Vectors":
-            vectors = model.embed(texts, most)
-            if self._centre is not None:
-                vectors -= self._centre
-                vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-            self._last = (self._tried, most, *texts), vectors
-            return vectors
+    def embed(self, texts: Sequence[str]) -> "Vectors | None":
+        """A row of length 1 for each text."""
+        encoded = self.encode(texts)
+        return None if encoded is None else np.array([each.vector for each in encoded])
+
+    def encode(self, texts: Sequence[str], most: int = _QUERY) -> list[Encoded] | None:
+        """From each text's first `most` tokens."""
+
+        def run(model: "Embedder") -> list[Encoded]:
+            encoded = []
+            for tokens in model.embed(texts, most):
+                tokens -= self._centre
+                vector = tokens.mean(axis=0)
+                encoded.append(Encoded(vector / max(float(np.linalg.norm(vector)), 1e-9), tokens))
+            self._last = (self._tried, most, *texts), encoded
+            return encoded
 
         # The router, facts and notes all ask in turn.
         last = self._last
         return last[1] if last and last[0] == (self.identity, most, *texts) else self._with_model(run)
 
+    @property
+    def _users_own(self) -> bool:
+        return self._library.helper("embedder").entry is None
+
     def _load(self, header: Header) -> "Embedder":
         model: Embedder = super()._load(header)
         # Luna's floors were set where unrelated texts score near 0. Some embedders put them all above 0.7.
-        own = self._library.helper(self.role).entry is None
-        self._centre = model.embed(_UNRELATED.splitlines()).mean(axis=0) if own else None
+        unrelated = model.embed(_UNRELATED.splitlines()) if self._users_own else []
+        self._centre = np.mean([each.mean(axis=0) for each in unrelated], axis=0) if unrelated else 0
         return model
+
+
+class MultilingualEmbeddings(Embeddings):
+    """Weaker in English than the other, and twice as slow. An embedder of the user's own replaces both."""
+
+    role = "multilingual"
+
+    def _header(self) -> Header | None:
+        return None if self._users_own else super()._header()
 
 
 class Reranking(_Helper):
@@ -147,4 +183,4 @@ class Reranking(_Helper):
 
     def scores(self, question: str, passages: Sequence[str], most: int = _ALL) -> list[float] | None:
         """The log odds that each passage answers the question."""
-        return self._with_model(lambda model: model.scores(question, passages, most).tolist())
+        return self._with_model(lambda model: model.scores(question, passages, most))

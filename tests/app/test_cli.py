@@ -99,10 +99,15 @@ def test_help_loads_nothing_heavy():
 
 def test_models_are_listed_tuned_and_removed(installed, run):
     listed = run("models", "list", "--json").records
-    assert {model["role"] for model in listed if model["installed"]} == {"chat", "embedder", "reranker"}
+    assert {model["role"] for model in listed if model["installed"]} == {
+        "chat",
+        "embedder",
+        "reranker",
+        "multilingual",
+    }
     assert run("models", "tune", "starter", "top-k=7", "--json").records[0]["top_k"] == 7
     assert run("models", "tune", STARTER, "--reset", "--json").records[0]["top_k"] == 40
-    assert len(run("models", "get", "starter", "--json").records) == 3
+    assert len(run("models", "get", "starter", "--json").records) == 4
     run("models", "remove", STARTER)
     assert not (installed / f"{STARTER}.gguf").exists()
 

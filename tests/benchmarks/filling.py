@@ -14,6 +14,7 @@ from engine import Alternative, Token
 from engine.clock import iso, microseconds
 from engine.language.words import sentences
 from engine.search.database import SHELVES
+from engine.search.models import Encoded
 from engine.store import trace
 from engine.store.change import Change, new_id
 
@@ -85,8 +86,11 @@ def fill(luna, folder, texts):
     for shelf in SHELVES:
         print(f"{time.monotonic() - start:.0f} s: indexing {shelf}s", flush=True)
         list(luna.index.sources[shelf]())
-        numbers = [n for (n,) in index.db.sql("SELECT n FROM item WHERE shelf = ? AND NOT embedded", shelf)]
-        index.set_vectors(shelf, numbers, vectors(len(numbers)))
+        numbers = [n for (n,) in index.db.sql("SELECT n FROM item WHERE shelf = ? AND NOT embedder", shelf)]
+        tokens = vectors(32)
+        with index.db.transaction():
+            for n, vector in zip(numbers, vectors(len(numbers)), strict=True):
+                index.english.set(shelf, n, Encoded(vector, tokens), tokens=shelf == "message")
     print("Indexed:", ", ".join(f"{index.size(shelf):,} {shelf}s" for shelf in SHELVES))
 
 

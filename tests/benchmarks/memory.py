@@ -1,7 +1,7 @@
-"""Search and notes on public data: python -m tests.benchmarks.memory DATA [history] [passages] [answers]
+"""Search and notes on public data: python -m tests.benchmarks.memory DATA [PART...]
 
-DATA holds history/, passages.jsonl and commands.jsonl; docs/performance.md describes them.
-LUNA_MODELS must hold the starter set.
+DATA holds history/, passages.jsonl, foreign_passages.jsonl, commands.jsonl and requests.jsonl;
+docs/performance.md describes them. LUNA_MODELS must hold the starter set.
 """
 
 import argparse
@@ -44,40 +44,59 @@ def history(data, half):
 
 
 @contextmanager
-def with_notes(data, half):
-    """Every passage is a note, under a name that gives nothing away.
-
-    The halves are of passages asked about.
-    """
+def with_notes(rows):
+    """Every passage is a note, under a name that gives nothing away."""
     with fresh() as (luna, folder):
         (vault := folder / "notes").mkdir()
-        rows = lines(data / "passages.jsonl")
         for number, row in enumerate(rows):
             (vault / f"{number}.md").write_text(row["text"], encoding="utf-8")
         luna.notes.add(vault)
-        asked = list(enumerate(rows))[half == "odd" :: 2] if half else enumerate(rows)
-        yield luna, [(f"{number}.md", question) for number, row in asked for question in row["questions"]]
+        yield luna
+
+
+def asked(rows, half):
+    """The halves are of passages asked about."""
+    chosen = list(enumerate(rows))[half == "odd" :: 2] if half else enumerate(rows)
+    return [(f"{number}.md", question) for number, row in chosen for question in row["questions"]]
+
+
+def ask(luna, questions, off_topic):
+    found = [(name, luna.notes.search(question["question"], 3)) for name, question in questions]
+    share("Right note in the top 3", (name in [hit.name for hit in hits] for name, hits in found))
+    share("Attached, of their questions", (any(hit.attach for hit in hits) for _, hits in found))
+    share("Right note attached", (name in [hit.name for hit in hits if hit.attach] for name, hits in found))
+    if off_topic:
+        attached = (
+            luna.notes.bearing_on(row["text"]) and luna.notes._joins(row["text"]) for row in off_topic
+        )
+        share("Attached, of commands", map(bool, attached))
 
 
 def passages(data, half):
-    with with_notes(data, half) as (luna, questions):
-        found = [(name, luna.notes.search(question["question"], 3)) for name, question in questions]
-        share("Right note in the top 3", (name in [hit.name for hit in hits] for name, hits in found))
-        share("Attached, of their questions", (any(hit.attach for hit in hits) for _, hits in found))
-        share(
-            "Right note attached", (name in [hit.name for hit in hits if hit.attach] for name, hits in found)
-        )
-        commands = [row["text"] for row in lines(data / "commands.jsonl", half)]
-        share(
-            "Attached, of commands",
-            (luna.notes.joins(text) and bool(luna.notes.bearing_on(text)) for text in commands),
-        )
+    with with_notes(rows := lines(data / "passages.jsonl")) as luna:
+        ask(luna, asked(rows, half), lines(data / "commands.jsonl", half))
+
+
+def foreign(data, half):
+    """One store for each language. Its passages are those of every other article of passages.jsonl."""
+    english = lines(data / "passages.jsonl")
+    articles = list(dict.fromkeys(row["title"] for row in english))[::2]
+    english = [row for row in english if row["title"] in articles]
+    translated, requests = lines(data / "foreign_passages.jsonl"), lines(data / "requests.jsonl", half)
+    for language in dict.fromkeys(row["language"] for row in translated):
+        rows = [row for row in translated if row["language"] == language]
+        assert [len(row["questions"]) for row in rows] == [len(row["questions"]) for row in english]
+        with with_notes(rows) as luna:
+            print(f"Notes in {language}, asked in {language}")
+            ask(luna, asked(rows, half), [row for row in requests if row["language"] == language])
+            print(f"Notes in {language}, asked in English")
+            ask(luna, asked(english, half), lines(data / "commands.jsonl", half)[::5])
 
 
 def answers(data, half):
-    with with_notes(data, half) as (luna, questions):
+    with with_notes(rows := lines(data / "passages.jsonl")) as luna:
         options, right, doubted = Options("starter", seed=1, max_tokens=64, second_look=False), [], []
-        for _, question in questions:
+        for _, question in asked(rows, half):
             reply = luna.send(question["question"], options=options).wait().reply
             start = " ".join(re.split(r"(?<=[.!?])\s+(?=[A-Z])", reply)[:2]).lower()
             right.append(any(answer.lower() in start for answer in question["answers"]))
@@ -87,7 +106,7 @@ def answers(data, half):
 
 
 def main():
-    parts = {"history": history, "passages": passages, "answers": answers}
+    parts = {"history": history, "passages": passages, "foreign": foreign, "answers": answers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))

@@ -112,7 +112,7 @@ def test_the_apks_app_by_touch_on_a_small_screen_with_large_text(phone, house, i
     app.picture("devices")
     assert [each.text for each in desktop.facts.all()] == ["My choir is on Tuesdays"]
     assert desktop.reminders.open()[0].devices == ("Pixel 9", "Tower")
-    eventually(lambda: len(list(app.private.glob("models/*.gguf"))) == 3)
+    eventually(lambda: len(list(app.private.glob("models/*.gguf"))) == 4)
 
     app.go("Projects")
     app.sees("Garden shed")

@@ -88,7 +88,7 @@ def ModelCard(models: Models, offer: Offer, current: bool, download: Download | 
 def _buttons(models: Models, offer: Offer, current: bool) -> ft.Control | None:
     model, on = offer.model, models.session.on
     buttons: list[ft.Control] = []
-    if model.installed and model.role != "reranker" and (not current or offer.problem):
+    if model.installed and model.role in ("chat", "embedder") and (not current or offer.problem):
         use = on(models.change, models.library.use, model.name)
         buttons.append(ft.FilledTonalButton("Try it again" if current else "Use", on_click=use, height=48))
     if model.entry and (offer.problem if model.installed else not offer.problem) and offer.download_bytes:

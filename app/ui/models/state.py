@@ -26,7 +26,7 @@ class Offer:
     problem: str | None
     recommended: bool
     download_bytes: int
-    """With the embedder and reranker, if those are still to come."""
+    """With the search models, if those are still to come."""
     resumable: bool
 
 

@@ -78,6 +78,27 @@ def test_a_search_gives_each_hit_with_its_neighbours_or_nothing(talk, chats):
     assert luna.archive.search("Lisbon") == []
 
 
+def test_a_named_day_month_or_speaker_picks_between_like_messages(luna, tmp_path):
+    said = {
+        "2023-03-10": "Ana: I baked a lemon cake.",
+        "2023-12-31": "Ben: I baked a carrot cake.",
+        "2024-03-12": "Ana: I baked a plum cake for Ben.",
+    }
+    lines = [{"conversation": day, "role": "user", "text": said[day], "time": f"{day}T12:00"} for day in said]
+    (path := tmp_path / "cakes.jsonl").write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
+    luna.transfer.import_file(path)
+    luna.index.wait()
+    for question, cake in {
+        "Which cake was baked in March 2023?": "lemon",
+        "Which cake was baked in december?": "carrot",
+        "What happened on March 12th, 2024?": "plum",
+        "What happened on 1 January 2024?": "carrot",
+        "Which cake did Ben bake?": "carrot",
+    }.items():
+        assert cake in luna.archive.search(question)[0].message.text, question
+    assert luna.archive.search("What happened on 99 June 0001?") == []
+
+
 @pytest.mark.parametrize(
     "data",
     [

@@ -1,5 +1,7 @@
 import shutil
+import sqlite3
 import threading
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -75,6 +77,15 @@ def test_a_lost_index_is_made_again_in_the_background(tmp_path, damage):
         luna.index.wake()
         assert done.wait(60)
         assert found(luna, "vinegar") == ["Kettle.md"] and luna.facts.search("fossil")
+
+
+def test_an_earlier_versions_index_is_replaced_without_a_fault(installed):
+    with Companion() as luna:
+        luna.facts.add("I collect fossils")
+    with closing(sqlite3.connect(luna.paths.index)) as old:
+        old.execute("PRAGMA user_version = 3")
+    with Companion() as luna:
+        assert luna.facts.search("fossil")
 
 
 def test_the_index_follows_another_process_and_a_restored_database(installed, tmp_path):

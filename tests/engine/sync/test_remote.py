@@ -222,7 +222,8 @@ def test_a_model_is_copied_with_the_search_models_and_resumes(house, tower, twin
         phone.links.copy_model(model.name, lambda now: now.done > 2_000_000 and stop.set(), stop)
     assert phone.models.chat_models() == []
     copied = phone.links.copy_model(model.name, lambda now: seen.append(now.done))
-    assert sorted(each.role for each in copied) == ["chat", "embedder", "reranker"] and seen[1] > 2_000_000
+    assert sorted(each.role for each in copied) == ["chat", "embedder", "multilingual", "reranker"]
+    assert seen[1] > 2_000_000
     assert phone.models.current().path.read_bytes() == model.path.read_bytes()
     with pytest.raises(InputError, match="no model"):
         phone.links.copy_model("../keys/keys.json")
