@@ -72,8 +72,9 @@ class Companion:
         self.thoughts = data.thoughts
         self.personas, self.personality = data.personas, data.personality
         self.situation, self.ambient = data.situation, data.ambient
-        self.transfer = data.transfer
+        self.transfer, self.unread, self.doubts = data.transfer, data.unread, data.doubts
         self._prepared: tuple[str | None, Options, float] | None = None
+        self._learn: Callable[[], None] = _nothing
         self._sending = threading.Lock()
         data.unfinished.recover()
         if engine.eraser.was_cut_short:
@@ -159,7 +160,7 @@ class Companion:
             raise InputError("Only your own messages can be edited.")
         text = self._accepted(text, options, old.conversation, lambda: old.parent)
         question = self._save(text, old.conversation, lambda: old.parent)
-        return self._start(question, options, sent, self._instead_of(old))
+        return self._start(question, options, sent, self._instead_of(old, edited=True))
 
     def retry(self, message: str, options: Options = _USUAL) -> Reply:
         """Answer again, given the user's message or her reply to it. The old reply stays."""
@@ -200,6 +201,9 @@ class Companion:
         self.index.wake()
         self._scheduler.interrupt_idle()
         self._scheduler.when_idle("warm", warm)
+        again = partial(self._scheduler.when_idle, "warm", warm)
+        self._learn = _nothing if self.is_guest else partial(self._engine.pauses.use, options.model, again)
+        self._learn()
         self._scheduler.when_idle(
             "save", lambda _: self._runtime.loaded_model.persist(), after=_SAVE_CACHE_AFTER
         )
@@ -237,10 +241,15 @@ class Companion:
         self._scheduler.when_idle("save", lambda _: self._runtime.loaded_model.persist())
 
     def settle(self) -> None:
-        """Wait for replies, and for the reading that follows them."""
+        """Wait for replies, and for the reading and learning that follow them."""
         self._running.settle()
+        self._learn()
         self._scheduler.settle()
-        self._data.suggestions.when_due()
+
+    def learn_from_imports(self, wanted: bool = True) -> None:
+        """Have her read imported chats for facts too, in the pauses or at `reflection.run`. False stops."""
+        self.unread.read_imports(wanted)
+        self._learn()
 
     def erase_everything(self) -> None:
         """Every conversation, fact, project, reminder and persona, and all that she has read or learned.
@@ -258,7 +267,14 @@ class Companion:
 
     def unload(self) -> None:
         """Give the model's memory back once any reply is done. The next message loads it again."""
-        self._scheduler.submit(lambda _: self._runtime.loaded_model.unload())
+
+        def unload(_: object) -> None:
+            for job in ("learn", "warm"):  # or they would load it again
+                self._scheduler.cancel_idle(job)
+            self._runtime.loaded_model.unload()
+
+        self._learn = _nothing
+        self._scheduler.submit(unload)
         self._scheduler.settle()
         self._runtime.selector.last = None
 
@@ -338,17 +354,26 @@ class Companion:
 
         return self._running.start(reply, run)
 
-    def _instead_of(self, question: Message) -> Answer:
-        """A command that is sent again takes the place of the first, and does not add to it."""
+    def _instead_of(self, question: Message, *, edited: bool = False) -> Answer:
+        """An edit takes back what the old message did. So does a reminder that is asked for again."""
 
         def answer(turn: TurnInput, intent: Intent, stream: Stream) -> Turn:
-            for reply in self.conversations.replies(question.id) if intent.when else ():
-                for action in self.actions.of(reply.id) if reply.by_code else ():
+            for reply in self.conversations.replies(question.id) if edited or intent.when else ():
+                for action in self.actions.of(reply.id)[::-1] if edited or reply.by_code else ():
                     with suppress(InputError):
                         self.actions.undo(action.id)
+            if edited:
+                for each in self.facts.all("candidate"):
+                    if each.source == question.id:
+                        self.facts.retire(each.id)
+                intent = self._turns.router.route(turn.text, self.clock(), turn.previous, turn.persona)
             return self._turns.pipeline.run(turn, intent, stream)
 
         return answer
+
+
+def _nothing() -> None:
+    pass
 
 
 def _checked(text: str) -> str:

@@ -184,6 +184,8 @@ class Message:
     kind: str | None = None
     persona: str = LUNA
     emphasis: tuple[Emphasis, ...] = ()
+    quotes: tuple[str, ...] = ()
+    """The ids of the messages, and other things, whose words it repeats."""
 
     def is_among(self, turns: Container[str]) -> bool:
         """`turns` are ids of the user's messages. Her reply to one belongs to its turn."""

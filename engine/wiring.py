@@ -1,8 +1,8 @@
 """Builds every part, once, in order, and hands each only what it needs."""
 
 import threading
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 from engine.behaviour import Behaviour
@@ -22,7 +22,7 @@ from engine.memory.archive import Archive
 from engine.memory.conflicts import Conflicts
 from engine.memory.conversations import Conversations
 from engine.memory.episodes import Episodes
-from engine.memory.fact_suggestions import FactSuggestions
+from engine.memory.fact_doubts import FactDoubts
 from engine.memory.facts import Facts
 from engine.memory.history import History
 from engine.memory.insights import Insights
@@ -33,6 +33,7 @@ from engine.memory.reminders import Reminders
 from engine.memory.summaries import Summaries
 from engine.memory.thoughts import Thoughts
 from engine.memory.transfer import Transfer
+from engine.memory.unread import Unread
 from engine.models.install import Progress
 from engine.models.library import Library, Model
 from engine.notes.copies import Copies
@@ -47,8 +48,11 @@ from engine.persona.situation import Situation
 from engine.prompt.context import Briefer
 from engine.prompt.guidance import Guidance
 from engine.prompt.history import HistoryReader
+from engine.prompt.past_chats import PastChats
 from engine.prompt.recall import Recall, given_notes
+from engine.reflection.learn_facts import FactLearner
 from engine.reflection.outreach import Outreach
+from engine.reflection.pauses import Pauses
 from engine.reflection.private_questions import PrivateQuestions
 from engine.reflection.reflection import Reflection
 from engine.runtime.loaded_model import Load, LoadedModel
@@ -82,14 +86,14 @@ from engine.tools.projects import ProjectTools
 from engine.tools.tool import tool
 from engine.tools.toolbox import OWN, Toolbox
 from engine.turn.avoid_guessing import AvoidGuessing
-from engine.turn.checks import allergens, claimed_actions, misreports
+from engine.turn.checks import allergens, claimed_actions, invented_details, misreports
+from engine.turn.checks.ask_about_facts import AskAboutFacts
 from engine.turn.checks.citations import Citations
 from engine.turn.checks.crisis_advice import CrisisAdvice
 from engine.turn.checks.doubt import Doubt
 from engine.turn.checks.hedge import Hedge
 from engine.turn.checks.offer_to_keep_steps import OfferToKeepSteps
 from engine.turn.checks.retry_bad_answer import RetryBadAnswer
-from engine.turn.checks.suggest_fact import SuggestFact
 from engine.turn.checks.verify import Verify
 from engine.turn.checks.vote import Vote
 from engine.turn.find_need import FindNeed
@@ -129,19 +133,22 @@ class Runtime:
         self.reranking.close()
 
 
+@dataclass(frozen=True)
+class Hooks:
+    """All that the user's data asks of the parts that are built on it."""
+
+    erased: Callable[..., None]
+    notes_gone: Callable[[list[str], bool, bool], None]
+    takes_notes: Callable[[str], bool]
+    idle: Callable[[], object]
+    busy: Callable[[], bool]
+
+
 class UserData:
     """All that she remembers of one person. A guest's is held in memory, and starts empty."""
 
-    def __init__(self, engine: "Engine", store: Store, clock: Clock, guest: bool) -> None:
-        """Its callbacks reach parts of `engine` that are built later."""
-
-        def erased(conversations: Iterable[str] = ()) -> None:
-            engine.eraser.finish(conversations)
-
-        def notes_gone(paths: list[str], shared: bool, quotations: bool) -> None:
-            engine.eraser.notes_gone(paths, shared, quotations)
-
-        runtime = engine.runtime
+    def __init__(self, runtime: Runtime, store: Store, clock: Clock, hooks: Hooks, guest: bool) -> None:
+        erased = hooks.erased
         switch, paths, settings = runtime.behaviour.get, runtime.paths, runtime.settings
         self.store = store
         self.index = Index(
@@ -156,13 +163,15 @@ class UserData:
         self.history = History(store, chats, self.actions)
         self.unfinished = UnfinishedReplies(None if guest else paths.unfinished, chats, self.history)
         self.facts = facts = Facts(store, clock, chats, search, erased)
-        self.suggestions = FactSuggestions(
-            store, clock, chats, facts, lambda: not guest and switch("noticing") == "on"
-        )
+        self.summaries = Summaries(store, chats, facts)
         self.projects, self.reminders = Projects(store, clock, erased), Reminders(store, clock, erased)
         learned = store, clock, facts, erased
         self.lessons, self.recipes, self.thoughts = Lessons(*learned), Recipes(*learned), Thoughts(*learned)
         self.episodes, self.archive = Episodes(*learned, chats, search, OWN), Archive(store, search, facts)
+        self.unread = Unread(
+            store, chats, facts, search, self.archive.feed, lambda: not guest and switch("noticing") == "on"
+        )
+        self.doubts = FactDoubts(store, clock, chats, facts, self.unread)
         self.personas, self.personality = Personas(store, settings, erased), Personality(store)
         self.ambient = Ambient(chats, facts)
         self.situation = Situation(clock, self.reminders, runtime.behaviour)
@@ -170,18 +179,15 @@ class UserData:
         self.backup = Backup(store, paths.backups, clock)
         self.upkeep = None if guest else Upkeep(store, self.backup, runtime.behaviour, clock)
         copies = None if guest else Copies(paths.copied_notes)
-        folders = Folders(self.index, None if guest else settings, paths.home, copies, notes_gone)
+        folders = Folders(self.index, None if guest else settings, paths.home, copies, hooks.notes_gone)
         sources: dict[Shelf, Source] = {"fact": facts.finder.feed.steps, "episode": self.episodes.feed.steps}
         sources |= {"note": folders.scan, "message": self.archive.feed.steps}
         chores: list[Callable[[], object]] = [
-            self.suggestions.when_due,
             lambda: self.upkeep.when_due(self.indexer.give_way) if self.upkeep else None,
-            lambda: engine.reflection.when_due() if engine.reflection else None,
+            hooks.idle,
         ]
-        self.indexer: Indexer = Indexer(self.index, sources, store.scrub, chores, engine.busy)
-        self.notes = Notes(
-            folders, search, self.indexer, lambda text: given_notes(engine.turns.router.route(text, clock()))
-        )
+        self.indexer: Indexer = Indexer(self.index, sources, store.scrub, chores, hooks.busy)
+        self.notes = Notes(folders, search, self.indexer, hooks.takes_notes)
         self.quotes = Quotes(self.notes, search)
 
 
@@ -194,11 +200,11 @@ class TurnServices:
         reflect = reflection.reflect_now if reflection else None
         learning = LearningCommands(behaviour, data.episodes, data.recipes, reflect)
         self.router = Router(tools, data.actions, chats, runtime.examples, runtime.danger, learning)
-        self.recall = recall = Recall(data.facts, data.projects, data.notes, chats)
+        past = PastChats(data.archive, data.unread, behaviour)
+        self.recall = recall = Recall(data.facts, data.projects, data.notes, chats, data.doubts, past)
         learned = data.lessons, data.episodes, data.recipes
         guidance = Guidance(behaviour, clock, data.personality, data.situation, data.ambient, *learned)
-        summaries = Summaries(data.store, chats, data.facts)
-        history = HistoryReader(data.store, chats, data.facts, summaries, behaviour)
+        history = HistoryReader(data.store, chats, data.facts, data.summaries, behaviour)
         briefer = Briefer(recall, guidance, tools, behaviour)
         tool_loop = ToolLoop(tools, data.actions, recall, guidance)
         citations, doubt = Citations(data.notes, data.quotes, chats), Doubt(behaviour, data.insights)
@@ -212,13 +218,14 @@ class TurnServices:
                 RetryBadAnswer(behaviour, chats),
                 misreports.check,
                 claimed_actions.check,
+                invented_details.check,
                 citations,
                 doubt,
                 Vote(behaviour, doubt, tool_loop),
                 Verify(behaviour, tool_loop),
                 Hedge(behaviour),
                 OfferToKeepSteps(behaviour, data.recipes),
-                SuggestFact(data.suggestions),
+                AskAboutFacts(data.facts, data.doubts),
             ],
             last_checks=[CrisisAdvice(self.router), allergens.check],
             record=Record(data.history, data.facts, behaviour, partial(make_room, runtime.paths)),
@@ -235,8 +242,9 @@ class TurnServices:
 class SyncServices:
     """The user's other devices and programs."""
 
-    def __init__(self, engine: "Engine", clock: Clock) -> None:
-        runtime, data, busy = engine.runtime, engine.data, engine.busy
+    def __init__(
+        self, runtime: Runtime, data: UserData, clock: Clock, eraser: Eraser, busy: Callable[[], bool]
+    ) -> None:
         keys, paths, folders = runtime.keys, runtime.paths, data.notes.folders
         self.me, self.desktop, self.model_host = runtime.me, runtime.desktop, runtime.model_host
         self.replica = Replica(data.store, self._arrived)
@@ -249,7 +257,7 @@ class SyncServices:
         self.conflicts = Conflicts(data.store, clock)
         self._models = runtime.models
         self._data = data
-        self._eraser = engine.eraser
+        self._eraser = eraser
         self._lock = threading.Lock()
         self._head, self._erasures = -1, data.store.erasures
 
@@ -275,6 +283,8 @@ class SyncServices:
             if (head := store.head) != self._head:
                 self._head = head
                 fact_dedup.mend(store, data.facts)
+                fact_dedup.settle_rivals(store, data.facts)
+                data.projects.merge_twins()
                 data.indexer.nudge()
 
 
@@ -288,7 +298,14 @@ class Engine:
             make_room(paths)
         store = Store(None if guest else paths.database, clock)
         self.runtime = runtime = host or Runtime(paths, clock, load, lambda: store.erasures)
-        self.data = data = UserData(self, store, clock, guest)
+        hooks = Hooks(
+            erased=lambda *conversations: self.eraser.finish(*conversations),
+            notes_gone=lambda *gone: self.eraser.notes_gone(*gone),
+            takes_notes=lambda text: given_notes(self.turns.router.route(text, clock())),
+            idle=lambda: self.reflection.when_due() if self.reflection else None,
+            busy=self.busy,
+        )
+        self.data = data = UserData(runtime, store, clock, hooks, guest)
         feeds = [data.facts.finder.feed, data.archive.feed, data.episodes.feed]
         caches: list[Callable[[], object]] = [partial(runtime.model_host.forget, ""), data.ambient.clear]
         self.eraser = Eraser(
@@ -303,9 +320,14 @@ class Engine:
             data.indexer,
         )
         self.questions = PrivateQuestions(runtime.selector, runtime.scheduler, runtime.loaded_model, warm)
-        self.reflection = None if guest else _reflection(runtime, data, clock, self.questions)
+        learner = FactLearner(
+            store, runtime.behaviour, data.conversations, data.facts, data.unread, data.actions
+        )
+        waits = lambda: self.running.busy, lambda: data.indexer.resting()
+        self.pauses = Pauses(runtime.selector, runtime.scheduler, learner, data.summaries, *waits)
+        self.reflection = None if guest else _reflection(runtime, data, clock, self.questions, self.pauses)
         self.turns = TurnServices(runtime, data, clock, self.reflection)
-        self.sync = None if guest else SyncServices(self, clock)
+        self.sync = None if guest else SyncServices(runtime, data, clock, self.eraser, self.busy)
 
     def busy(self) -> bool:
         return self.running.busy or self.runtime.scheduler.busy
@@ -317,13 +339,23 @@ def make_room(paths: Paths) -> None:
     delete_saved(paths.prefix_cache)
 
 
-def _reflection(runtime: Runtime, data: UserData, clock: Clock, questions: PrivateQuestions) -> Reflection:
+def _reflection(
+    runtime: Runtime, data: UserData, clock: Clock, questions: PrivateQuestions, pauses: Pauses
+) -> Reflection:
     store, switches, lock = data.store, runtime.behaviour, runtime.paths.reflecting
     subjects = data.conversations, data.episodes, data.projects, data.thoughts
     outreach = Outreach(store, clock, switches, runtime.guest_mode, *subjects)
     studied = data.facts, data.lessons, data.episodes, data.personality
     return Reflection(
-        store, clock, lock, switches, lambda: bool(runtime.desktop.paired), questions, *studied, outreach
+        store,
+        clock,
+        lock,
+        switches,
+        lambda: bool(runtime.desktop.paired),
+        questions,
+        *studied,
+        outreach,
+        pauses,
     )
 
 
@@ -338,8 +370,8 @@ def _toolbox(runtime: Runtime, data: UserData, clock: Clock, reflection: Reflect
     return Toolbox(
         *(runtime.paths, runtime.settings, clock, data.reminders, data.actions),
         Introspection(data.conversations, data.history, data.insights, lambda: runtime.selector.last, counts),
-        FactTools(data.facts, data.suggestions),
-        ProjectTools(data.projects),
+        FactTools(data.facts, data.doubts),
+        ProjectTools(data.projects, clock),
         Lookups(data.archive, data.notes, data.quotes),
         more,
         guest=reflection is None,

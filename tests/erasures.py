@@ -33,14 +33,21 @@ ASKED = (
 )
 
 
-def parrot(word, parameters):
-    """The worst model for this: it says back all that it was told of the planted word."""
+def parrot(word, parameters, sure=0.3):
+    """The worst model for this: it says back, and keeps, all that it was told of the planted word."""
+
+    def reading(label, line):
+        return lambda text: ({label: sure, "nothing": 1 - sure}, line) if word in text else {}
 
     def write(request):
         told = [line for each in request.messages for line in each.text.splitlines() if word in line]
         return f"I see. {told[-1] if told else 'That is nice.'}"
 
-    return FunctionModel(write, parameters=parameters, calls_tools=False)
+    reads = {
+        "facts": reading("real", f"My cat is called {word} | cat | name | {word}"),
+        "episode": reading("personal", f"Happened: They spoke of {word}."),
+    }
+    return FunctionModel(write, parameters=parameters, calls_tools=False, reads=reads)
 
 
 class Erasure:
@@ -48,7 +55,9 @@ class Erasure:
         """`models` holds a chat model's file, which is never loaded."""
         self.folder, self.models, self.chance = folder, models, random.Random(seed)
         self.word, self.now = self.chance.choice(NAMES), datetime(2027, 3, 10, 10, tzinfo=UTC)
-        self.model = parrot(self.word, self.chance.choice([10**8, 3 * 10**9, 8 * 10**9]))
+        self.model = parrot(
+            self.word, self.chance.choice([10**8, 3 * 10**9, 8 * 10**9]), 0.3 + seed % 2 * 0.6
+        )
         self.devices, self.steps = [self._opened(name) for name in "ab"], []
 
     def run(self):

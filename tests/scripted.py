@@ -15,6 +15,7 @@ from engine.models.fit import Plan
 from engine.models.header import read_header
 from engine.prompt.questions import question
 from engine.types import Token, Usage
+from tests.function_model import answered, asked_in_a_pause
 
 
 class Lent:
@@ -69,6 +70,8 @@ class ScriptedModel(LocalModel):
             super().warm(request, stop)
 
     def generate(self, request, stop):
+        if request.aside and asked_in_a_pause(request):
+            return answered(None, request)
         if request.aside and not request.tools:
             name = next(
                 each for each in self.words if request.messages[0].text.startswith(question(each).ask)

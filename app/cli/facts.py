@@ -1,5 +1,6 @@
 """`luna facts`."""
 
+import re
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,6 +26,17 @@ def _show(fact: "Fact", as_json: bool, word: str = "") -> None:
         say(f"{fact.id[:8]}  {word or fact.status.capitalize()}: {fact.text}")
 
 
+def _unmarked(line: str) -> str:
+    """A line of a Markdown list, without its mark. A heading or a rule is no fact."""
+    from markdown_it import MarkdownIt
+
+    tokens = MarkdownIt().parse(line)
+    if tokens and tokens[0].type in ("heading_open", "hr"):
+        return ""
+    found = next((each.content for each in tokens if each.type == "inline"), line)
+    return re.sub(r"^(?:\[[ xX]\]|•) +", "", found)
+
+
 @commands.command()
 def add(
     text: Annotated[str, typer.Argument(metavar="TEXT|-", help="The fact; - reads one a line.")],
@@ -36,7 +48,7 @@ def add(
     with engine.Companion() as luna:
 
         def learn(item: str) -> None:
-            learned = luna.facts.learn(item)
+            learned = luna.facts.learn(_unmarked(item) if text == "-" else item)
             _show(learned.fact, as_json, "Remembered" if learned.new else "Already known")
             for old in learned.retired:
                 warn(f"That retires {old.id[:8]}: {old.text}")
@@ -44,7 +56,7 @@ def add(
                 warn(f"If “{old.text}” is no longer true: luna facts retire {old.id[:8]}")
 
         try:
-            each_item(text, learn, as_json)
+            each_item(text, learn, as_json, wanted=lambda line: text != "-" or bool(_unmarked(line)))
         finally:
             luna.index.wait(["fact"], progress())
 
@@ -58,7 +70,6 @@ def list_(
 ) -> None:
     """Print what is true now, oldest first."""
     with engine.Companion() as luna:
-        luna.settle()
         facts = luna.facts.all(None if everything else "active")[::-1]
     if as_json:
         for fact in facts:

@@ -82,12 +82,17 @@ def import_(
     file: Annotated[
         str, typer.Argument(help="Luna's JSON lines, or ChatGPT's export: the zip or its conversations.json.")
     ],
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Have her read imported chats for facts, as luna reflect runs.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Add conversations from a file. What she already has is skipped."""
     with engine.Companion() as luna:
         done = luna.transfer.import_file(file, progress())
         luna.index.wait(["message"], progress())
+        if learn:
+            luna.learn_from_imports()
     if as_json:
         emit(asdict(done))
     else:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import engine
-from app.cli.terminal import AsJson, Yes, command_group, confirm_erasure, emit, report, table, warn
+from app.cli.terminal import AsJson, Yes, command_group, confirm_erasure, emit, progress, report, table, warn
 
 if TYPE_CHECKING:
     from engine.memory.learned import Learned
@@ -15,10 +15,10 @@ Which = Annotated[str, typer.Argument(metavar="ID", help="Its id, or the start o
 
 
 def reflect(as_json: AsJson = False) -> None:
-    """Go over the chats now: draw lessons, note those that have lapsed, and tidy the facts."""
+    """Finish reading for facts, then draw lessons, note the chats that have lapsed, and tidy the facts."""
     with engine.Companion() as luna:
-        made = luna.reflection.run()
-        luna.index.wait(["episode"])
+        made = luna.reflection.run(on_progress=progress())
+        luna.index.wait(["fact", "episode"])
     report(as_json, made.words(), **asdict(made))
 
 

@@ -46,10 +46,15 @@ def typed_lines() -> Iterator[str]:
     say()
 
 
-def each_item(argument: str, handle: Callable[[str], None], as_json: bool) -> None:
+def each_item(
+    argument: str,
+    handle: Callable[[str], None],
+    as_json: bool,
+    wanted: Callable[[str], bool] = lambda _: True,
+) -> None:
     """One bad line does not cost the rest their results, or their place in the output."""
     refused = False
-    for number, item in enumerate(items(argument), 1):
+    for number, item in enumerate(filter(wanted, items(argument)), 1):
         try:
             handle(item)
         except InputError as error:

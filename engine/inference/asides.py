@@ -12,6 +12,7 @@ from engine.inference.native import Runtime
 from engine.inference.saved import SavedCaches
 
 _MOST_PREFIXES = 24
+_SAVED_EVERY = 256  # tokens, so that a prefix is finished even if no pause is long enough for it
 
 
 class Asides:
@@ -19,15 +20,18 @@ class Asides:
         self.cache = PromptCache(runtime)
         self._saved = SavedCaches(folder, identity, lambda: 0, _MOST_PREFIXES) if folder else None
 
-    def read(self, tokens: list[int], fixed: int, stop: threading.Event, *, keep_at_most: int) -> int:
+    def read(
+        self, tokens: list[int], fixed: int, stop: threading.Event, *, keep_at_most: int, idle: bool
+    ) -> int:
         """Make the cache hold `tokens`, whose first `fixed` are the prefix. Returns how many it read."""
         prefix, cache, read = tokens[:fixed], self.cache, 0
         if self._saved and not self._holds(prefix):
             self._saved.restore(str(prefix), cache, prefix)
-        if not self._holds(prefix):
-            read = cache.read(prefix, [fixed], stop, keep_at_most=fixed)
-            if self._saved and cache.tokens == prefix:
-                self._saved.save(str(prefix), cache, 0)
+        for end in (*(range(_SAVED_EVERY, fixed, _SAVED_EVERY) if idle else ()), fixed):
+            if not self._holds(part := prefix[:end]) and not stop.is_set():
+                read += cache.read(part, [end], stop, keep_at_most=end)
+                if self._saved and cache.tokens == part:
+                    self._saved.save(str(prefix), cache, 0)
         return read + cache.read(tokens, [fixed], stop, keep_at_most=keep_at_most)
 
     def _holds(self, prefix: list[int]) -> bool:

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from engine.clock import Clock
-from engine.errors import InputError, MessageTooLongError, ModelError
+from engine.errors import CancelledError, InputError, MessageTooLongError, ModelError
 from engine.inference.answer import Answer
 from engine.inference.asides import Asides
 from engine.inference.cache import PromptCache
 from engine.inference.native import SEQUENCES, VERSION, Runtime
-from engine.inference.prompt import Prompter, shared_length
+from engine.inference.prompt import Prompt, Prompter, shared_length
 from engine.inference.saved import SavedCaches
 from engine.inference.seam import Abilities, Echo, End, ModelEvent, Request
 from engine.models.fit import ASIDE_CONTEXT, Plan
@@ -89,6 +89,20 @@ class LocalModel:
             )
         if request.echo:
             yield Echo(b"".join(map(self.prompter.vocabulary.piece, prompt.tokens)).decode(errors="replace"))
+        if not request.idle or cache is self.cache:
+            yield from self._answers(request, prompt, cache, room, stop)
+            return
+        try:
+            with cache.runtime.abandoned_at(stop):
+                yield from self._answers(request, prompt, cache, room, stop)
+        except CancelledError:
+            cache.clear()
+            yield End("stopped", Usage(length))
+
+    def _answers(
+        self, request: Request, prompt: Prompt, cache: PromptCache, room: int, stop: threading.Event
+    ) -> Iterator[ModelEvent]:
+        length = len(prompt.tokens)
         with ExitStack() as cleanup:
             answers = []
             for index in range(request.answers):
@@ -182,7 +196,7 @@ class LocalModel:
             self._erasures_seen = erasures
         try:
             if self._asides and cache is self._asides.cache:
-                return self._asides.read(tokens, stable, stop, keep_at_most=keep_at_most)
+                return self._asides.read(tokens, stable, stop, keep_at_most=keep_at_most, idle=request.idle)
             return self._read_chat(request, tokens, stable, stop, keep_at_most)
         except ModelError:
             self.forget()

@@ -2,15 +2,17 @@
 
 import ctypes
 import os
+import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import ModelError
+from engine.errors import CancelledError, ModelError
 from engine.models.features import compare
 from engine.models.fit import Plan
 from engine.models.hardware import llama_cpp
@@ -24,6 +26,7 @@ _CPU_BATCH, _GPU_BATCH = 64, 512
 _LOG_ERROR = 4
 _PARTIAL_ONLY = 1
 
+_ABORTED = 2
 _errors: deque[str] = deque(maxlen=8)
 
 
@@ -115,8 +118,18 @@ class Runtime:
             batch.seq_id[index][0] = sequence
             batch.logits[index] = wanted
         _errors.clear()
-        if lib.llama_decode(self._context, batch):
-            raise failure("run the model")
+        if failed := lib.llama_decode(self._context, batch):
+            raise CancelledError("It was stopped.") if failed == _ABORTED else failure("run the model")
+
+    @contextmanager
+    def abandoned_at(self, stop: threading.Event) -> Iterator[None]:
+        """`decode` then gives up in the middle of a batch, and leaves the context fit only to be cleared."""
+        asks = lib.ggml_abort_callback(lambda _: stop.is_set())
+        lib.llama_set_abort_callback(self._context, asks, None)
+        try:
+            yield
+        finally:
+            lib.llama_set_abort_callback(self._context, lib.ggml_abort_callback(), None)
 
     def logits(self, row: int = -1) -> NDArray[np.float32]:
         """A view of llama.cpp's buffer, good until the next decode."""

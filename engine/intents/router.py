@@ -132,7 +132,7 @@ class Router:
             sums.read_sum,
             sums.read_conversion,
             *_SKILLS,
-            on_facts(MemoryQuestions(tools.facts.facts, tools.lookups, conversations, dates).read),
+            on_facts(MemoryQuestions(tools.facts, tools.lookups, conversations, dates).read),
             self._keeping.agenda,
             sums.read_story,
             self._search,

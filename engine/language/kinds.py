@@ -1,4 +1,4 @@
-"""What kind of thing a word or a value is: a person, a make of phone, a day of the week."""
+"""What kind of thing a word or a value is: a person, an amount, a day of the week."""
 
 import re
 import tomllib
@@ -13,6 +13,7 @@ from engine.paths import ASSETS
 DAY = rf"(?:(?:{'|'.join(WEEKDAYS).lower()}|weekend|weekday)s?)"
 _MONTH = "|".join(rf"{month[:3]}(?:{month[3:]})?" for month in map(str.lower, MONTHS))
 TIME = r"(?:\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|\d\d?:\d\d|(?<=at )\d\d?\b(?! \w)|noon|midnight)"
+AMOUNT = r"\b\d+(?:[.,]\d+)?(?:mg|mcg|g|kg|ml|iu)\b"
 EVENT = re.compile(
     r"\b(?:today|tonight|tomorrow|yesterday|(?:last|this|next) \w+|\w+ \w+ ago"
     rf"|(?:on {DAY} \d+ \w+|in the week of \d+ \w+|in(?: (?:{_MONTH}))?) (?:19|20)\d\d)$"
@@ -33,17 +34,6 @@ def is_a(text: str, *kinds: str) -> bool:
     """Whether the phrase's last word is one of these kinds."""
     last = (text.lower().split() or [""])[-1]
     return bool({last, last.removesuffix("s")} & _listed(*kinds))
-
-
-def group_of(table: str, text: str) -> str:
-    said = set(re.findall(r"[\w-]+", text.lower()))
-    said |= {letters for word in said for letters in re.findall(r"^[a-z]+(?=\d)|(?<=\d)[a-z]+$", word)}
-    return next((name for name, members in _kinds()[table].items() if said & set(members.split())), "")
-
-
-def make_of(text: str) -> str:
-    """What sort of thing a make or a model is: a Pixel is a phone."""
-    return group_of("makes", text)
 
 
 def others_in(text: str) -> frozenset[str]:
@@ -79,12 +69,12 @@ def shape(value: str) -> str:
             r"^(?:in|at|on|under|behind|near|inside|next to|parked|kept) (?!an? (?:minute|moment|sec|bit"
             r"|while))"
         ),
+        "amount": rf"^{AMOUNT}$",
         "number": r"^(?:number )?[$£€#+]?\d[\d .,/-]*(?:\w{0,3}|pounds|dollars|euros|quid|miles|kilos)$",
         "allergy": r"^allergic to ",
     }
     lowered = plain(value).text
-    found = next((name for name, pattern in tests.items() if re.search(pattern, lowered)), "")
-    return found or (group_of("alternatives", lowered) if " " not in lowered else "")
+    return next((name for name, pattern in tests.items() if re.search(pattern, lowered)), "")
 
 
 def qualifiers(text: str) -> frozenset[str]:

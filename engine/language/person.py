@@ -8,6 +8,7 @@ from dateutil.relativedelta import relativedelta
 from engine.language.calendar import MONTHS, WEEKDAYS, date_words
 from engine.language.kinds import is_a
 from engine.language.numbers import plain
+from engine.language.phrases import language_of
 
 _SWAPS = {
     "i am": "you are", "i was": "you were", "i wasn't": "you weren't", "am i": "are you", "i'm": "you're",
@@ -52,6 +53,11 @@ def to_you(text: str) -> str:
         lambda found: found[0].lower(),
         said,
     )
+
+
+def reported(text: str, language: str) -> str:
+    """As `to_you` in English, or else quoted."""
+    return to_you(text) if language == language_of(text) == "en" else f"“{text.rstrip('.')}”"
 
 
 def sentence(text: str) -> str:

@@ -61,10 +61,15 @@ class Archive:
         self._search = search
         self._facts = facts
 
-    def search(self, text: str, limit: int = 10, *, without: Collection[str] = ()) -> list[Exchange]:
-        """Best first. The bin, the turns of forgotten facts and those of `without` are left out."""
+    def search(
+        self, text: str, limit: int = 10, *, without: Collection[str] = (), waiting: bool = True
+    ) -> list[Exchange]:
+        """Best first. The bin, the turns of forgotten facts and those of `without` are left out.
+
+        Without `waiting`, a large import that is still being indexed is left out too.
+        """
         text = checked(text, limit)
-        self.feed.catch_up()
+        self.feed.catch_up() if waiting else next(self.feed.steps(), None)
         search = self._search
         query, count = search.query("message", text), max(_WEIGHED, 2 * limit)
         hits = {hit.item.owner: hit for hit in search.candidates("message", query, count)}

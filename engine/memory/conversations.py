@@ -203,6 +203,15 @@ class Conversations:
         query = "SELECT id FROM message WHERE parent IS ? AND conversation = ? ORDER BY +position, id"
         return [id_ for (id_,) in self._store.sql(query, message.parent, message.conversation)]
 
+    def drawn_on(self, reply: Message) -> list[Message]:
+        """The first message that it repeats from each other conversation."""
+        found = (as_message(row) for id_ in reply.quotes for row in self._rows("id", id_) if row.text)
+        others = sorted(
+            (each for each in found if each.conversation != reply.conversation),
+            key=lambda each: each.role != "user",
+        )
+        return list({each.conversation: each for each in reversed(others)}.values())
+
     def replies(self, message: str) -> list[Message]:
         return list(map(as_message, self._rows("parent", message)))
 

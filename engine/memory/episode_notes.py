@@ -1,4 +1,4 @@
-"""The note on a stretch of chat.
+"""The note on a stretch of chat, for a model that is too small to write one.
 
 Code picks the user's own sentences, so it holds nothing that was not said.
 """
@@ -12,8 +12,8 @@ from datetime import datetime, timedelta
 from engine.language.numbers import counted, listed
 from engine.language.tone import corrects, finds_it_wordy, substance
 from engine.language.words import sentences, shortened
-from engine.memory.fact_suggestions import is_their_own
 from engine.memory.summaries import notable
+from engine.memory.unread import LONGEST
 from engine.types import Message
 
 LAPSE = timedelta(minutes=30)
@@ -32,6 +32,9 @@ _OPEN = re.compile(
     r"|\bi['’]ll (?:let you know|think about|sleep on|find out)"
     rf"|\b(?:i|we|my|our)\b(?!.*\b(?:was|were|had|went|did|got|last|usually|every)\b).*\b{_SOON}\b"
 )
+_NOT_THEIR_OWN = re.compile(
+    r"(?i)```|\b(?:pretend|imagine|suppose|role-?play|what if|translate|rewrite|proofread|said|says|wrote)\b"
+)
 _CLOSED = re.compile(r"(?i)\b(?:done|sorted|finished|decided|booked|cancell?ed|solved|fixed|never mind)\b")
 
 
@@ -40,6 +43,9 @@ class Note:
     text: str
     loose_end: str
     quoted: tuple[Message, ...]
+
+
+TRIVIAL = Note("", "", ())
 
 
 def stretches(thread: Sequence[Message], now: datetime) -> Iterator[list[Message]]:
@@ -51,19 +57,26 @@ def stretches(thread: Sequence[Message], now: datetime) -> Iterator[list[Message
             start = end
 
 
-def note(stretch: Sequence[Message], hidden: Container[str], own_tools: Container[str]) -> Note | None:
-    """None if nothing in it is worth keeping. A tool that is not her own is a plugin's."""
-    stretch = [each for each in stretch if each.text and not each.is_among(hidden)]
-    commands = {
+def talk_in(stretch: Sequence[Message], hidden: Container[str]) -> list[Message]:
+    """Without commands, and what the user thought of her replies."""
+    left_out = {
         each.parent or ""
         for each in stretch
         if each.kind == "skill" or (each.by_code and each.kind in _COMMANDS)
     }
-    talk = [
+    return [
         each
         for each in stretch
-        if not each.is_among(commands) and not (each.role == "user" and _is_feedback(each.text))
+        if each.text
+        and not (each.is_among(hidden) or each.is_among(left_out))
+        and not (each.role == "user" and _is_feedback(each.text))
     ]
+
+
+def note(stretch: Sequence[Message], hidden: Container[str], own_tools: Container[str]) -> Note | None:
+    """None if nothing in it is worth keeping. A tool that is not her own is a plugin's."""
+    talk = talk_in(stretch, hidden)
+    stretch = [each for each in stretch if each.text and not each.is_among(hidden)]
     by_id = {each.id: each for each in stretch}
     loose = _loose_ends([each for each in talk if each.role == "user"])[-1:]
     groups: dict[str, list[tuple[Message, str]]] = {"Talked about": [], "Decided": [], "Left open": loose}
@@ -104,6 +117,11 @@ def note(stretch: Sequence[Message], hidden: Container[str], own_tools: Containe
 
 def settles(text: str, loose_end: str) -> bool:
     return bool(_CLOSED.search(text) and not _OPEN.search(text) and substance(text) & substance(loose_end))
+
+
+def is_their_own(text: str) -> bool:
+    """Not pasted, quoted or made up."""
+    return len(text) <= LONGEST and not _NOT_THEIR_OWN.search(text)
 
 
 def _is_feedback(text: str) -> bool:

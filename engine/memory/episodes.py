@@ -1,16 +1,18 @@
 """Episodes: short notes on chats that have lapsed. They are recalled like facts, but are never evidence."""
 
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 from engine.clock import Clock, microseconds
+from engine.errors import InputError
 from engine.language.calendar import day_words
 from engine.language.tone import substance
 from engine.memory.conversations import Conversations
-from engine.memory.episode_notes import LAPSE, Note, note, stretches
+from engine.memory.episode_notes import LAPSE, TRIVIAL, Note, note, stretches, talk_in
 from engine.memory.fact_records import FactRecords
 from engine.memory.index_feed import IndexFeed
 from engine.memory.learned import Item, Learned, common
@@ -24,6 +26,8 @@ from engine.types import Message
 AWAY = timedelta(hours=4)
 STALE = timedelta(days=30)
 _FURTHEST, _LATELY = 1000, 5
+Write = Callable[[Sequence[Message]], Note | None]
+"""Has the model write a note. None leaves it to code."""
 _NOTED = "noted"
 _HEADINGS = re.compile(r"(?:Talked about|Decided|Left open|Activity|It ended with): ")
 
@@ -91,7 +95,7 @@ class Episodes(Learned[Episode]):
         edited = super().edit(item, text)
         return edited if edited.loose_end in edited.text else self._change(item, loose_end="")
 
-    def catch_up(self) -> Iterator[Episode | None]:
+    def catch_up(self, write: Write = lambda _: None) -> Iterator[Episode | None]:
         """Note what has lapsed. It yields None after each conversation, so that it can be left off."""
         now, mark = self._clock(), self._store.local(_NOTED) or {}
         since = min(mark.get("time", microseconds(now)), self._newest() or 0) - STALE // timedelta(
@@ -107,8 +111,9 @@ class Episodes(Learned[Episode]):
         done = {}
         for conversation, last, time in self._store.sql(query, since):
             if mark.get("done", {}).get(conversation) != last:
-                for episode, quoted in self._unnoted(conversation):
-                    yield self._keep(episode, quoted)
+                for episode, quoted in self._unnoted(conversation, write):
+                    with suppress(InputError):  # it was erased as the model wrote
+                        yield self._keep(episode, quoted)
                 yield None
             if now - datetime.fromisoformat(time) >= LAPSE:
                 done[conversation] = last
@@ -142,15 +147,24 @@ class Episodes(Learned[Episode]):
         position: int | None = self._store.sql("SELECT max(position) FROM message")[0][0]
         return position
 
-    def _unnoted(self, conversation: str) -> Iterator[tuple[Episode, tuple[Message, ...]]]:
+    def _unnoted(
+        self, conversation: str, write: Write = lambda _: None
+    ) -> Iterator[tuple[Episode, tuple[Message, ...]]]:
         thread = self._conversations.thread(self._conversations.leaf(conversation), _FURTHEST)
         hidden = self._facts.hidden()
         for stretch in stretches(thread, self._clock()):
             row = id_of("episode", stretch[-1].id)  # so that no two devices, or runs, make it twice
             imported = not any(each.finish for each in stretch)
-            if imported or self._store.changes(row) or not (made := note(stretch, hidden, self._own_tools)):
+            if imported or self._store.changes(row):
                 continue
-            yield _episode(row, stretch[-1], made), made.quoted
+            extract, talk = note(stretch, hidden, self._own_tools), talk_in(stretch, hidden)
+            active = extract and "Activity: " in extract.text  # code knows a plugin's steps best
+            worth_asking = not active and any(substance(each.text) for each in talk if each.role == "user")
+            made = (write(talk) if worth_asking else None) or extract
+            if made is TRIVIAL:  # a row with no text, so that it is not asked about again
+                self._store.write("episode", row, {"conversation": conversation}, derived_from=[conversation])
+            elif made:
+                yield _episode(row, stretch[-1], made), made.quoted
 
     def _keep(self, episode: Episode, quoted: tuple[Message, ...]) -> Episode:
         return self._create(

@@ -5,14 +5,15 @@ and a suggestion may be confirmed. Each names its sources, so one that arrives a
 """
 
 from engine.memory.conversations import Conversations
-from engine.memory.facts import REPEATED
+from engine.memory.fact_records import HEARD
 from engine.store.store import Store
 
+_TWICE = 0.75  # format 6's confidence in what was said twice in passing
 _ALIVE = "SELECT 1 FROM message WHERE id = {} AND text IS NOT NULL"
 _FACTS = (
     # Heard in passing, never confirmed, and all that said it has gone.
-    f"""SELECT id FROM fact WHERE source IS NOT NULL AND NOT coalesce(pinned, 0)
-    AND (confidence = {REPEATED} OR (candidate AND confidence < {REPEATED}))
+    f"""SELECT id FROM fact WHERE source IS NOT NULL AND (confidence = {HEARD}
+    OR (NOT coalesce(pinned, 0) AND (confidence = {_TWICE} OR (candidate AND confidence < {_TWICE}))))
     AND NOT EXISTS ({_ALIVE.format("fact.source")})
     AND NOT EXISTS (SELECT 1 FROM mention WHERE mention.fact = fact.id AND stated)""",
     "SELECT id FROM fact WHERE twin IS NOT NULL AND successor IN erased",
@@ -41,5 +42,7 @@ def follow_erasures(store: Store, conversations: Conversations) -> set[str]:
         with store.transaction():
             for fact in {id_ for query in _FACTS for (id_,) in store.sql(query)}:
                 store.erase("fact", fact)
+            for (twin,) in store.sql("SELECT id FROM project WHERE twin IN erased"):
+                store.erase("project", twin)
             touched |= conversations.blank({id_ for query in _MESSAGES for (id_,) in store.sql(query)})
     return touched

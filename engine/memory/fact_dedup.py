@@ -1,15 +1,18 @@
 """Facts that were written apart, and so were never weighed against each other."""
 
+import json
 from collections.abc import Iterator
+from datetime import datetime
+from itertools import combinations
 
-from engine.language.conflicts import remainder
+from engine.language.conflicts import MANY, relation, remainder
 from engine.language.statements import statement
 from engine.memory.fact_records import Fact, FactRecords
 from engine.memory.facts import Facts
 from engine.store.store import Store
 
 _TIDIED = "tidied"
-_AT_ONCE = 500
+_AT_ONCE, _MOST_RIVALS = 500, 8
 _LIVE = "until IS NULL AND forgotten IS NULL AND text IS NOT NULL"
 _WORDING = "lower(rtrim(text, '.'))"
 
@@ -32,15 +35,11 @@ def tidy(store: Store, facts: Facts) -> Iterator[Fact | None]:
                 said = facts.read(fact.text)
                 weighed = [each for each in facts.weigh(said) if each[0].status == "active"]
                 earlier = [(old, how) for old, how in weighed if written(old) < written(fact)]
-                outdated = [old for old, how in earlier if how == "replaces"]
-                if len(outdated) > 1 and said.holds == "usually one":  # which of the two cars?
-                    outdated = []
-                same = [old for old, how in earlier if how == "same"]
-                for old in [*outdated, *same]:
-                    if not remainder(statement(old.text), said):
+                for old, how in earlier:
+                    if how in ("same", "replaces") and not remainder(statement(old.text), said):
                         with store.transaction():
                             retired = facts.end({}, old, fact.id)
-                            facts.change({}, old.id, twin="reworded" if old in same else None)
+                            facts.change({}, old.id, twin="reworded" if how == "same" else None)
                             if old.pinned and not said.negated:
                                 facts.change({}, fact.id, pinned=True)
                         yield retired
@@ -68,6 +67,25 @@ def mend(store: Store, facts: FactRecords) -> None:
                 if other.confidence > same[0].confidence:
                     facts.change({}, same[0].id, confidence=other.confidence)
     _mark_twins(store, facts)
+
+
+def settle_rivals(store: Store, facts: Facts) -> None:
+    """Of two values for what can have one, told to two devices, the later stands."""
+    live = f"{_LIVE} AND NOT coalesce(candidate, 0) AND subject > ''"
+    groups = (
+        f"SELECT json_group_array(id), attribute FROM fact WHERE {live} GROUP BY subject, attribute "
+        f"HAVING count(*) BETWEEN 2 AND {_MOST_RIVALS}"
+    )
+    for ids, attribute in store.sql(groups):
+        found = facts.among(json.loads(ids)) if attribute not in MANY else []
+        found.sort(key=lambda each: (datetime.fromisoformat(each.since), each.id))
+        for old, new in combinations(found, 2):
+            if not facts.is_settled(old.id, new.id) and not facts.is_settled(new.id, old.id):
+                how = relation(statement(new.text), statement(old.text))
+                if how == "replaces" and facts.read(new.text).subject and facts.read(old.text).subject:
+                    facts.end({}, facts.get(old.id), new.id)
+                elif how == "unsure" and not old.rival:
+                    facts.change({}, old.id, rival=new.id)
 
 
 def _mark_twins(store: Store, facts: FactRecords) -> None:

@@ -3,19 +3,18 @@
 import re
 import tomllib
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
 from statistics import fmean
-from typing import Any
 
 from engine.language.kinds import others_beyond, others_in, qualifiers, shape
 from engine.language.numbers import plain
-from engine.language.statements import Statement, statement
+from engine.language.statements import ME, Statement
 from engine.language.words import stem, stems, terms
 from engine.memory.fact_records import Fact, FactRecords, Status
 from engine.memory.index_feed import IndexFeed
 from engine.paths import ASSETS
-from engine.search.hybrid import Hit, Query, Search
+from engine.search.hybrid import Hit, Query, Search, ranked
 from engine.search.index import Entry
 from engine.store.store import Store
 
@@ -23,43 +22,22 @@ MOST_RECALLED = 4
 _WEIGHED = 20
 _BEARS, _BEARS_WITH_A_WORD = 0.42, 0.27  # cosines
 _CLOSE, _CLEARLY = 0.08, 0.45
+_NEAR, _NEAR_BY_WORDS, _SAME_SORT, _A_PLACE = 0.25, 0.2, 0.6, 0.02
 _FRESH = 8  # facts that are given their vectors on the spot
-# What else a slot is asked about by, keyed by its last word.
+_RESTRICTING = ("diet", "allergy", "medicine")
+# What else a subject or an attribute is asked about by, keyed by its last word.
 _ALSO = {
-    "name": "name called", "age": "age old", "home": "live home city town country address",
-    "employer": "work employer company job", "job": "job work living profession occupation",
-    "origin": "come country originally", "birthday": "birthday born", "year": "born", "birthplace": "born",
-    "liking": "like love enjoy", "allergy": "allergy food", "diet": "diet", "marriage": "married marital",
-    "card": "gpu video", "processor": "cpu", "car": "drive", "phone": "mobile", "system": "os",
-    "speak": "language", "play": "instrument sport game", "study": "study learning", "fear": "afraid scared",
-    "laptop": "computer", "support": "team", "hand": "hand handed",
+    "name": "called", "age": "old", "home": "live city town country address", "job": "work profession",
+    "allergy": "food", "medicine": "dose medication take", "liking": "like love enjoy", "card": "gpu",
+    "car": "drive", "phone": "mobile",
 }  # fmt: skip
 _EMPTY = """know remember recall tell told say said mention get got kind sort type current currently right now
     day time date week exactly thing stuff anything fact use own one came before previous previously used
     earlier former last"""
-_PLACES = (
-    "Bristol",
-    "Ohio",
-    "Portugal",
-    "Nairobi",
-    "Osaka",
-    "a small town",
-    "a village",
-    "Toronto",
-    "Mumbai",
-    "Perth",
-)
+_PLACES = "Bristol, Ohio, Portugal, Nairobi, Osaka, a small town, a village, Toronto, Mumbai, Perth"
 _NOT_PLACES = (
-    "software",
-    "an app",
-    "a department",
-    "a job",
-    "a room",
-    "a brand",
-    "a schedule",
-    "a programming language",
-    "a phone",
-    "a website",
+    "software, an app, a department, a job, a room, a brand, a schedule, a programming language, a phone, "
+    "a website"
 )
 _WEAK = "like love enjoy want need good make go new favourite think best"
 _ASKED_FOR = {
@@ -83,25 +61,33 @@ def _tags(text: str, side: str) -> list[str]:
     return [tag for tag, sides in _topics().items() if said & sides[side]]
 
 
-def _slot_tag(slot: str) -> str:
-    return f"slot{zlib.crc32(slot.encode())}"
+def _attribute_tag(subject: str, attribute: str) -> str:
+    return f"part{zlib.crc32(f'{sorted(stems(subject))} {attribute}'.encode())}"
+
+
+def _thing(said: Statement) -> str:
+    return "" if said.subject == ME else said.subject
 
 
 def _about(said: Statement) -> str:
-    return f"{said.thing} {_ALSO.get(said.slot.rpartition(' ')[2], '')}"
+    also = (_ALSO.get(each.rpartition(" ")[2], "") for each in (said.subject, said.attribute))
+    return " ".join([_thing(said), said.attribute, *also, "name" * (" called " in said.text)])
 
 
-def _entry(row: Any) -> Entry:
-    said = statement(row.text)
-    tags = [*_tags(f"{row.text} {said.thing}", "facts"), *[_slot_tag(said.slot)] * bool(said.slot)]
-    return Entry(row.text, " ".join([_about(said), *tags]).strip())
+def _entry(found: list[Fact]) -> Entry | None:
+    for fact in found:
+        said = fact.said()
+        tags = _tags(f"{fact.text} {said.subject} {said.attribute}", "facts")
+        tags += [_attribute_tag(said.subject, said.attribute)] * bool(said.subject)
+        return Entry(fact.text, " ".join([*_about(said).split(), *tags]))
+    return None
 
 
 def _shapes(said: Statement) -> set[str]:
     """Every sort of answer that it holds."""
     pieces = re.split(r" (?=(?:in|at|on|under|behind|every) )", said.text)
     found = {shape(piece) for piece in [said.value, *pieces]}
-    placed = said.slot.endswith(("home", "employer", "origin", "childhood", "birthplace", "address", "goes"))
+    placed = said.attribute in ("home", "employer", "address") or re.search(r" (?:in|at) [A-Z]", said.text)
     numbered = {"digit", "date"} if re.search(r"\b(?:19|20)\d\d\b", said.text) else {"digit"}
     return (
         found
@@ -112,7 +98,7 @@ def _shapes(said: Statement) -> set[str]:
 
 class FactFinder:
     def __init__(self, store: Store, book: FactRecords, search: Search) -> None:
-        self.feed = IndexFeed(store, search.index, "fact", _entry)
+        self.feed = IndexFeed(store, search.index, "fact", lambda row: _entry(book.among([row.id])))
         self._book = book
         self._search = search
         self._index = search.index
@@ -163,18 +149,19 @@ class FactFinder:
         query = self._query(text)
         telling = stems(text) - stems(f"{_EMPTY} {_WEAK}")
 
-        def bears(hit: Hit) -> bool:
-            shared = telling & stems(f"{hit.item.text} {statement(hit.item.text).thing}")
+        def bears(fact: Fact, hit: Hit) -> bool:
+            thing = _thing(fact.said())
+            shared = telling & stems(f"{hit.item.text} {thing}")
             if hit.cosine is None:
                 return bool(shared) and (hit.cover >= 0.25 or len(shared) > 1)
-            named = shared & stems(statement(hit.item.text).thing) and re.search(r"(?i)\b(?:my|our)\b", text)
+            named = shared & stems(thing) and re.search(r"(?i)\b(?:my|our)\b", text)
             return bool(named) or hit.cosine >= (_BEARS_WITH_A_WORD if shared else _BEARS)
 
-        topical = self._topical(query)
-        rules = [hit for hit in topical if self._restricts(statement(hit.item.text))]
-        near = [hit for hit in self._search.candidates("fact", query, _WEIGHED // 2) if bears(hit)]
-        found = [fact for fact, _ in self._facts([*rules[:2], *near, *topical]) if fact.status == "active"]
-        return found[:MOST_RECALLED]
+        topical = [fact for fact, _ in self._facts(self._topical(query)) if fact.status == "active"]
+        rules = [fact for fact in topical if fact.said().attribute in _RESTRICTING or fact.said().negated]
+        found = self._facts(self._search.candidates("fact", query, _WEIGHED // 2))
+        near = [fact for fact, hit in found if fact.status == "active" and bears(fact, hit)]
+        return list(dict.fromkeys([*rules[:2], *near, *topical]))[:MOST_RECALLED]
 
     def answering(self, question: str, status: Status = "active") -> list[Fact]:
         """Those that hold all of the question's words, and the sort of answer that it asks for."""
@@ -184,7 +171,7 @@ class FactFinder:
         lowered = question.lower()
         sorts = next((sorts for asks, sorts in _ASKED_FOR.items() if re.match(rf"(?:{asks})\b", lowered)), ())
         mine = bool(re.search(r"\b(?:i|my|me|our|we)\b", lowered))
-        slot = {"do i do": "job", "am i from": "origin", "who am i": "name"}
+        slot = {"do i do": "job", "who am i": "name"}
         asked = next((name for words, name in slot.items() if words in lowered and not wanted), "")
         if not wanted and not asked:
             return []
@@ -192,15 +179,15 @@ class FactFinder:
         holding = self._index.latest(
             "fact", [term for term in terms(question) if stem(term) in wanted], 3 * _WEIGHED
         )
-        found = self.in_slot(asked) if asked else self._numbered(holding)[::-1]
+        found = self._of(ME, asked) if asked else self._numbered(holding)[::-1]
 
         def answers(fact: Fact) -> bool:
-            said, held = statement(fact.text), self._stems(fact)
+            said, held, thing = fact.said(), self._stems(fact), _thing(fact.said())
             if fact.status != status or not wanted <= held or (sorts and not _shapes(said) & set(sorts)):
                 return False
-            if lowered.startswith("who") and said.slot.endswith("name") and wanted <= stems(said.value):
+            if lowered.startswith("who") and said.attribute == "name" and wanted <= stems(said.value):
                 return True
-            if others_beyond(fact.text, wanted) - stems(said.value if said.slot.endswith("job") else ""):
+            if others_beyond(fact.text, wanted) - stems(said.value if said.attribute == "job" else ""):
                 return False
             # "Does Jo owe me?" is not answered by "I owe Jo".
             reversed_ = re.search(r"\bme\b", lowered) and re.match(r"(?i)i\b(?!.*\bme\b)", fact.text)
@@ -212,47 +199,65 @@ class FactFinder:
                 return qualifiers(fact.text) <= stems(question)
             # "What is jazz?" is not answered by "I like jazz".
             own = re.match(r"(?i)(?:i|my|our|we)\b", fact.text)
-            if said.thing and wanted & stems(said.thing):
-                return bool(sorts) or status == "retired" or (not own and stems(said.thing) <= wanted)
+            if wanted & stems(thing):
+                return bool(sorts) or status == "retired" or (not own and stems(thing) <= wanted)
             return not own and len(wanted) > 1 and wanted < held
 
         fitting = list(filter(answers, found))
-        so = [fact for fact in fitting if not statement(fact.text).negated]
+        so = [fact for fact in fitting if not fact.said().negated]
         return so if so and lowered.startswith("wh") and not re.search(r"n't|\bnot\b", lowered) else fitting
 
+    def naming(self, question: str) -> list[Fact]:
+        """Those that hold a name of the question's: "my Ramipril dose" asks for the one on Ramipril."""
+        asked = stems(question)
+        return [
+            fact
+            for fact in self.bearing_on(question)
+            if asked & stems(" ".join(re.findall(r"(?<= )[A-Z]\w+", fact.text))) - others_in(question)
+            and others_in(question) == others_in(fact.text)
+        ]
+
     def like(self, said: Statement) -> list[Fact]:
-        """Those that a new statement might repeat or contradict."""
+        """Those whose words show that a new statement might repeat or contradict them."""
         self.feed.catch_up()
-        query = self._search.query("fact", f"{said.text} {said.thing}", by_meaning=False)
+        query = self._search.query("fact", said.text, by_meaning=False)
         worded = [fact for fact, _ in self._facts(self._search.candidates("fact", query, _WEIGHED))]
-        same = self._book.worded(said.text)
-        return list(
-            dict.fromkeys([*same, *worded, *(self.in_slot(said.slot) if said.holds != "many" else ())])
-        )
+        alike = self._of(said.subject, said.attribute) if said.subject else ()
+        return list(dict.fromkeys([*self._book.worded(said.text), *worded, *alike]))
 
-    def in_slot(self, slot: str) -> list[Fact]:
+    def near(self, text: str, parts: Sequence[Statement]) -> list[Fact]:
+        """Those that a message might change, in any language, for the model to judge. The likeliest first."""
+        hits = [
+            hit
+            for words in (text, *(f"{_about(each)} {each.value}" for each in parts))
+            for hit in self._search.candidates("fact", self._query(words), _WEIGHED // 2)
+            if (hit.cosine or 0) >= _NEAR or hit.cover >= _NEAR_BY_WORDS
+        ]
+        alike = [fact for each in parts for fact in self._of(each.subject, each.attribute)[-2:]]
+        near = [fact for fact, _ in self._facts(ranked(hits))]
+        found = dict.fromkeys([*near[:1], *alike, *near])
+        return [fact for fact in found if not fact.until or fact.status == "forgotten"]
+
+    def of_the_same_sort(self, value: str) -> list[Fact]:
+        """The one thing of the user's that is of this sort, if there is just one."""
+        found = self._facts(self._search.candidates("fact", self._query(value), _FRESH))
+        olds = [fact for fact, _ in found if fact.status == "active" and _thing(fact.said())]
+        scores = self._cosines(value, [fact.said().value for fact in olds])
+        alike = [fact for fact, score in zip(olds, scores, strict=False) if score >= _SAME_SORT]
+        return alike if len(alike) == 1 else []
+
+    def is_place(self, value: str) -> bool:
+        """Rather than one of the other things that people move to. False with no embedder."""
+        places, others = (sorted(self._cosines(value, each.split(", "))) for each in (_PLACES, _NOT_PLACES))
+        return bool(places) and fmean(places[-3:]) - fmean(others[-3:]) >= _A_PLACE
+
+    def _cosines(self, text: str, others: list[str]) -> list[float]:
+        vectors = self._index.embeddings.embed([text, *others]) if others else None
+        return [] if vectors is None else list((vectors[1:] * vectors[0]).sum(axis=1).tolist())
+
+    def _of(self, subject: str, attribute: str) -> list[Fact]:
         self.feed.catch_up()
-        return self._numbered(self._index.latest("fact", [_slot_tag(slot)], _WEIGHED))
-
-    def alike_in_value(self, said: Statement) -> list[tuple[Fact, float]]:
-        """Active facts whose values are the same sort of thing as this one's, by cosine, best first."""
-        found = self._facts(self._search.candidates("fact", self._query(said.value), _FRESH))
-        olds = [fact for fact, _ in found if fact.status == "active" and statement(fact.text).value][:5]
-        texts = [said.value, *(statement(fact.text).value for fact in olds)]
-        vectors = self._index.embeddings.embed(texts) if olds else None
-        scores = [] if vectors is None else (vectors[1:] * vectors[0]).sum(axis=1).tolist()
-        return sorted(zip(olds, scores, strict=False), key=lambda each: -each[1])
-
-    def placeness(self, value: str) -> float:
-        """Above 0, it is more like a place than like the other things that people move to.
-
-        0 with no embedder.
-        """
-        vectors = self._index.embeddings.embed([value, *_PLACES, *_NOT_PLACES])
-        if vectors is None:
-            return 0.0
-        scores = (vectors[1:] * vectors[0]).sum(axis=1).tolist()
-        return fmean(sorted(scores[: len(_PLACES)])[-3:]) - fmean(sorted(scores[len(_PLACES) :])[-3:])
+        return self._numbered(self._index.latest("fact", [_attribute_tag(subject, attribute)], _WEIGHED))
 
     def _query(self, text: str) -> Query:
         self.feed.catch_up()
@@ -278,8 +283,4 @@ class FactFinder:
 
     @staticmethod
     def _stems(fact: Fact) -> frozenset[str]:
-        return stems(f"{fact.text} {_about(statement(fact.text))}")
-
-    @staticmethod
-    def _restricts(said: Statement) -> bool:
-        return said.slot in ("diet", "allergy", "trait") or said.negated
+        return stems(f"{fact.text} {_about(fact.said())}")

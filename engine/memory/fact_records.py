@@ -11,6 +11,7 @@ from peewee import fn
 from engine.clock import Clock, iso
 from engine.errors import InputError
 from engine.language.person import to_you
+from engine.language.statements import Statement, statement
 from engine.memory.conversations import Conversations, plain_text
 from engine.store.change import id_of, new_id
 from engine.store.store import Store
@@ -20,10 +21,13 @@ from engine.types import Message
 MAX_FACT = 500
 """Characters."""
 MAX_PINNED = 20
+TOLD, STATED, HEARD, PASSING = 1.0, 0.9, 0.8, 0.5
+"""Confidence: she was asked to remember it, told it outright, read it in a message, or only suggests it."""
 Status = Literal["active", "candidate", "retired", "forgotten"]
 Undo = dict[str, dict[str, Any]]
 """For each fact that was changed, the fields as they were."""
 
+_MOST_WEIGHED = 30
 _KEPT = FactRow.forgotten.is_null()
 _CANDIDATE = FactRow.candidate == 1
 _CONFIRMED = FactRow.candidate.is_null() | (FactRow.candidate == 0)
@@ -49,6 +53,22 @@ class Fact:
     source: str | None
     """The message in which it was first said."""
     successor: str | None
+    subject: str = ""
+    attribute: str = ""
+    value: str = ""
+    """These three are empty until it has been read."""
+    rival: str | None = None
+    """A later fact or message that may have made it untrue."""
+
+    def said(self) -> Statement:
+        """As code reads it, or else as the model did."""
+        read = statement(self.text)
+        kept = Statement(read.text, self.subject, self.attribute, self.value, changed=read.changed)
+        return read if read.sure or self.attribute in ("", read.attribute) else kept
+
+
+def parts_of(said: Statement) -> dict[str, Any]:
+    return {name: getattr(said, name) or None for name in ("subject", "attribute", "value")}
 
 
 def _fact(row: Any) -> Fact:
@@ -65,6 +85,10 @@ def _fact(row: Any) -> Fact:
         row.until,
         row.source,
         row.successor,
+        row.subject or "",
+        row.attribute or "",
+        row.value or "",
+        row.rival,
     )
 
 
@@ -131,7 +155,8 @@ class FactRecords:
         with self._store.transaction():
             if pinned and not self.get(fact).pinned and len(self.pinned()) >= MAX_PINNED:
                 raise InputError(f"At most {MAX_PINNED} facts can be pinned. Unpin another first.")
-            return self._set(fact, pinned=pinned)
+            vouched = {"confidence": TOLD} if pinned and self.get(fact).confidence == HEARD else {}
+            return self._set(fact, pinned=pinned, **vouched)
 
     def retire(self, fact: str) -> Fact:
         """It is no longer true. Of a suggestion: it is turned down."""
@@ -141,6 +166,16 @@ class FactRecords:
         return self.change(
             undo, fact.id, until=fact.until or iso(self._clock()), successor=successor or fact.successor
         )
+
+    def settle(self, fact: str, later: str) -> Fact:
+        """It has been judged against that later fact or message, and is not to be again."""
+        with self._store.transaction():
+            row = self._store.find("fact", fact)
+            weighed = [each for each in row.weighed or () if each != later][-_MOST_WEIGHED:]
+            return self._set(fact, weighed=[*weighed, later], rival=None if row.rival == later else row.rival)
+
+    def is_settled(self, fact: str, later: str) -> bool:
+        return later in (self._store.find("fact", fact).weighed or ())
 
     def forget(self, fact: str) -> Fact:
         """Hide it from her, with what it replaced and the turns that hold them."""

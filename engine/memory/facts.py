@@ -9,24 +9,27 @@ from typing import Any
 
 from engine.clock import Clock
 from engine.errors import InputError
-from engine.language.conflicts import ENDINGS, Relation, relation, remainder, revalued
+from engine.language.conflicts import Relation, relation, remainder, revalued
 from engine.language.person import dated
-from engine.language.statements import Statement, statement
+from engine.language.statements import ME, Statement, statement
 from engine.memory.conversations import Conversations
 from engine.memory.fact_finder import FactFinder
-from engine.memory.fact_records import MAX_PINNED, Fact, FactRecords, Undo, checked
+from engine.memory.fact_records import (
+    MAX_PINNED,
+    PASSING,
+    STATED,
+    TOLD,
+    Fact,
+    FactRecords,
+    Undo,
+    checked,
+    parts_of,
+)
 from engine.search import hybrid
 from engine.store.store import Store
 from engine.types import Message
 
-TOLD, STATED, REPEATED, PASSING = 1.0, 0.9, 0.75, 0.5
-"""Confidence, by how she learned it: asked to remember, said outright, said twice in passing, said once."""
-_SAME_SORT, _MAYBE_SAME_SORT = 0.6, 0.4  # cosines between two values
-_A_PLACE, _NO_PLACE = 0.05, -0.02
-_ALWAYS_PINNED = ("name", "allergy")
-_CHANGE = re.compile(
-    r"(?i)\b(?:moved|changed|switched|upgraded|downgraded|swapped|replaced|rescheduled|relocated)\b"
-)
+_ALLERGY = re.compile(r"(?i)\ball?[eé]rg|\bana(?:ph|f)[yi]la")
 
 
 @dataclass
@@ -40,9 +43,17 @@ class Learned:
     undo: Undo = field(default_factory=dict)
 
 
-def _several(new: Statement, olds: list[Fact]) -> bool:
-    """Whether they are about different things. An ending may end several facts about one."""
-    return new.slot not in ENDINGS or len({statement(old.text).slot for old in olds}) < len(olds)
+def is_allergy(said: Statement) -> bool:
+    return not said.negated and (said.attribute == "allergy" or bool(_ALLERGY.search(said.text)))
+
+
+def always_pinned(said: Statement) -> bool:
+    named = (said.subject, said.attribute) == (ME, "name")
+    return is_allergy(said) or (not said.negated and (named or said.attribute == "medicine"))
+
+
+def is_before(first: str, second: str) -> bool:
+    return datetime.fromisoformat(first) < datetime.fromisoformat(second)
 
 
 class Facts(FactRecords):
@@ -72,7 +83,8 @@ class Facts(FactRecords):
         for other, how in self.weigh(statement(text)):
             if how == "same" and other.id != old.id and other.status == old.status == "active":
                 raise InputError(f"She already has that, as “{other.text}”.")
-        return self.change({}, old.id, text=checked(dated(text, self._clock().date())), confidence=TOLD)
+        text = checked(dated(text, self._clock().date()))
+        return self.change({}, old.id, text=text, confidence=TOLD, rival=None, **parts_of(statement(text)))
 
     def restore(self, fact: str) -> Fact:
         """Make it true again, or confirm a suggestion. One that was past when it was forgotten stays past."""
@@ -83,7 +95,7 @@ class Facts(FactRecords):
         row = self._store.find("fact", old.id)
         if row.forgotten and old.until and not row.candidate:
             return Learned(self.change(undo, old.id, forgotten=None), True, undo=undo)
-        learned = self.learn(old.text, again=old)
+        learned = self.learn(old.text, again=old, parts=old.said())
         for earlier in self.before(old.id) if row.forgotten else ():
             if earlier.status == "forgotten":
                 learned.undo |= self.restoring(earlier.id).undo
@@ -97,70 +109,55 @@ class Facts(FactRecords):
         confidence: float = TOLD,
         replacing: Fact | None = None,
         again: Fact | None = None,
+        parts: Statement | None = None,
     ) -> Learned:
-        """`replacing` is a fact that the user is known to be correcting. `again` is this one's old record."""
+        """`replacing` is a fact that the user is known to be correcting. `again` is this one's old record.
+
+        `parts` are the model's reading of it. With a confidence of PASSING, a `message` only suggests it.
+        """
         if not 0 <= confidence <= 1:
             raise InputError("A confidence is a number from 0 to 1.")
         when = datetime.fromisoformat(message.time) if message else self._clock()
         text = checked(dated(checked(text), when.date()))
         with self._learning:
             said = self.read(text)
-            if message and said.slot:  # without its "actually" or "by the way"
-                text = re.sub(r"(?i)^(?:you can |please )?call me\b", "I go by", said.text)
+            if message and (said.subject or said.changed):  # without its "actually" or "by the way"
+                text = re.sub(r"(?i)^call me\b", "I go by", said.text)
             weighed = self.weigh(said)
             same = again or self.same_among(weighed)
-            others = [(fact, how) for fact, how in weighed if fact != same and fact.status == "active"]
-            outdated = [fact for fact, how in others if how == "replaces" or (how == "same" and again)]
-            if (
-                len(outdated) > 1
-                and said.holds == "usually one"
-                and not said.negated
-                and _several(said, outdated)
-            ):
-                others, outdated = [(fact, "unsure") for fact in outdated], []  # which of the two cars?
+            others = {fact: how for fact, how in weighed if fact != same and not fact.until}
+            outdated = [
+                fact for fact, how in others.items() if how == "replaces" or (how == "same" and again)
+            ]
             outdated = [fact for fact in dict.fromkeys([replacing, *outdated]) if fact and fact != same]
-            if len(outdated) == 1 and not same and not said.negated:
-                text = self._in_old_words(text, said, statement(outdated[0].text))
-            rivals = [fact for fact, how in others if how == "unsure" and fact not in outdated]
+            outdated = [fact for fact in outdated if fact.status != "forgotten"]
+            moved = said.attribute == "successor" or (said.attribute == "home" and " moved " in text)
+            if moved and outdated and outdated[0].status == "active":  # in words that say what it is
+                text = revalued(outdated[0].said(), said.value) or text
+            rivals = [fact for fact, how in others.items() if how == "unsure" and fact.status == "active"]
+            pin = any(each.pinned for each in outdated) and not said.negated
             with self._store.transaction():
-                learned = self._keep(
-                    text, same, confidence, message, pin=any(each.pinned for each in outdated)
-                )
-                learned.retired = [self.end(learned.undo, fact, learned.fact.id) for fact in outdated]
+                learned = self._keep(text, parts or self.read(text), same, confidence, message, pin)
                 for old in outdated:
-                    if rest := remainder(statement(old.text), said):
-                        self.create(
-                            learned.undo,
-                            rest,
-                            confidence=old.confidence,
-                            pinned=old.pinned,
-                            source=old.source,
-                        )
-                learned.rivals = rivals if learned.new else []
+                    self._outdate(old, learned, said, message)
+                learned.rivals = [each for each in rivals if learned.new and each not in outdated]
+                for old in learned.rivals:
+                    self.change(learned.undo, old.id, rival=learned.fact.id)
                 return learned
 
     def read(self, text: str) -> Statement:
         """As `statement`, but with the embedder's help: people move to York, and also to Gmail."""
         said = statement(text)
-        if said.slot != "home" or not _CHANGE.search(text):
-            return said
-        place = self.finder.placeness(said.value)
-        if place < _NO_PLACE:
-            return replace(said, slot="?", lasting=False)
-        return said if place >= _A_PLACE else replace(said, holds="usually one", changed=False)
+        if said.attribute == "home" and " moved to " in said.text and not self.finder.is_place(said.value):
+            return Statement(said.text, changed=True)
+        return said
 
     def weigh(self, said: Statement) -> list[tuple[Fact, Relation]]:
         """Each fact that a statement touches, and how."""
-        found = [(fact, relation(said, statement(fact.text))) for fact in self.finder.like(said)]
-        found = [(fact, how) for fact, how in found if how != "apart"]
-        if said.slot == "?" and not found:  # it does not say what it is a new one of
-            alike = [each for each in self.finder.alike_in_value(said) if each[1] >= _MAYBE_SAME_SORT]
-            alike = [each for each in alike if statement(each[0].text).slot != "home"]
-            sure = (
-                len(alike) == 1 and alike[0][1] >= _SAME_SORT and statement(alike[0][0].text).holds != "many"
-            )
-            found = [(fact, "replaces" if sure else "unsure") for fact, _ in alike[:1]]
-        return found
+        found = [(fact, relation(said, self._as_read(fact, said))) for fact in self.finder.like(said)]
+        if said.attribute == "successor":  # it does not say what it is a new one of
+            found += [(fact, "replaces") for fact in self.finder.of_the_same_sort(said.value)]
+        return [(fact, how) for fact, how in found if how != "apart"]
 
     @staticmethod
     def same_among(weighed: list[tuple[Fact, Relation]]) -> Fact | None:
@@ -170,27 +167,53 @@ class Facts(FactRecords):
         ]
         return min((fact for fact in same if not fact.successor), key=lambda fact: fact.status, default=None)
 
-    @staticmethod
-    def _in_old_words(text: str, new: Statement, old: Statement) -> str:
-        """ "I upgraded to a 7900 XTX" is kept as "My graphics card is a 7900 XTX", which says what it is."""
-        whole = new.text.endswith(new.value) or bool(new.former)
-        vague = not new.value or re.search(r"(?i)\bnew\b", new.value)
-        return (revalued(old, new.value) if _CHANGE.search(text) and whole and not vague else "") or text
+    def _as_read(self, fact: Fact, new: Statement) -> Statement:
+        """Code acts on its own reading alone. But "I drive a Honda" is of a car, and goes with the car."""
+        if new.attribute == "sold" and new.subject in (fact.subject, fact.attribute):
+            return replace(statement(fact.text), subject=new.subject)
+        return self.read(fact.text)
+
+    def _outdate(self, old: Fact, learned: Learned, said: Statement, message: Message | None) -> None:
+        new, undo = learned.fact, learned.undo
+        if message and old.status == "active" and is_before(message.time, old.since):
+            learned.fact = self.end(undo, new, old.id)  # she has been told better since
+        elif old.status == "candidate":
+            self.end(undo, old, None)
+        elif new.status == "candidate":
+            self.change(undo, old.id, rival=new.id)
+        else:
+            learned.retired.append(self.end(undo, old, new.id))
+            if rest := remainder(statement(old.text), said):
+                kept: dict[str, Any] = {
+                    "confidence": old.confidence,
+                    "pinned": old.pinned,
+                    "source": old.source,
+                }
+                self.create(undo, rest, **kept, **parts_of(statement(rest)))
 
     def _keep(
-        self, text: str, same: Fact | None, confidence: float, message: Message | None, pin: bool
+        self,
+        text: str,
+        said: Statement,
+        same: Fact | None,
+        confidence: float,
+        message: Message | None,
+        pin: bool,
     ) -> Learned:
-        said, undo = statement(text), Undo()
-        pin = (pin or said.slot in _ALWAYS_PINNED) and not said.negated and len(self.pinned()) < MAX_PINNED
+        if message and confidence < STATED and not self._conversations.message(message.id).text:
+            raise InputError("That message has been erased.")
+        suggested, undo = bool(message) and confidence == PASSING, Undo()
+        pin = (pin or always_pinned(said)) and not suggested and len(self.pinned()) < MAX_PINNED
         if same:
-            revived: dict[str, Any] = dict.fromkeys(("candidate", "forgotten", "until", "successor", "twin"))
-            pinned = {"pinned": True} if pin and same.status != "active" else {}
-            fact = self.change(
-                undo, same.id, confidence=max(same.confidence, confidence), **revived, **pinned
-            )
+            cleared = ("candidate", "forgotten", "until", "successor", "twin", "rival")
+            revived: dict[str, Any] = {} if suggested else dict.fromkeys(cleared)
+            revived |= {"pinned": True} if pin and same.status != "active" else {}
+            fact = self.change(undo, same.id, confidence=max(same.confidence, confidence), **revived)
         else:
-            source = {"source": message.id, "since": message.time} if message else {}
-            fact = self.create(undo, text, confidence=confidence, pinned=pin or None, **source)
+            fields = parts_of(said) | ({"source": message.id, "since": message.time} if message else {})
+            fact = self.create(
+                undo, text, confidence=confidence, pinned=pin or None, candidate=suggested or None, **fields
+            )
         if message:
             self.mention([fact.id], message.id, stated=True)
-        return Learned(fact, not same or same.status != "active", undo=undo)
+        return Learned(fact, not same or same.status != fact.status, undo=undo)

@@ -68,7 +68,7 @@ class IndexFeed:
     def _gone(self) -> list[str]:
         """What the index holds, and the store no longer does. An erased message keeps its row."""
         query = (
-            f"SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM {self._shelf} WHERE id = value) "
-            "OR value IN erased"
+            "SELECT value FROM json_each(?) AS held "
+            f"WHERE NOT EXISTS (SELECT 1 FROM {self._shelf} WHERE id = held.value) OR value IN erased"
         )
         return [id_ for page in self._index.owners(self._shelf) for (id_,) in self._store.sql(query, page)]

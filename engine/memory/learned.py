@@ -48,7 +48,7 @@ class Learned(ABC, Generic[T]):
         return self._select(self._table.text.is_null(False), limit)
 
     def among(self, ids: Sequence[str]) -> list[T]:
-        found = self._select(self._table.id.in_(list(ids))) if ids else []
+        found = self._select(self._table.id.in_(list(ids)) & self._table.text.is_null(False)) if ids else []
         return sorted(found, key=lambda each: ids.index(each.id))
 
     def get(self, item: str) -> T:

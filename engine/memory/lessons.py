@@ -67,7 +67,8 @@ def _causes(reply: Message, answers: Sequence[str]) -> tuple[str, ...]:
     said = {
         "wrong": reply.mark == "wrong",
         "corrected": reply.mark is None and any(map(corrects, answers)),
-        "wordy": any(map(finds_it_wordy, answers)),
+        # "Shorter" about a draft is about that draft.
+        "wordy": reply.context.get("need") != "write" and any(map(finds_it_wordy, answers)),
     }
     return tuple(cause for cause in causes() if cause in found or said.get(cause))
 

@@ -139,6 +139,25 @@ class Projects:
         self._store.erase("project", self.get(project).id)
         self._on_erase()
 
+    def merge_twins(self) -> None:
+        """Those of one name that two devices made apart. Where their goals differ, a card asks."""
+        first: dict[str, Project] = {}
+        with self._store.transaction():
+            for each in sorted(self.all(), key=lambda each: each.id):
+                if (kept := first.setdefault(each.name.casefold(), each)) != each:
+                    given = {"goal": each.goal, "next_step": each.next_step}
+                    for name, text in ((name, text) for name, text in given.items() if text):
+                        with self._store.as_of(0 if getattr(kept, name) else self._store.head):
+                            self._write(kept.id, {name: text})
+                    if each.status == "active" != kept.status:
+                        self._write(kept.id, {"status": "active"})
+                    self._write(each.id, {"status": _REMOVED, "twin": kept.id})
+            strays = (
+                "SELECT entry.id, twin FROM project JOIN entry ON entry.project = project.id WHERE twin > ''"
+            )
+            for entry, owner in self._store.sql(strays):
+                self._store.write("entry", entry, {"project": owner})
+
     def undo(self, record: Mapping[str, Any]) -> None:
         """With no fields and no trial, what is undone is its creation."""
         if record.get("trial"):

@@ -37,7 +37,7 @@ def quoted_by(
     results = "\n".join(use.result for use in stored.tools)
     return {
         *_named(store, turn, hers, results, background),
-        *_recalled(store, turn, hers, details),
+        *_recalled(store, turn),
         *(first for detail in details if (first := _first_to_say(detail, earlier))),
         *(
             note_id(store, source["path"], "quotations")
@@ -65,11 +65,17 @@ def _first_to_say(detail: frozenset[str], earlier: Sequence[Message]) -> str | N
     return next((each.id for each in earlier if detail and detail <= stems(each.text[:_READ])), None)
 
 
-def _recalled(store: Store, turn: Turn, hers: str, details: list[frozenset[str]]) -> Iterator[str]:
-    """The messages behind an episode, if she took a name, a number or two other words from it."""
+def draws_on(turn: Turn, text: str) -> bool:
+    """Whether she took a name, a number or two other words from something that she was told."""
+    hers = her_words(turn)
+    taken = stems(text) & stems(hers) - stems(turn.user)
+    return len(taken) > 1 or any(stems(claim.text) & taken for claim in claims(hers, turn.user))
+
+
+def _recalled(store: Store, turn: Turn) -> Iterator[str]:
+    """The messages behind an episode that she drew on."""
     for episode in (each for each in turn.told if each["kind"] == "episode"):
-        taken = stems(episode["text"]) & stems(hers) - stems(turn.user)
-        if len(taken) > 1 or any(detail & taken for detail in details):
+        if draws_on(turn, episode["text"]):
             yield from store.lineage([episode["id"]]) - {episode["id"]}
 
 

@@ -1,28 +1,31 @@
 """Summaries of the early part of a long conversation. They stand in for it in the prompt, and nowhere else.
 
-Code picks the sentences, so a summary holds nothing that was not said. It keeps where each one is, not a
-copy, so whatever is forgotten or erased leaves it too.
+Code picks sentences at once, and keeps where each one is, not a copy, so whatever is forgotten or erased
+leaves it too. A capable model then writes its own in a pause, which goes with any message that it covers.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
+from engine.errors import InputError
 from engine.language.conflicts import relation
 from engine.language.statements import statement
 from engine.language.tone import tones
 from engine.language.words import sentences, shortened, stems
 from engine.memory.conversations import Conversations, as_message
 from engine.memory.fact_records import FactRecords
-from engine.memory.fact_suggestions import in_passing
-from engine.store.change import new_id
+from engine.store.change import id_of, new_id
 from engine.store.store import Store
 from engine.store.tables import MessageRow, SummaryRow
 from engine.types import Message
 
 _FURTHEST = 2000  # messages
-_LINE = 140
+_LINE, _STRETCH, _WRITTEN = 140, 120, 2  # characters, messages, stretches
+_BY_ID = "WHERE id = ?"
 _KEPT = {"Decided": 6, "They said": 5, "Talked about": 5}
 _DECISION = re.compile(
     r"(?i)\b(?:decided|let['’]s (?!say|see)|(?:i|we)(?:['’]ll| will| am going to|['’]m going to"
@@ -35,6 +38,13 @@ _ACCEPTING = re.compile(
 )
 Line = list[Any]
 """A heading, a message's id, and where in its text a sentence starts and ends."""
+
+
+@dataclass(frozen=True)
+class Stretch:
+    conversation: str
+    upto: str
+    messages: tuple[Message, ...]
 
 
 class Summaries:
@@ -64,9 +74,45 @@ class Summaries:
         fields = {"conversation": conversation, "upto": upto, "lines": kept, "tone": _tone(thread[start:])}
         self._store.write("summary", new_id(), fields, derived_from=[conversation])
 
+    def unwritten(self) -> Stretch | None:
+        """The latest that was summed up, in a chat of the last few, if the model has not had its try."""
+        for chat in self._conversations.recent(limit=_WRITTEN):
+            ends = self.ends(chat.id)
+            thread = (
+                self._conversations.thread(self._conversations.leaf(chat.id), 2 * _STRETCH) if ends else []
+            )
+            cuts = [0, 0, *(at + 1 for at, each in enumerate(thread) if each.id in ends)]
+            stretch, hidden = thread[cuts[-2] : cuts[-1]], self._facts.hidden()
+            row = id_of("summary", stretch[-1].id) if stretch else ""
+            if row and not self._store.changes(row) and not self._store.is_erased(row):
+                shown = tuple(each for each in stretch if each.text and not each.is_among(hidden))
+                return Stretch(chat.id, stretch[-1].id, shown)
+        return None
+
+    def keep_written(self, stretch: Stretch, text: str) -> None:
+        ids, row = [each.id for each in stretch.messages], id_of("summary", stretch.upto)
+        fields = {"conversation": stretch.conversation, "upto": stretch.upto, "text": text, "messages": ids}
+        with suppress(InputError):  # some of it was erased meanwhile, and the rest will be summed up
+            self._store.write("summary", row, fields, derived_from=[stretch.conversation, *ids])
+
     def text(self, conversation: str, upto: str, most: int) -> str:
-        """In at most `most` characters. Topics go first, then the oldest of the rest."""
-        row, hidden = self._row(conversation, upto), self._facts.hidden()
+        """In at most `most` characters: the model's for the last stretches, and extracts for the rest."""
+        hidden, end = self._facts.hidden(), upto
+        written, covered = list[str](), set[str]()
+        while len(written) < _WRITTEN and (
+            rows := self._store.rows("summary", _BY_ID, id_of("summary", end))
+        ):
+            text, ids = rows[0].text, rows[0].messages
+            if not text or hidden & set(ids) or len(text) >= most:
+                break
+            written.insert(0, text)
+            covered.update(ids)
+            most, end = most - len(text) - 1, self._conversations.message(ids[0]).parent or ""
+        extracts = self._extracts(self._row(conversation, upto), hidden | covered, most, tone=not written)
+        return "\n".join(filter(None, [extracts, *written]))
+
+    def _extracts(self, row: Any, hidden: set[str], most: int, *, tone: bool) -> str:
+        """Topics go first, then the oldest of the rest."""
         query = MessageRow.select().where(MessageRow.id.in_([line[1] for line in row.lines]))
         texts = {
             each.id: each.text
@@ -85,13 +131,14 @@ class Summaries:
         groups = {
             heading: " ".join(f"“{text}”" for own, text in lines if own == heading) for heading in _KEPT
         }
-        return "\n".join(
-            [*(f"{heading}: {text}" for heading, text in groups.items() if text), f"Tone: {row.tone}."]
-        )
+        parts = [f"{heading}: {text}" for heading, text in groups.items() if text]
+        return "\n".join(parts + [f"Tone: {row.tone}."] * tone)
 
     def _row(self, conversation: str, upto: str) -> Any:
         query = SummaryRow.select().where(
-            (SummaryRow.conversation == conversation) & (SummaryRow.upto == upto)
+            (SummaryRow.conversation == conversation)
+            & (SummaryRow.upto == upto)
+            & SummaryRow.lines.is_null(False)
         )
         return self._store.read(query.order_by(SummaryRow.id))[0]
 
@@ -104,12 +151,11 @@ def notable(messages: Sequence[Message]) -> Iterator[Line]:
         if before and before.text and _ACCEPTING.fullmatch(message.text):
             yield ["Decided", before.id, *sentences(before.text)[0]]
             continue
-        lasting = list(in_passing(message.text))
         for number, (start, end) in enumerate(sentences(message.text[:2000])):
             text = message.text[start:end]
             if _DECISION.search(text) and not text.endswith("?"):
                 yield ["Decided", message.id, start, end]
-            elif any(each.lower() in text.lower() for each in lasting):
+            elif statement(text).sure:
                 yield ["They said", message.id, start, end]
             elif (not number or text.endswith("?")) and len(stems(text) - topics) >= 2:
                 topics |= stems(text)

@@ -55,6 +55,10 @@ class Server:
     def host(self) -> str:
         return urlsplit(self.base).netloc
 
+    @property
+    def on_this_device(self) -> bool:
+        return urlsplit(self.base).hostname in ("localhost", "127.0.0.1", "::1")
+
     def client(self, key: str) -> "httpx.Client":
         """A proxy is for the internet. LUNA_SERVER_KEY serves where no key has been saved."""
         import httpx

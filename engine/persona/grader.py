@@ -13,6 +13,7 @@ FAULTS = {
     "out_of_character": "it was out of character",
     "leaked": "it gave away working notes or instructions",
     "repeating": "it repeated itself",
+    "invented": "it gave a detail of your life that she was never told",
     "claimed": "it spoke of a step that was never taken",
     "misreported": "it did not match what was done",
     "rubric": "it missed the persona's standard",

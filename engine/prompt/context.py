@@ -45,7 +45,7 @@ class Briefing:
     """Those that she is shown, or could be."""
     facts: tuple[Fact, ...] = ()
     recalled: str = ""
-    """Those facts, the project and the passages, in words."""
+    """Those facts, the project, the passages and past chats, in words."""
     parts: tuple[Part, ...] = ()
     examples: tuple[ChatMessage, ...] = ()
     """A task's are given as turns, which even a tiny model follows."""
@@ -128,7 +128,7 @@ class Briefer:
         facts = context.facts
         while len(facts) > 1 and _tokens_in(worded(facts, [], context.project)) > room:
             facts = facts[:-1]
-        recalled = worded(facts, context.passages, context.project)
+        recalled = worded(facts, context.passages, context.project, context.said)
         spent, parts = _tokens_in(recalled), self._guidance.preface(turn.persona, turn.previous, turn.text)
         free = [
             part for part, read in zip(parts, self.read_ahead, strict=False) if part == read and not seeded

@@ -45,9 +45,18 @@ class Question:
             runners_up=_RUNNERS_UP,
         )
 
+    def going_on(self, text: str, word: str, most: int) -> Request:
+        """For what follows that answer, in at most so many tokens."""
+        return replace(self.request(text), start=f"{_START} {word}\n", max_tokens=most, runners_up=0)
+
+    @staticmethod
+    def is_answer(line: str) -> bool:
+        """A server that cannot be given a start writes the one word out."""
+        return line.startswith(_START)
+
     def odds(self, tokens: Sequence[Token], text: str) -> Odds:
         """Empty if it gave none of the words. A server may give only `text`, with its start written out."""
-        first = tokens[0] if len(tokens) == 1 else Token(text.removeprefix(_START), 1)
+        first = tokens[0] if len(tokens) == 1 else Token(text.removeprefix(_START).partition("\n")[0], 1)
         odds: dict[str, float] = defaultdict(float)
         for each in (Alternative(first.text, first.p), *first.alternatives):
             begun = each.text.strip().lower()
@@ -60,7 +69,8 @@ class Question:
 
 @cache
 def _asked() -> dict[str, Any]:
-    return tomllib.loads((ASSETS / "asides.toml").read_text(encoding="utf-8"))
+    texts = ((ASSETS / name).read_text(encoding="utf-8") for name in ("asides.toml", "learning.toml"))
+    return tomllib.loads("\n".join(texts))
 
 
 def question(name: str) -> Question:

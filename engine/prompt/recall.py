@@ -11,14 +11,16 @@ from engine.intents.intent import Intent
 from engine.language.numbers import plain
 from engine.language.words import stems
 from engine.memory.conversations import Conversations
+from engine.memory.fact_doubts import Doubt, FactDoubts
 from engine.memory.fact_finder import MOST_RECALLED
 from engine.memory.fact_records import Fact
-from engine.memory.facts import Facts
+from engine.memory.facts import Facts, is_allergy
 from engine.memory.projects import Projects
 from engine.notes.notes import Notes, Passage
 from engine.persona.persona import Persona
 from engine.prompt.inputs import TurnInput
 from engine.prompt.needs import Need
+from engine.prompt.past_chats import PastChats, dated_line
 from engine.prompt.texts import prompts
 from engine.review.accounts import figures
 from engine.runtime.policy import ModelPolicy, ToolMode
@@ -64,6 +66,10 @@ class Context:
     project: str = ""
     follows: bool = False
     """The message follows up the last, and has kept its passages."""
+    doubts: tuple[Doubt, ...] = ()
+    """Facts that bear on it and may have changed. She is not told those, but for an allergy."""
+    said: tuple[Message, ...] = ()
+    """From other chats."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +78,12 @@ class Recall:
     _projects: Projects
     _notes: Notes
     _conversations: Conversations
+    _doubts: FactDoubts
+    _past: PastChats
 
     def pinned(self, persona: Persona) -> list[Fact]:
         facts, room = self._facts.pinned() if "facts" in persona.memory else [], _PINNED
+        facts = [each for each in facts if is_allergy(each.said()) or not self._doubts.rival(each)]
         return [fact for fact in facts if (room := room - len(fact.text)) >= 0]
 
     def standing(self, persona: Persona, pinned: list[Fact], mode: ToolMode = "all") -> str:
@@ -94,6 +103,7 @@ class Recall:
         """All that she would be told with a message, for a program that runs the model itself."""
         pinned, knows = self.pinned(persona), "facts" in persona.memory
         facts = [each for each in self._facts.finder.bearing_on(text) if knows and each not in pinned]
+        facts = [each for each in facts if not self._doubts.rival(each)]
         passages = self._notes.bearing_on(text) if "notes" in persona.memory else []
         recalled = worded(facts[:MOST_RECALLED], passages, self._named(text) * knows)
         return f"{self.standing(persona, pinned)}\n\n{recalled}".strip()
@@ -101,7 +111,7 @@ class Recall:
     def gather(self, turn: TurnInput, intent: Intent) -> Context:
         if intent.kind not in _RECALLING:
             return Context()
-        text, facts, passages, follows = turn.text, [], [], False
+        text, facts, passages, follows, doubts = turn.text, [], [], False, []
         knows, reads = (each in turn.persona.memory for each in ("facts", "notes"))
         with suppress(StoreError):  # a damaged index, or a full disk, need not cost the reply
             facts = self._facts.finder.bearing_on(text) if knows else []
@@ -116,14 +126,16 @@ class Recall:
                 named = [] if headed and kept else named
                 passages, follows = (named or kept or passages), bool(kept) and not named
                 facts += [each for each in self._facts.among(spoken_of) if each.status == "active"]
-        pinned, project = self.pinned(turn.persona), self._named(text) if knows else ""
-        unpinned = [each for each in dict.fromkeys(facts) if each not in pinned][:MOST_RECALLED]
-        return Context(tuple(unpinned), tuple(facts), tuple(passages), project, follows)
+            doubts = self._doubts.among(list(dict.fromkeys(facts)), turn.question)
+        project = self._named(text) if knows else ""
+        left_out = [*self.pinned(turn.persona), *(each.fact for each in doubts)]
+        given = [each for each in dict.fromkeys(facts) if each not in left_out][:MOST_RECALLED]
+        return Context(tuple(given), tuple(facts), tuple(passages), project, follows, tuple(doubts))
 
     def widen(
         self, context: Context, turn: TurnInput, kind: Kind, need: Need, policy: ModelPolicy
     ) -> Context:
-        """Once the model has said what the message needs: the projects, and more of the notes or none."""
+        """Once the model has said what the message needs: projects, past chats, and more notes or none."""
         passages, project = list(context.passages), context.project
         if policy.tools == "needed" and "facts" in turn.persona.memory:
             about_them = kind == "project" or (
@@ -141,7 +153,12 @@ class Recall:
                 passages = self._notes.enough_for(turn.text, passages, room, whole=need.word == "summary")
         elif policy.capable and need.word and policy.tools == "needed" and not need.may_be_a_question:
             passages = []
-        return replace(context, passages=tuple(passages), project=project)
+        said: list[Message] = []
+        if policy.capable and kind in _RECALLING and "episodes" in turn.persona.memory:
+            with suppress(StoreError):
+                said = self._past.bearing_on(turn.question, need)
+        doubts = () if need.word == "sharing" or need.tools else context.doubts  # it may settle them
+        return replace(context, passages=tuple(passages), project=project, said=tuple(said), doubts=doubts)
 
     def _last_read(self, turn: TurnInput) -> list[Passage]:
         last = turn.previous
@@ -194,10 +211,13 @@ class Recall:
         return ""
 
 
-def worded(facts: Sequence[Fact], passages: Sequence[Passage], project: str) -> str:
+def worded(
+    facts: Sequence[Fact], passages: Sequence[Passage], project: str, said: Sequence[Message] = ()
+) -> str:
     quoted = "\n\n".join(f"[{each.label}]\n{each.text}" for each in passages)
     parts = [
         prompts()["notes"].format(passages=quoted) if passages else "",
+        prompts()["past"].format(lines="\n".join(map(dated_line, said))) if said else "",
         prompts()["project"].format(project=project) if project else "",
         prompts()["facts"].format(facts=" ".join(fact.text.rstrip(".") + "." for fact in facts))
         if facts

@@ -34,6 +34,7 @@ def draw_lessons(lessons: Lessons, ask: Questioner) -> Iterator[Lesson]:
             lessons.cite(known, turns)
         elif (
             made < MOST_IN_A_PASS
+            and len({each.reply.conversation for each in turns}) >= int(causes()[cause].get("chats", 1))
             and not lessons.was_erased(cause, turns)
             and (lesson := lessons.add(cause, turns, _worded(cause, turns[-_SHOWN:], ask)))
         ):
@@ -48,6 +49,8 @@ def _worded(cause: str, turns: Sequence[Judged], ask: Questioner) -> str:
         for each in turns
     )
     with suppress(ModelError, LinkError):
+        if not ask.may_see(each.reply for each in turns):
+            return ""
         line = checked_line(
             ask(prompts()["study"].format(fault=about["called"].lower(), turns=shown)), about["words"]
         )

@@ -1,18 +1,23 @@
 """Putting a private question to the model, with no tools. Idle, it gives way to a person at once."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
+from typing import TypeVar
 
-from engine.errors import CancelledError
-from engine.inference.seam import ChatMessage
+from engine.errors import CancelledError, MessageTooLongError
+from engine.inference.seam import ChatMessage, ChatModel, Request
+from engine.prompt.questions import Odds, Question
 from engine.runtime.generation import Generation, request_for
 from engine.runtime.loaded_model import LoadedModel
-from engine.runtime.model_selector import ModelSelector
+from engine.runtime.model_selector import ModelSelector, SelectedModel, Wanted
 from engine.runtime.policy import policy_for
 from engine.runtime.scheduler import Scheduler
+from engine.types import Message
 
+T = TypeVar("T")
 _LINE = 60  # tokens
 _HEAT = 0.3
 
@@ -21,11 +26,18 @@ class Questioner:
     """For one piece of work. Once `stop` is set, anything that it is asked raises CancelledError."""
 
     def __init__(
-        self, selector: ModelSelector, scheduler: Scheduler, stop: threading.Event, *, idle: bool
+        self,
+        selector: ModelSelector,
+        scheduler: Scheduler | None,
+        stop: threading.Event,
+        *,
+        idle: bool,
+        wanted: Wanted = None,
     ) -> None:
+        """It has no `scheduler` if it is already on that thread."""
         self.model: str | None = None
         """The last that was asked."""
-        self._selector = selector
+        self._selector, self._wanted = selector, wanted
         self._scheduler = scheduler
         self._stop = stop
         self._idle = idle
@@ -34,27 +46,60 @@ class Questioner:
         if self._stop.is_set():
             raise CancelledError("Reflecting was stopped.")
 
+    @cached_property
+    def capable(self) -> bool:
+        return self._run(lambda model: policy_for(model.abilities, self._selected.profile).capable)
+
+    def may_see(self, messages: Iterable[Message]) -> bool:
+        """A model server on another machine is sent only turns that it answered."""
+        answered_by = {each.model for each in messages if each.role == "assistant" and not each.by_code}
+        return not self._selected.outside or answered_by == {self._selected.name}
+
     def __call__(self, text: str, *, any_model: bool = False) -> str:
         """Nothing, if the model is too small to be trusted with it, or did not finish."""
-        self.carry_on()
-        selected = self._selector.choose(None)
+        if not (any_model or self.capable):
+            return ""
+        profile = replace(self._selected.profile, temperature=_HEAT)
+        request = request_for(profile, [ChatMessage("user", text)], None)
+        written = self._write(replace(request, max_tokens=_LINE, thinking_budget=0))
+        return written.text.strip() if written.end.reason == "complete" else ""
 
-        def job(stop: threading.Event) -> str:
+    def odds(self, question: Question, text: str) -> Odds:
+        written = self._write(question.request(text))
+        return question.odds(written.tokens, written.text)
+
+    def lines(self, question: Question, text: str, word: str, most: int) -> list[str]:
+        """The whole lines that follow that answer, in at most so many tokens."""
+        written = self._write(question.going_on(text, word, most))
+        lines = written.text.split("\n")[: None if written.end.reason == "complete" else -1]
+        return [line.strip() for line in lines if line.strip() and not question.is_answer(line)]
+
+    @cached_property
+    def _selected(self) -> SelectedModel:
+        return self._selector.choose(self._wanted)
+
+    def _write(self, request: Request) -> Generation:
+        """Nothing, from a server that has no room for the question."""
+        request = replace(request, idle=self._idle)
+        with suppress(MessageTooLongError):
+            written = self._run(lambda model: Generation.of(model.generate(request, self._stop)))
+            if written.end.reason == "stopped":  # by a person at the desktop
+                raise CancelledError("Reflecting was stopped.")
+            return written
+        return Generation()
+
+    def _run(self, work: Callable[[ChatModel], T]) -> T:
+        self.carry_on()
+        selected, stop = self._selected, self._stop
+
+        def job(_: object) -> T:
             model, self.model = selected.open(stop, lambda: None), selected.name
-            if not any_model and not policy_for(model.abilities, selected.profile).capable:
-                return ""
-            request = request_for(
-                replace(selected.profile, temperature=_HEAT), [ChatMessage("user", text)], None
-            )
-            request = replace(request, max_tokens=_LINE, thinking_budget=0, idle=self._idle)
-            written = Generation.of(model.generate(request, stop))
-            return written.text.strip() if written.end.reason == "complete" else ""
+            return work(model)
 
-        answer = (
-            job(self._stop) if selected.remote else self._scheduler.call(job, self._stop, idle=self._idle)
-        )
+        scheduler = None if selected.remote else self._scheduler
+        done = scheduler.call(job, stop, idle=self._idle) if scheduler else job(None)
         self.carry_on()
-        return answer
+        return done
 
 
 class PrivateQuestions:

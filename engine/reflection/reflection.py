@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from engine.behaviour import Behaviour
 from engine.clock import Clock
-from engine.errors import CancelledError, LunaError
+from engine.errors import CancelledError, LunaError, NoModelError
 from engine.files import disk_errors
 from engine.language.numbers import counted
 from engine.memory.episodes import Episode, Episodes
@@ -23,9 +24,12 @@ from engine.memory.fact_records import Fact
 from engine.memory.facts import Facts
 from engine.memory.lessons import Lesson, Lessons
 from engine.persona.personality import Personality
+from engine.reflection import recaps
 from engine.reflection.draw_lessons import draw_lessons
 from engine.reflection.outreach import Outreach, Ping
+from engine.reflection.pauses import Pauses
 from engine.reflection.private_questions import PrivateQuestions, Questioner
+from engine.search.indexer import Progress
 from engine.store.store import Store
 from engine.tools.tool import Caller
 
@@ -41,9 +45,15 @@ class Reflected:
     lessons: list[Lesson] = field(default_factory=list)
     episodes: list[Episode] = field(default_factory=list)
     retired: list[Fact] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    """Those that she kept or suggests."""
 
     def words(self) -> str:
         lines = [
+            *(
+                f"{'Remembered' if each.status == 'active' else 'Suggested'}: {each.text}"
+                for each in self.facts
+            ),
             *(f"Lesson: {each.text}" for each in self.lessons),
             f"I made notes on {counted(len(self.episodes), 'past chat')}." * bool(self.episodes),
             *(f"Retired, as repeated or outdated: {each.text}" for each in self.retired),
@@ -65,8 +75,10 @@ class Reflection:
         episodes: Episodes,
         personality: Personality,
         outreach: Outreach,
+        pauses: Pauses,
     ) -> None:
         self.outreach = outreach
+        self._pauses = pauses
         self._store = store
         self._clock = clock
         self._lock = lock
@@ -85,10 +97,19 @@ class Reflection:
         chosen = self._behaviour.get("reflecting")
         return chosen == "here" or (chosen == "auto" and not self._paired())
 
-    def run(self, stop: threading.Event | None = None) -> Reflected:
-        """The whole pass, now."""
+    def run(
+        self, stop: threading.Event | None = None, on_progress: Callable[[Progress], None] = lambda _: None
+    ) -> Reflected:
+        """All learning that is waiting, and then the whole pass, now."""
+        made = Reflected()
         with self._alone(stop or threading.Event()) as ask:
-            return self._pass(ask, daily=True)
+            with suppress(NoModelError):
+                total = self._pauses.left()
+                for done, step in enumerate(self._pauses.steps(ask), 1):
+                    made.facts += step.kept
+                    made.retired += step.retired
+                    on_progress(Progress("Reading for facts", done, max(total, done)))
+            return self._pass(ask, made, daily=True)
 
     def ping(self) -> Ping:
         """One deliberation, now, whether or not reaching out is switched on."""
@@ -109,14 +130,14 @@ class Reflection:
         with suppress(CancelledError), self._alone(None) as ask:
             last = (self._store.local(_REFLECTED) or {}).get("time")
             overdue = abs(now - datetime.fromisoformat(last)) >= DAILY if last else bool(latest)
-            self._pass(ask, daily=quiet and overdue)
+            self._pass(ask, Reflected(), daily=quiet and overdue)
             if self.outreach.due:
                 self.outreach.deliberate(ask)
             self._looked = now
 
-    def _pass(self, ask: Questioner, *, daily: bool) -> Reflected:
-        made, on = Reflected(), self._behaviour.on
-        for episode in self._episodes.catch_up() if on("episodes") else ():
+    def _pass(self, ask: Questioner, made: Reflected, *, daily: bool) -> Reflected:
+        on = self._behaviour.on
+        for episode in self._episodes.catch_up(partial(recaps.episode, ask=ask)) if on("episodes") else ():
             ask.carry_on()
             made.episodes += [episode] if episode else []
         if made.episodes:

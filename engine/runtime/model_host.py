@@ -68,7 +68,7 @@ class ModelHost:
 
         self._scheduler.cancel_idle(f"warm {caller}")
         with self._callers.setdefault(caller, threading.Lock()):  # one place in the queue for each
-            self._in_turn(self.model(name), write, stop)
+            self._in_turn(self.model(name), write, stop, idle=request.idle)
 
     def warm(self, caller: str, name: str, request: Request) -> None:
         """Only if that model is the one loaded. It returns at once."""
@@ -121,13 +121,15 @@ class ModelHost:
                 return ask(loaded)
         return self._in_turn(model, ask, stop)
 
-    def _in_turn(self, model: Model, work: Callable[[ChatModel], T], stop: threading.Event) -> T:
+    def _in_turn(
+        self, model: Model, work: Callable[[ChatModel], T], stop: threading.Event, *, idle: bool = False
+    ) -> T:
         def job(stop: threading.Event) -> T:
             if stop.is_set():
                 raise CancelledError("It was stopped.")
             return work(self._loaded_model.get(model, self._library.profile(model), stop))
 
-        return self._scheduler.call(job, stop)
+        return self._scheduler.call(job, stop, idle=idle)
 
 
 def _keyed(caller: str, request: Request) -> Request:

@@ -33,6 +33,8 @@ class SelectedModel:
     Unless it is `remote`, only the scheduler may open it.
     """
     remote: bool = False
+    outside: bool = False
+    """It is a model server on another machine."""
 
 
 class ModelSelector:
@@ -97,7 +99,8 @@ class ModelSelector:
             )
             return opened
 
-        return SelectedModel(model.name, model.title, device, profile, open_)
+        outside = bool(model.server and not model.server.on_this_device)
+        return SelectedModel(model.name, model.title, device, profile, open_, outside=outside)
 
     def _there(self, found: Found) -> SelectedModel:
         connection, greeting = found

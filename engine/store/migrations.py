@@ -100,4 +100,15 @@ MIGRATIONS: list[str] = [
     CREATE TABLE title (id TEXT PRIMARY KEY, conversation TEXT, text TEXT);
     CREATE INDEX title_conversation ON title (conversation);
     """,
+    # 8
+    """
+    ALTER TABLE fact ADD COLUMN subject TEXT;
+    ALTER TABLE fact ADD COLUMN attribute TEXT;
+    ALTER TABLE fact ADD COLUMN value TEXT;
+    ALTER TABLE fact ADD COLUMN rival TEXT;
+    ALTER TABLE fact ADD COLUMN weighed TEXT;
+    ALTER TABLE summary ADD COLUMN text TEXT;
+    ALTER TABLE summary ADD COLUMN messages TEXT;
+    ALTER TABLE project ADD COLUMN twin TEXT;
+    """,
 ]

@@ -180,6 +180,13 @@ class FactRow(Table):
     forgotten = TextField()
     twin = TextField()
     """It was retired because its successor says the same: "exact", or "reworded"."""
+    subject = TextField()
+    attribute = TextField()
+    value = TextField()
+    rival = TextField()
+    """A later fact or message that may have made it untrue."""
+    weighed = JsonField()
+    """The later facts and messages that it has been judged against."""
 
 
 class MentionRow(Table):
@@ -199,6 +206,8 @@ class ProjectRow(Table):
     status = TextField()
     created = TextField()
     position = IntegerField()
+    twin = TextField()
+    """The project of the same name, from another device, into which it was merged."""
 
 
 class EntryRow(Table):
@@ -219,6 +228,9 @@ class SummaryRow(Table):
     upto = TextField()
     lines = JsonField()
     tone = TextField()
+    text = TextField()
+    """The model's own summary of these `messages`, in a row that has no lines. Empty if it was refused."""
+    messages = JsonField()
 
 
 class LearnedRow(Table):

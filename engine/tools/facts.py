@@ -4,18 +4,21 @@ Each change can be undone.
 """
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from engine.errors import InputError
 from engine.language.numbers import listed
-from engine.language.person import to_you
+from engine.language.person import reported
+from engine.language.phrases import phrase
 from engine.language.statements import statement
-from engine.language.words import stems
-from engine.memory.fact_records import Fact, Undo
-from engine.memory.fact_suggestions import FactSuggestions
-from engine.memory.facts import STATED, TOLD, Facts, Learned
+from engine.language.words import shortened, stems
+from engine.memory.fact_doubts import Doubt, FactDoubts
+from engine.memory.fact_records import STATED, TOLD, Fact, FactRecords, Undo
+from engine.memory.facts import Facts, Learned
 from engine.tools.tool import Caller
+from engine.types import Message
 
+_QUOTED = 160  # characters
 _Which = Annotated[str, "some words of the saved fact"]
 _InTheirWords = Annotated[str, 'one sentence that starts with "I" or "My"']
 
@@ -24,22 +27,34 @@ def quoted(facts: list[Fact], word: str = "and") -> str:
     return listed([f"“{fact.text}”" for fact in facts], word)
 
 
+def asking_about(
+    facts: FactRecords, doubt: Doubt, question: Message, language: str
+) -> tuple[str, dict[str, Any]]:
+    """Her question, and what it leaves for the answer."""
+    old, later = doubt.fact, doubt.later
+    facts.mention([old.id, *[later.id] * isinstance(later, Fact)], question.id)
+    words = phrase("still_true", language, old=old.text.rstrip("."), new=shortened(later.text, _QUOTED))
+    context = {"choices": [old.id], "to": "retire", "fact": later.id}
+    return words, context | ({} if isinstance(later, Fact) else {"quoted": later.id})
+
+
 class FactTools:
-    def __init__(self, facts: Facts, suggestions: FactSuggestions) -> None:
+    def __init__(self, facts: Facts, doubts: FactDoubts) -> None:
         self.facts = facts
-        self._suggestions = suggestions
+        self.doubts = doubts
 
     def remember_fact(self, caller: Caller, fact: _InTheirWords) -> str:
         """Save something lasting that the user has said about their life."""
         fact = self._theirs(caller, fact)
         learned = self.learn(caller, fact, STATED)
         doubt = f" It may contradict {quoted(learned.rivals)}. Ask the user." if learned.rivals else ""
-        return self.report(learned) + doubt
+        return self.report(learned, caller) + doubt
 
     def update_fact(self, caller: Caller, old: _Which, new: _InTheirWords) -> str:
         """Replace a saved fact that the user says has changed."""
         replaced = self._one(old)
-        return self.report(self.learn(caller, self._theirs(caller, new, replaced.text), STATED, replaced))
+        learned = self.learn(caller, self._theirs(caller, new, replaced.text), STATED, replaced)
+        return self.report(learned, caller)
 
     def forget_fact(self, caller: Caller, fact: _Which) -> str:
         """Forget a saved fact. Only for when the user asks."""
@@ -62,15 +77,19 @@ class FactTools:
 
     def retire(self, caller: Caller, old: Fact, successor: str | None = None) -> str:
         undo = Undo()
-        self.facts.end(undo, old, successor)
-        self._did(caller, f"No longer true: {old.text}", undo)
-        return f"It is no longer true that {to_you(old.text)}."
+        newer = self.facts.among([successor or ""])
+        if newer and newer[0].status == "candidate":
+            undo |= self.facts.restoring(newer[0].id).undo
+        self.facts.end(undo, self.facts.get(old.id), newer[0].id if newer else None)
+        self._did(caller, phrase("no_longer_true", caller.language, fact=old.text), undo)
+        return phrase("has_ended", caller.language, fact=reported(old.text, caller.language))
 
     def forget(self, caller: Caller, facts: list[Fact]) -> str:
-        self._suggestions.run()  # so that wherever it was said in passing is hidden too
         for fact in facts:
-            self._did(caller, f"Forgot: {fact.text}", self.facts.forgetting(fact.id))
-        return f"I've forgotten {quoted(facts)}."
+            self._did(
+                caller, phrase("forgot", caller.language, fact=fact.text), self.facts.forgetting(fact.id)
+            )
+        return phrase("have_forgotten", caller.language, facts=quoted(facts))
 
     def described(self, words: str) -> list[Fact]:
         """What is true now comes before what was, or what is only suggested."""
@@ -80,17 +99,16 @@ class FactTools:
         return named if named and not (now and finder.names(words, now[0])) else now
 
     @staticmethod
-    def report(learned: Learned) -> str:
-        if not learned.new and not learned.retired:
-            return f"I already know that {to_you(learned.fact.text)}."
-        past = f" That replaces {quoted(learned.retired)}." if learned.retired else ""
-        return f"I'll remember that {to_you(learned.fact.text)}.{past}"
+    def report(learned: Learned, caller: Caller) -> str:
+        language, old = caller.language, learned.retired
+        key = "will_remember" if learned.new or old else "already_known"
+        words = phrase(key, language, fact=reported(learned.fact.text, language))
+        return f"{words} {phrase('that_replaces', language, facts=quoted(old))}" if old else words
 
     def _shown(self, caller: Caller, learned: Learned) -> Learned:
         if learned.new or learned.retired:
-            self._did(
-                caller, f"{'Updated' if learned.retired else 'Remembered'}: {learned.fact.text}", learned.undo
-            )
+            key = "updated" if learned.retired else "remembered"
+            self._did(caller, phrase(key, caller.language, fact=learned.fact.text), learned.undo)
         self.facts.mention(
             [fact.id for fact in (learned.fact, *learned.retired, *learned.rivals)], caller.question.id
         )

@@ -1,21 +1,29 @@
 """Changing projects from a chat. Each change can be undone."""
 
+import re
+from contextlib import suppress
 from typing import Annotated, Literal
 
+from engine.clock import Clock
 from engine.errors import InputError
+from engine.language.calendar import date_words
 from engine.language.detect import TRANSLATED
 from engine.language.numbers import listed
 from engine.language.person import sentence
 from engine.language.phrases import phrase
+from engine.language.when import day_of, read_parts
+from engine.language.words import stems
 from engine.memory.projects import Project, Projects
 from engine.tools.tool import ASK, Caller
 
 Part = Literal["goal", "next_step", "tried", "found", "status"]
+_NAMES_A_DAY = {"day", "holiday", "pair", "weekday", "ahead", "days", "months", "last_day", "nth"}
 
 
 class ProjectTools:
-    def __init__(self, projects: Projects) -> None:
+    def __init__(self, projects: Projects, clock: Clock) -> None:
         self.projects = projects
+        self._clock = clock
 
     def update_project(
         self,
@@ -23,9 +31,11 @@ class ProjectTools:
         name: str,
         part: Annotated[Part, "tried, for any work done. goal replaces the whole aim"],
         text: Annotated[str, "for status: active, paused or done"],
+        deadline: Annotated[str, "of a goal, in English, such as 'Easter' or '3 May'"] = "",
     ) -> str:
         """Record one of the user's projects' goal or progress. Giving a goal starts a new one."""
         found = self.projects.named(name)
+        text = self._dated(text, deadline, caller.language) if part == "goal" else text
         if not found and part == "goal":
             return self.start(caller, name, text)[1]
         if len(found) != 1:
@@ -66,6 +76,15 @@ class ProjectTools:
         what = "renamed" if "name" in fields else changed.status if "status" in fields else "noted"
         caller.did(phrase("card_project_updated", language, name=changed.name), "project", undo, [project.id])
         return " ".join([phrase(f"project_{what}", language, name=changed.name, old=project.name), *said])
+
+    def _dated(self, goal: str, deadline: str, language: str) -> str:
+        """A deadline that names no one day is left to the goal's own words."""
+        parts = read_parts(re.sub(r"(?i)^(?:by|before|until) ", "", deadline)) or {}
+        with suppress(InputError, ValueError, OverflowError):
+            if parts.keys() & _NAMES_A_DAY and not parts.keys() & {"repeat", "clash", "unclear"}:
+                day = date_words(day_of(parts, self._clock().date()), language)
+                return phrase("project_deadline", language, goal=goal.rstrip("."), day=day)
+        return goal if stems(deadline) <= stems(goal) else f"{goal.rstrip('.')} ({deadline})"
 
     def describe(self, project: Project, notes: int | None = 5) -> str:
         lines = [

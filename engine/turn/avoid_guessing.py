@@ -26,7 +26,7 @@ class AvoidGuessing:
                 self._tools.offered(draft.turn.persona.memory) if policy.tools == "all" else draft.need.tools
             )
             can_look = any((name if name in OWN else PLUGIN) in intent.unless for name in shown)
-            told = context.passages or (intent.kind == "memory" and context.facts)
+            told = context.passages or context.said or (intent.kind == "memory" and context.relevant)
             if told or can_look or (policy.tools == "needed" and draft.need.tools):
                 return None
         elif intent.kind == "reasoning":

@@ -10,11 +10,10 @@ from engine.behaviour import Behaviour
 from engine.errors import DiskFullError
 from engine.intents.intent import Outcome
 from engine.language.phrases import phrase
-from engine.language.statements import statement
 from engine.language.words import stems
 from engine.memory.fact_records import FactRecords
 from engine.memory.history import History
-from engine.memory.quotations import her_words
+from engine.memory.quotations import draws_on, her_words
 from engine.persona.emphasis import emphasis
 from engine.persona.personality import mood_for
 from engine.review.flags import Review, review
@@ -55,14 +54,22 @@ class Record:
             turn = replace(
                 turn, emphasis=tuple(replace(e, start=start + e.start, end=start + e.end) for e in marks)
             )
+        context = dict(draft.outcome.context if draft.outcome else draft.annotations.for_next)
+        context |= {"need": draft.need.word} if draft.need.word else {}
+        context |= (
+            {}
+            if "facts" in draft.turn.persona.memory and self._behaviour.on("noticing")
+            else {"private": True}
+        )
+        drawn_on = [each.id for each in draft.context.said if draws_on(turn, each.text)]
         record = partial(
             self._history.record,
             question,
             turn,
-            draft.outcome.context if draft.outcome else draft.annotations.for_next,
+            context,
             [fact.id for fact in draft.all_facts],
             "" if draft.tokens else draft.text,
-            draft.quoted,
+            [*draft.quoted, *drawn_on, *filter(None, [context.get("quoted")])],
             f"{told.opening}\n{told.standing}" if told else "",
         )
         try:
@@ -71,7 +78,7 @@ class Record:
             self._make_room()
             saved = record()
         # Forgetting a fact then hides the turns that repeat it too.
-        values = {fact.id: stems(statement(fact.text).value) or stems(fact.text) for fact in draft.all_facts}
+        values = {fact.id: stems(fact.said().value) or stems(fact.text) for fact in draft.all_facts}
         if repeated := [
             id_ for id_, value in values.items() if 2 * len(value & stems(her_words(saved))) > len(value)
         ]:

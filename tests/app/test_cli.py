@@ -244,3 +244,13 @@ def test_show_prompt_prints_what_the_model_is_given_apart_from_the_reply(run, in
     (turn,) = done.records
     assert "<|im_start|>user\nWhy is the sea salty?<|im_end|>" in done.stderr
     assert 0 < turn["timing"]["first_word_s"] <= turn["timing"]["total_s"]
+
+
+def test_facts_are_added_from_a_markdown_list(run):
+    listed = b"# About me\n\n- I live in Oslo\n1. I am allergic to peanuts.\n---\n- [x] -5 is my limit\n"
+    added = run("facts", "add", "-", "--json", stdin=listed).records
+    assert [(each["text"], each["pinned"]) for each in added] == [
+        ("I live in Oslo", False),
+        ("I am allergic to peanuts.", True),
+        ("-5 is my limit", False),
+    ]

@@ -44,10 +44,12 @@ def fill(luna):
     for each in STORE["projects"]:
         luna.projects.change(luna.projects.add(each["name"], each["goal"]).id, next_step=each["next_step"])
     luna.notes.add(DATA / "notes")
+    for switch in ("noticing", "tidying"):  # benchmarks/learning.py measures those
+        luna.behaviour.set(switch, "off")
 
 
 @contextmanager
-def stores(name, cache=None, wrap=lambda model: model):
+def stores(name, cache=None, wrap=lambda model: model, fill=fill):
     """Yields a function that opens Luna on a fresh copy of the store. They share one loaded model."""
     with tempfile.TemporaryDirectory() as scratch:
         with Companion(first := Path(scratch, "first"), clock=lambda: NOW) as luna:

@@ -5,8 +5,10 @@ import pytest
 from playwright.sync_api import expect
 
 from engine import Companion
+from engine.memory.fact_records import PASSING
 from tests.documents import files_holding, vault, write_pdf
 from tests.e2e.browser import LOOKS, PHONE
+from tests.engine.reflection.test_learning_facts import DOSE, LOWER, PEANUTS, reader
 
 pytestmark = pytest.mark.parametrize("look", LOOKS)
 
@@ -14,8 +16,8 @@ pytestmark = pytest.mark.parametrize("look", LOOKS)
 def test_facts_are_told_corrected_confirmed_forgotten_and_erased(welcomed, open_app, look, tmp_path):
     with Companion() as luna:
         luna.facts.add("I'm allergic to peanuts")
-        luna.conversations.add("user", "I play chess, so which club is near?", conversation=None, parent=None)
-        luna.settle()
+        said = luna.conversations.add("user", "I play chess, any tips?", conversation=None, parent=None)
+        luna.facts.learn("I play chess", said, confidence=PASSING)
     app = open_app(*look)
     app.say("Remember my choir is on Tuesdays")
     app.sees("Remembered: My choir is on Tuesdays")
@@ -50,6 +52,41 @@ def test_facts_are_told_corrected_confirmed_forgotten_and_erased(welcomed, open_
     app.go("Projects")
     app.sees("buy screws")
     app.picture("projects")
+
+
+def test_what_she_read_can_be_undone_and_settled_and_its_chat_opened(welcomed, open_app, look, tmp_path):
+    (tmp_path / "old.json").write_text(
+        json.dumps([{"role": "user", "text": "I keep bees", "time": "2020-05-01T10:00"}])
+    )
+    model = reader(0.3, need="personal", say="You chose the Shimpo wheel.")
+    with Companion(load=lambda *_: model) as luna:
+        luna.transfer.import_file(tmp_path / "old.json")
+        luna.facts.add(DOSE)
+        for text in (LOWER, "We settled on the Shimpo pottery wheel in the end."):
+            luna.send(text).wait()
+            luna.settle()
+        chat = luna.send("which pottery wheel did we go for?").wait().conversation
+        model.write, model.odds = lambda _: "That sounds frightening.", {"sharing": 1.0}
+        model.reads["change"] = lambda _: {"stands": 1.0}
+        luna.send(PEANUTS, chat).wait()
+        luna.settle()
+    app = open_app(*look)
+    app.sees("Remembered: Peanuts make my throat close up")
+    app.picture("read")
+    app.press("Undo")
+    app.button("Undone").wait_for()
+    app.press("Our chat of", exact=False)
+    app.sees("We settled on the Shimpo")
+    app.go("Memory")
+    app.sees("This may have changed")
+    app.picture("may-have-changed")
+    app.press("No longer true")
+    app.does_not_see("10mg")
+    app.press("Suggested")
+    app.sees("1 imported message unread")
+    app.picture("unread-import")
+    app.press("Read them")
+    app.button("Stop").wait_for()
 
 
 @pytest.mark.thorough

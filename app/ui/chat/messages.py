@@ -3,7 +3,7 @@
 import flet as ft
 
 from app.ui.chat.review import line
-from app.ui.chat.sources import source_chips
+from app.ui.chat.sources import chat_chip, source_chips
 from app.ui.chat.state import PAGE, Chat, Item, Live, Thread
 from app.ui.chat.steps import action_card, approval_card, used
 from app.ui.markdown import as_markdown, markdown
@@ -108,7 +108,7 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
             Thoughts(message.thinking, False) if message.thinking else None,
             None if message.by_code else used(message.tools),
             markdown(chat.session, text, inspect) if text else None,
-            source_chips(chat.session, message.sources),
+            source_chips(chat.session, message.sources, [chat_chip(chat, each) for each in item.earlier]),
             *(
                 action_card(action, on(chat.change, chat.session.luna.actions.undo, action.id))
                 for action in item.actions

@@ -1,15 +1,17 @@
-"""What a reply drew on: the notes under it, and in its sheet the facts too."""
+"""What a reply drew on: the notes and chats under it, and in its sheet the facts too."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 import flet as ft
 
 from app.ui.chat.review import line
-from app.ui.parts import heading, muted, selectable, stack
+from app.ui.chat.state import Chat
+from app.ui.parts import Handler, heading, muted, selectable, stack
 from app.ui.session import Session
 from app.ui.theme import MUTED
-from engine import Passage, Turn
+from engine import Message, Passage, Turn
 
 _GONE = "That note has been removed or moved, so she no longer keeps the passage."
 
@@ -22,26 +24,39 @@ def _passages(sources: Sequence[dict[str, Any]]) -> dict[str, list[Passage]]:
     return named
 
 
-def source_chips(session: Session, sources: Sequence[dict[str, Any]]) -> ft.Control | None:
+def _chip(name: str, icon: ft.IconData, show: Handler) -> ft.Control:
+    return ft.OutlinedButton(
+        ft.Text(name, size=13, max_lines=1, overflow=ft.TextOverflow.ELLIPSIS),
+        icon,
+        on_click=show,
+        style=ft.ButtonStyle(
+            side=ft.BorderSide(1, ft.Colors.OUTLINE_VARIANT),
+            shape=ft.RoundedRectangleBorder(radius=12),
+            padding=ft.Padding.symmetric(horizontal=12),
+        ),
+        height=48,
+    )
+
+
+def chat_chip(chat: Chat, said: Message) -> ft.Control:
+    then = datetime.fromisoformat(said.time)
+    name = f"Our chat of {then.day} {then:%b %Y}"
+    return _chip(name, ft.Icons.FORUM_OUTLINED, chat.session.on(chat.open_at, said.id))
+
+
+def source_chips(
+    session: Session, sources: Sequence[dict[str, Any]], chats: Sequence[ft.Control] = ()
+) -> ft.Control | None:
     def show(name: str, passages: list[Passage]) -> None:
         texts = [selectable(each.text, 15) if each.text else muted(_GONE, 15) for each in passages]
         parts = zip(texts, (muted(each.path, 12) for each in passages), strict=True)
         session.notice(name, [part for pair in parts for part in pair])
 
-    buttons: list[ft.Control] = [
-        ft.OutlinedButton(
-            ft.Text(name, size=13, max_lines=1, overflow=ft.TextOverflow.ELLIPSIS),
-            ft.Icons.DESCRIPTION_OUTLINED,
-            on_click=session.on(show, name, passages),
-            style=ft.ButtonStyle(
-                side=ft.BorderSide(1, ft.Colors.OUTLINE_VARIANT),
-                shape=ft.RoundedRectangleBorder(radius=12),
-                padding=ft.Padding.symmetric(horizontal=12),
-            ),
-            height=48,
-        )
+    buttons = [
+        _chip(name, ft.Icons.DESCRIPTION_OUTLINED, session.on(show, name, passages))
         for name, passages in _passages(sources).items()
     ]
+    buttons += chats
     return (
         ft.Container(ft.Row(buttons, wrap=True, run_spacing=4), padding=ft.Padding.only(top=6))
         if buttons

@@ -42,6 +42,8 @@ class Item:
     actions: tuple[Action, ...]
     where: str = ""
     """Where its model ran, if it could have been elsewhere."""
+    earlier: tuple[Message, ...] = ()
+    """What it drew on from other conversations."""
 
 
 @dataclass(eq=False)
@@ -271,8 +273,9 @@ class Chat:
             Item(
                 message,
                 tuple(store.versions(message)),
-                self._luna.actions.of(message.id) if message.tools else (),
+                self._luna.actions.of(message.id) if message.finish else (),
                 "" if (place := where(message, here)) == usual else place,
+                tuple(store.drawn_on(message)),
             )
             for message in messages
         )

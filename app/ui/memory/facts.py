@@ -10,8 +10,9 @@ from app.ui.chat.state import Chat
 from app.ui.memory.state import Known, Memory
 from app.ui.parts import Handler, heading, menu, muted, row_card
 from app.ui.theme import MUTED
-from engine import Fact
+from engine import Fact, Message
 from engine.language.numbers import counted
+from engine.language.words import shortened
 from engine.memory.fact_records import Undo
 from engine.tools.facts import quoted
 
@@ -19,11 +20,11 @@ _HEADINGS = {"retired": "No longer true", "forgotten": "Forgotten"}
 
 
 def rows(memory: Memory, known: Known, chat: Chat) -> list[ft.Control]:
-    controls: list[ft.Control] = []
+    controls: list[ft.Control] = [_imports(memory, *known.imports)] if known.imports[0] else []
     for before, fact in zip([None, *known.facts], known.facts, strict=False):
         if fact.status in _HEADINGS and (before is None or before.status != fact.status):
             controls.append(heading(_HEADINGS[fact.status]))
-        controls.append(_card(memory, fact, chat))
+        controls.append(_card(memory, fact, chat, known.rivals.get(fact.id)))
     return controls
 
 
@@ -32,7 +33,24 @@ def day(time: str) -> str:
     return f"{then.day} {then:%b %Y}"
 
 
-def _card(memory: Memory, fact: Fact, chat: Chat) -> ft.Control:
+def _imports(memory: Memory, left: int, reading: bool) -> ft.Control:
+    switch = memory.session.on(memory.change, memory.session.luna.learn_from_imports, not reading)
+    about = (
+        "She reads them while you are not chatting." if reading else "She can read them for facts about you."
+    )
+    return row_card(
+        ft.Icon(ft.Icons.FILE_DOWNLOAD_OUTLINED, size=20, color=ft.Colors.PRIMARY),
+        [ft.Text(f"{counted(left, 'imported message')} unread", size=16), muted(about, 12)],
+        None,
+        [
+            (ft.TextButton if reading else ft.FilledTonalButton)(
+                "Stop" if reading else "Read them", on_click=switch, height=48
+            )
+        ],
+    )
+
+
+def _card(memory: Memory, fact: Fact, chat: Chat, later: Fact | Message | None) -> ft.Control:
     on, book = memory.session.on, memory.session.luna.facts
 
     def doing(said: str, change: Callable[[str], Undo]) -> Handler:
@@ -78,14 +96,26 @@ def _card(memory: Memory, fact: Fact, chat: Chat) -> ft.Control:
         ft.TextButton("No", on_click=doing("She will not use it", retire), height=48),
         ft.FilledButton("Remember", on_click=restore, height=48),
     ]
+    if later:
+        answers = [
+            ft.TextButton(
+                "Still true", on_click=on(memory.change, book.settle, fact.id, later.id), height=48
+            ),
+            ft.FilledButton("No longer true", on_click=doing("Moved to Past", retire), height=48),
+        ]
     return row_card(
         ft.Icon(ft.Icons.PUSH_PIN, size=20, color=ft.Colors.PRIMARY) if pinned else None,
         [
             ft.Text(fact.text, size=16, color=MUTED if over else None),
             muted(" · ".join(filter(None, about)), 12),
+            *(
+                [muted(f"This may have changed. Later you said “{shortened(later.text, 160)}”", 14)]
+                if later
+                else ()
+            ),
         ],
         menu(f"Options for {fact.text}", choices),
-        answers if fact.status == "candidate" else (),
+        answers if fact.status == "candidate" or later else (),
     )
 
 

@@ -15,12 +15,12 @@ _EMPTY = {
     "Facts": (
         ft.Icons.BOOKMARK_BORDER,
         "Nothing remembered yet",
-        "Say “remember my choir is on Tuesdays” in a chat, or add a fact here.",
+        "Say “remember my choir is on Tuesdays”, or just tell her about yourself in a chat.",
     ),
     "Suggested": (
         ft.Icons.LIGHTBULB_OUTLINE,
         "No suggestions",
-        "Things that you say in passing wait here. She does not use them until you agree, or say them again.",
+        "What she is unsure about keeping waits here. She does not use it until you agree, or say it again.",
     ),
     "Past": (
         ft.Icons.HISTORY,

@@ -9,7 +9,7 @@ import flet as ft
 
 from app.ui.memory import herself
 from app.ui.session import Session
-from engine import Fact, Passage, Progress
+from engine import Fact, Message, Passage, Progress
 from engine.memory.fact_records import Status
 from engine.notes.folders import Folder, NoteFile
 
@@ -29,6 +29,10 @@ class Known(ft.Observable):
     query: str = ""
     facts: tuple[Fact, ...] = ()
     suggested: int = 0
+    rivals: dict[str, Fact | Message] = field(default_factory=dict)
+    """For a fact that may have changed, what was said later."""
+    imports: tuple[int, bool] = (0, False)
+    """How many imported messages are unread, and whether she is reading them."""
     folders: tuple[Folder, ...] = ()
     skipped: tuple[NoteFile, ...] = ()
     passages: tuple[Passage, ...] = ()
@@ -112,6 +116,8 @@ class Memory:
         return {
             "facts": tuple(facts[:most]),
             "suggested": book.count("candidate"),
+            "rivals": {each.id: later for each in facts[:most] if (later := self._luna.doubts.rival(each))},
+            "imports": self._luna.unread.imports_left() if tab == "Suggested" else (0, False),
             "folders": tuple(notes.folders.all()),
             "has_devices": bool(self._luna.links.devices.all()),
             "skipped": tuple(skipped[:most]),

@@ -56,6 +56,7 @@ def _import(session: Session) -> None:
         session.toast(
             f"Imported {counted(done.messages, 'message')}."
             + f" She already had {done.skipped:,}." * bool(done.skipped)
+            + " To have her learn from them, see Suggested in Memory." * bool(done.messages)
         )
 
     about = "ChatGPT's export (the zip, or its conversations.json), or JSON from Luna."

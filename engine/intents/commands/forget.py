@@ -6,11 +6,14 @@ from datetime import datetime, timedelta
 
 from engine.intents.intent import CommandContext, Intent, Outcome, Utterance, saying
 from engine.language.person import sentence
+from engine.language.phrases import phrase
 from engine.language.words import stems
 from engine.memory.fact_records import Fact, FactRecords
 from engine.tools.facts import FactTools, quoted
 
 MOST_CHOICES = 4
+_FORGETS = {"need": "forget"}
+"""What she has not read yet is then never read."""
 _JUST_NOW = timedelta(minutes=10)
 _FORGET = re.compile(
     r"(?:(?:forget|unlearn|stop remembering)(?: all)?(?: about)?|(?:delete|remove|erase|wipe)"
@@ -27,13 +30,15 @@ _OVER = (
     r"|the case) any ?more|out of date)"
 )
 _YES = (
-    r"(?:yes|yeah|yep|yup|sure|ok|okay|correct|right|still true|it is|please do|go on|do|both"
+    r"(?:yes|yeah|yep|yup|oui|s[iíì]m?|ja|sure|ok|okay|correct|right|still true|it is|please do|go on|do|both"
     r"|keep both)\b[\w ,']{0,25}"
 )
-AGREED = r"(?:yes|yeah|yep|yup|sure|ok|okay|do|go on)(?:,? (?:do|(?:remember|note) (?:it|that)))?"
+AGREED = (
+    r"(?:yes|yeah|yep|yup|oui|s[iíì]m?|ja|sure|ok|okay|do|go on)(?:,? (?:do|(?:remember|note) (?:it|that)))?"
+)
 NO = (
-    r"(?:no|nope|nah|not any ?more|not now|don't|it isn't|it's not|replace it)\b(?:,? (?:it isn't|it's not"
-    r"|not any ?more|don't|it changed))?"
+    r"(?:no|nope|nah|non|nein|n[aã]o|not any ?more|not now|don't|it isn't|it's not|replace it)\b"
+    r"(?:,? (?:it isn't|it's not|not any ?more|don't|it changed))?"
 )
 
 
@@ -78,7 +83,7 @@ class ForgetCommands:
         if matches and (meant or finder.names(what, matches[0])):
             return self._asking(matches[:MOST_CHOICES])
         return (
-            saying("memory", "I have no saved fact like that, so there is nothing to forget.")
+            saying("memory", "I have no saved fact like that, so there is nothing to forget.", _FORGETS)
             if meant
             else None
         )
@@ -124,16 +129,17 @@ class ForgetCommands:
             picked = named if len(named) == 1 and len(choices) > 1 else None
         if picked is None:
             return None
-        if not picked:
-            return saying(
-                "memory",
-                "Then I'll keep both."
-                if retiring and len(choices) == 1
-                else "Then I'll leave them as they are.",
-            )
         if not retiring:
-            return self._forget(picked)
-        return self._retire(picked, utterance.context["fact"])
+            return self._forget(picked) if picked else saying("memory", "Then I'll leave them as they are.")
+        later = utterance.context["fact"]
+        retire = self._retire(picked, later).act
+
+        def act(command: CommandContext) -> Outcome:
+            for each in choices:
+                self._facts.settle(each.id, later)
+            return retire(command) if picked and retire else Outcome(phrase("keep_both", command.language))
+
+        return Intent("memory", act=act)
 
     def _retire(self, facts: list[Fact], successor: str | None = None) -> Intent:
         return _doing(
@@ -151,15 +157,17 @@ class ForgetCommands:
         words = utterance.answer
         if asked and re.fullmatch(NO, words):
 
-            def decline(_: CommandContext) -> Outcome:
+            def decline(command: CommandContext) -> Outcome:
                 self._facts.retire(asked[0].id)
-                return Outcome("All right, I won't.")
+                return Outcome(phrase("will_not_remember", command.language))
 
             return Intent("memory", act=decline)
         if not asked or not re.fullmatch(AGREED, words):
             return None
         return _doing(
-            "remember_fact", asked, lambda command: self._tools.report(self._tools.confirm(command, asked[0]))
+            "remember_fact",
+            asked,
+            lambda command: self._tools.report(self._tools.confirm(command, asked[0]), command),
         )
 
 

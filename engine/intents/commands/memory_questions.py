@@ -11,16 +11,15 @@ from engine.intents.intent import CommandContext, Intent, Outcome, Utterance, sa
 from engine.language.calendar import date_words
 from engine.language.numbers import counted, plain
 from engine.language.person import sentence, to_you
-from engine.language.statements import statement
+from engine.language.phrases import phrase
 from engine.language.when import day_of, read_parts
 from engine.language.words import shortened, stems
 from engine.memory.conversations import Conversations
 from engine.memory.fact_records import Fact
-from engine.memory.facts import Facts
+from engine.tools.facts import FactTools, asking_about
 from engine.tools.lookups import Lookups
 
 _LISTED, _ANSWERED = 15, 4
-_NOT_KNOWN = "I don't have that in my memory. Tell me, and I'll remember it."
 _EVERYTHING = (
     r"(?:(?:tell me |show me )?(?:what|everything)(?: do| have)? you (?:know|remember|learned"
     r"|learnt) about me"
@@ -77,10 +76,10 @@ _NOT_LOOKED_UP = (
 
 class MemoryQuestions:
     def __init__(
-        self, facts: Facts, lookups: Lookups, conversations: Conversations, dates: DateQuestions
+        self, tools: FactTools, lookups: Lookups, conversations: Conversations, dates: DateQuestions
     ) -> None:
         self._dates = dates
-        self._facts = facts
+        self._facts, self._doubts = tools.facts, tools.doubts
         self._lookups = lookups
         self._conversations = conversations
 
@@ -135,7 +134,11 @@ class MemoryQuestions:
         if not re.search(_PAST, asked.replace("my old", "")) and (found := finder.answering(question)):
             return self._telling(found[:_ANSWERED], told=not re.match(r"wh|how|my", asked))
         if re.fullmatch(_LOOK_UP, asked) and not re.search(_NOT_LOOKED_UP, asked):
-            return Intent("memory", unknown=_NOT_KNOWN, unless=("search_history", "search_notes"))
+            if named := finder.naming(question):
+                return self._telling(named[:_ANSWERED], told=True)
+            return Intent(
+                "memory", unknown=phrase("not_known", "en"), unless=("search_history", "search_notes")
+            )
         return None
 
     def _everything(self) -> Intent:
@@ -143,7 +146,10 @@ class MemoryQuestions:
         if not known:
             return saying("memory", "Nothing yet. Say “remember” and then anything, and I'll keep it.")
         more = self._facts.count() - len(known)
-        lines = [f"• {sentence(to_you(fact.text))}" for fact in known]
+        lines = [
+            f"• {sentence(to_you(fact.text))}" + " That may have changed." * bool(self._doubts.rival(fact))
+            for fact in known
+        ]
         return self._answer(
             known, "\n".join([*lines, *[f"The Memory screen has {more:,} more."] * bool(more)])
         )
@@ -171,7 +177,12 @@ class MemoryQuestions:
         )
 
     def _answer(self, facts: list[Fact], words: str) -> Intent:
+        """If one of them may have changed, she asks instead."""
+
         def act(command: CommandContext) -> Outcome:
+            active = [each for each in facts if each.status == "active" and len(facts) <= _ANSWERED]
+            for doubt in self._doubts.among(active, command.question):
+                return Outcome(*asking_about(self._facts, doubt, command.question, command.language))
             self._facts.mention([fact.id for fact in facts], command.question.id)
             command.rely_on(facts)
             return Outcome(words, {"fact": facts[0].id} if len(facts) == 1 else {})
@@ -227,12 +238,12 @@ class MemoryQuestions:
 
 def _day_in(fact: Fact, today: date) -> date | None:
     """The next time round for a birthday. Any other date is as it was meant when it was said."""
-    said = statement(fact.text)
+    said = fact.said()
     parts = read_parts(re.sub("^on ", "", plain(said.value).text)) or {}
     if not parts.keys() & {"day", "holiday", "pair"} or parts.keys() & {"repeat", "clash", "unclear", "bare"}:
         return None
     with suppress(InputError, ValueError, OverflowError):
-        if said.slot.endswith(("birthday", "birthday date", "anniversary date")):
+        if any(part.endswith(("birthday", "anniversary")) for part in (said.subject, said.attribute)):
             return day_of({name: value for name, value in parts.items() if name != "year"}, today)
         return day_of(parts, datetime.fromisoformat(fact.since).date())
     return None

@@ -44,6 +44,7 @@ _SET = [
     rf"{_FIELD} (?:for|of|on|in) {_P}(?: is(?: now)?(?: to)?|:) (?P<text>.+)",
     rf"(?:set|change|update) {_FIELD} (?:for|of|on|in) {_P} to (?P<text>.+)",
 ]
+_NOTE = rf"(?:add a )?note (?:for|on) {_P}: (?P<text>.+)"
 _OF = [
     rf"(?:(?:for|on|in|update|about) )?{_P}(?:[,:]| -) (?P<rest>.+)",
     r"(?:for|on|in) (?:the |my |our )?(?P<name>.+?) project (?P<rest>.+)",
@@ -199,6 +200,8 @@ class ProjectCommands:
             parts = _parts(utterance, *found.span("rest")) if found else {}
             if found and parts and (route := self._changing(utterance, found["name"], parts)):
                 return route
+        if found := re.fullmatch(_NOTE, words):
+            return self._changing(utterance, found["name"], {"found": utterance.source(*found.span("text"))})
         parts = _parts(utterance, 0, len(words)) if "project" in utterance.context else {}
         if not parts:
             return None

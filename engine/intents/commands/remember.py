@@ -9,8 +9,8 @@ from engine.language.conflicts import revalued
 from engine.language.kinds import shape
 from engine.language.person import to_you
 from engine.language.statements import Statement, clauses, statement
-from engine.memory.fact_records import Fact
-from engine.memory.facts import STATED, TOLD, Learned
+from engine.memory.fact_records import STATED, TOLD, Fact
+from engine.memory.facts import Learned
 from engine.tools.facts import FactTools
 
 _REMEMBER = re.compile(
@@ -54,21 +54,16 @@ class RememberCommands:
             for each in clauses(utterance.plain.original)
             if statement(each).text.lower() not in ("", "luna")
         ]
-        if (
-            not 0 < len(texts) <= MOST_CHOICES
-            or "?" in utterance.plain.text
-            or not all(statement(each).clear for each in texts)
-        ):
+        if not 0 < len(texts) <= MOST_CHOICES or "?" in utterance.plain.text:
             return None
         said = list(map(self._facts.read, texts))
-        for each in said:
-            # "The party is on Friday now" is kept only if it changes something that she knows.
-            if not each.lasting and not (
-                each.changed and any(fact.status == "active" for fact, _ in self._facts.weigh(each))
-            ):
-                return None
-        opening = "I'm so sorry. " * any(each.slot == "died" for each in said)
-        return self._learning(texts, STATED, reworded=True, opening=opening)
+        # "The party is on Friday now" is kept only if it changes something that she knows.
+        if all(each.sure or (each.changed and self._replaces(each)) for each in said):
+            return self._learning(texts, STATED, reworded=True)
+        return None
+
+    def _replaces(self, said: Statement) -> bool:
+        return any(fact.status == "active" and how == "replaces" for fact, how in self._facts.weigh(said))
 
     def supplied(self, utterance: Utterance) -> Intent | None:
         """The answer to "what should I remember?", if no other reader has a use for the message."""
@@ -99,7 +94,7 @@ class RememberCommands:
         request = _THEN_ASKS.search(utterance.words, start, end)
         end = request.start() if request else end
         what, text = utterance.words[start:end], utterance.source(start, end)
-        if re.match(_NOT_A_FACT, what) and not statement(text).slot:
+        if re.match(_NOT_A_FACT, what) and not statement(text).subject:
             return None
         if request:
             # "Note that the list is sorted. Now search it" sets a task, and tells nothing of the user.
@@ -107,7 +102,7 @@ class RememberCommands:
             return replace(self._learning(_parts(text), TOLD), partly=True) if theirs else None
         if asking and not re.search(r"\b(?:can|could|will|would) (?:you|u)\b", utterance.plain.text):
             return None
-        if _says_something(what) or statement(text).slot:
+        if _says_something(what) or statement(text).subject:
             return self._learning(_parts(text), TOLD)
         if re.match(r"(?:my|our) ", what) and not asking:
             return saying(
@@ -124,12 +119,11 @@ class RememberCommands:
         replacing: Fact | None = None,
         *,
         reworded: bool = False,
-        opening: str = "",
     ) -> Intent:
         def keep(command: CommandContext, text: str) -> tuple[Learned, str]:
             def learn() -> tuple[Learned, str]:
                 learned = self._tools.learn(command, text, confidence, replacing)
-                return learned, self._tools.report(learned)
+                return learned, self._tools.report(learned, command)
 
             given = {"old": replacing.text, "new": text} if replacing else {"fact": text}
             return use_for(command, "update_fact" if replacing else "remember_fact", given, learn)
@@ -140,7 +134,7 @@ class RememberCommands:
                 for text in texts
             ]
             words = re.sub(r"\. I'll remember that ", ", and that ", " ".join(words for _, words in kept))
-            return self._after(opening + words, [learned for learned, _ in kept])
+            return self._after(words, [learned for learned, _ in kept])
 
         return Intent("memory", act=act, reworded=reworded)
 
@@ -169,19 +163,15 @@ class RememberCommands:
         value = utterance.source(*found.span("value"))
         if last is None and found["moved"]:
             fresh = just_learned(self._facts, utterance)
-            last = (
-                fresh
-                if fresh and shape(value) and shape(value) == shape(statement(fresh.text).value)
-                else None
-            )
+            last = fresh if fresh and shape(value) and shape(value) == shape(fresh.said().value) else None
         if (
             last is None
             or len(value.split()) > 6
-            or statement(value).slot
+            or statement(value).subject
             or re.search(r"\b(?:i|you|not|my)\b", found["value"])
         ):
             return None
-        old = statement(last.text)
+        old = last.said()
         if not _takes_the_place(value, old, outright=bool(found["moved"] or found["meant"])):
             return None
         text = revalued(old, value)
@@ -204,17 +194,20 @@ def _says_something(words: str) -> bool:
 
 def _parts(text: str) -> list[str]:
     """Each statement is a fact of its own, unless one leans on another."""
-    parts = list(clauses(text))
-    return parts if all(statement(part).slot for part in parts) else [text]
+    told = re.split(r"(?i)[.!;] (?:also,? |and |please )*remember,? (?:that )?", text)
+    parts = list(clauses(text)) if len(told) == 1 else told
+    return parts if len(told) > 1 or all(statement(part).subject for part in parts) else [text]
 
 
 def _takes_the_place(value: str, old: Statement, *, outright: bool) -> bool:
     """ "No, that's fine" corrects nothing: the new value has to be of the old one's sort, and no more."""
     bare = re.sub(r"(?i)^(?:(?:on|at|in|every|the|an?|called|named) )+", "", value)
     if sort := shape(value):
-        sorts = {shape(piece) for piece in (old.value, *re.split(r" (?=at |on )", old.text))}
+        sorts = {
+            shape(piece) for piece in (old.value, *re.split(r" (?=at |on )", old.text), *old.text.split())
+        }
         alone = sort in ("place", "name") or bool(shape(bare.split()[0]) or re.match(r"[A-Z\d]", bare))
-        return alone and (sort in sorts or (sort == "name" and old.slot.endswith("name")))
+        return alone and (sort in sorts or (sort == "name" and old.attribute == "name"))
     if shape(old.value) not in ("", "place"):
         return False
     named = re.match(r"[A-Z\d]", bare) and re.search(r"[A-Z\d]", old.value)

@@ -14,7 +14,17 @@ from engine.turn.generator import Generator
 
 
 def check(draft: Draft, model: Generator) -> Verdict:
-    foods = {fact.text: food for fact in draft.context.relevant if (food := offered(draft.text, fact.text))}
+    foods = {
+        fact.text: food
+        for fact in draft.context.relevant
+        if (
+            food := offered(
+                draft.text,
+                fact.text,
+                known_allergen=fact.value * (fact.attribute == "allergy" and not fact.said().negated),
+            )
+        )
+    }
     if not foods:
         return Accept()
     language = draft.turn.language

@@ -39,6 +39,8 @@ def check(draft: Draft, model: Generator) -> Verdict:
     for start, end in reversed(claims):
         answer = _without(answer, start, end)
     mended = replace(rejecting(draft, "claimed"), answer=answer)
+    if draft.need.word == "sharing" and not draft.need.near_an_action:
+        return Replace(mended)  # nothing was asked of her, and she may yet keep it in the pause
     return Replace(mended.annotated(admission=admission, for_next=_OFFERED))
 
 

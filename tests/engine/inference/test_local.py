@@ -12,7 +12,7 @@ from engine.inference.local import LocalModel
 from engine.inference.seam import Sampling
 from engine.models.fit import Plan
 from engine.models.header import read_header
-from tests.engine.inference.asking import ASK, later, write
+from tests.engine.inference.asking import ASK, SYSTEM, later, write
 
 
 def load(path, folder=None, erasures=lambda: 0):
@@ -110,3 +110,27 @@ def test_probabilities_match_llama_cpp_pythons_own(starter):
     made = theirs.create_chat_completion(messages, temperature=0, max_tokens=1, logprobs=True, top_logprobs=1)
     (first,) = made["choices"][0]["logprobs"]["content"]
     assert (token.text, token.p) == (first["token"], pytest.approx(np.exp(first["logprob"]), rel=0.1))
+
+
+@pytest.mark.parametrize("saved", [0, 256])
+def test_an_idle_side_prompt_stops_inside_a_batch_and_keeps_what_it_had_saved(path, tmp_path, saved):
+    class SetLater(threading.Event):
+        """Once it has been looked at ten times, which llama.cpp does after each operation."""
+
+        looks = 0
+
+        def is_set(self):
+            self.looks += bool(not saved or list(tmp_path.glob("*.state")))
+            return self.looks > 10
+
+    model = LocalModel(read_header(path), Plan(1024, 2, 0), default_clock(), prefix_folder=tmp_path)
+    fixed = replace(SYSTEM, text="The tide comes in. " * 70)
+    request = replace(ASK, messages=(fixed, ASK.messages[1]), aside=True, idle=True, max_tokens=2)
+    (end,) = model.generate(request, SetLater())
+    assert end.reason == "stopped" and model._asides.cache.tokens == []
+    tokens, end = write(model, request)
+    assert end.usage.prompt_tokens - end.usage.prompt_tokens_read == saved
+    assert [each.text for each in tokens] == [
+        each.text for each in write(model, replace(request, aside=False))[0]
+    ]
+    model.close()

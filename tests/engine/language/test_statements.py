@@ -6,35 +6,19 @@ from engine.language.conflicts import relation
 from engine.language.person import dated, to_you
 from engine.language.statements import statement
 from engine.language.words import sentences
-from engine.memory.fact_suggestions import in_passing
 
-LASTING = """I'm allergic to peanuts
-i have a shellfish allergy
+SURE = """I'm allergic to peanuts
+I'm allergic to shellfish and bees
 I am vegetarian
-I'm a nurse
-I'm 34 years old
 My name is Priya
 Call me Sam
 I live in Leeds
-I was born in 1990
-I work at Boots
+I moved to York last month
 I like jazz
-I hate mushrooms
-I don't eat pork
-I speak Polish
-I have two cats
-I have a dog called Rex
-My sister lives in Paris
+I don't like tea any more
 My wife's name is Ana
-My favourite colour is green
-My birthday is 3 May
-My laptop is a ThinkPad X1
-My choir is on Tuesdays
-I go swimming every Monday
-I quit smoking
-I'm gluten free
-I love the Beatles
-By the way, I'm left-handed."""
+My dog is called Rex
+By the way, my choir is on Tuesdays at 7pm."""
 PASSING = """I'm tired
 I'm going to the shop
 I'm fine
@@ -66,20 +50,19 @@ I moved to the kitchen
 I live in Madrid now, jk
 I prefer the second option
 I'm allergic to mornings
-The sky is blue"""
+The sky is blue
+I use the following command"""
 
 
-@pytest.mark.parametrize(("texts", "lasting"), [(LASTING, True), (PASSING, False)])
-def test_only_what_will_stay_true_is_lasting(texts, lasting):
-    assert [text for text in texts.splitlines() if statement(text).lasting != lasting] == []
+@pytest.mark.parametrize(("texts", "sure"), [(SURE, True), (PASSING, False)])
+def test_code_keeps_only_what_it_is_sure_of(texts, sure):
+    assert [text for text in texts.splitlines() if statement(text).sure != sure] == []
 
 
 PAIRS = {
-    "same": """I like tea | I really love tea
+    "same": """I like tea | I love tea
         I'm vegetarian | I am a vegetarian
         My name is Sam | call me Sam
-        I'm allergic to peanuts | I have a peanut allergy
-        I've got a dog called Rex | My dog is called Rex
         I like tea and coffee | I like coffee
         My dog is called Rex | my dog's name is Rex
         The key is under the pot | the key is under the pot.""",
@@ -88,34 +71,24 @@ PAIRS = {
         I live in Leeds | I live in York
         I'm vegetarian | I'm vegan
         I'm vegetarian | I'm not vegetarian anymore
-        I like tea | I hate tea
-        I smoke | I gave up smoking
-        I'm 34 | I turned 35
-        My phone is an iPhone 12 | I switched to a Pixel 9
-        My GPU is a GTX 1080 | I upgraded my graphics card to an RTX 4070
-        I have a Honda Civic | I sold my car
-        My car is red | My car is blue
-        My favourite film is Alien | My favorite film is Heat
-        I work at Siemens | I left Siemens last week
-        I drive a VW Golf | I sold my Golf
-        My cat is called Milo | Milo died
-        My sister lives in Bristol | my sister moved to Cardiff
-        I'm vegetarian | I eat meat now
-        I have two cats | I have three cats
-        I work at Boots | I now work at Tesco
+        I like tea | I don't like tea any more
+        My car is a Honda Civic | I sold my car
+        I take 10mg of Ramipril every morning | I take 5mg of Ramipril every morning
+        Ich nehme täglich 10mg Ramipril | Ich nehme täglich 5mg Ramipril
         My locker number is 12 | My locker number is 40
         The spare key is under the pot | The spare key is in the shed""",
     "unsure": """My sister is called Ana | My sister is called Bea
         I work at Boots | I work at Tesco
         I drive a Honda | I drive a Toyota
-        I live in Oslo | I moved to Paris in 2009
+        I take 10mg of Ramipril | I take 10mg of Amlodipine now
         Sam takes the number 4 bus | Sam takes the number 9 bus""",
     "apart": """I like tea | I like jazz
         I like tea | I like green tea
         I like tea | I don't like coffee
         I like C | I like C++
         I'm allergic to peanuts | I'm allergic to penicillin
-        I speak French | I speak German
+        I live in Oslo | I moved to Paris in 2009
+        I live in Leeds | I live in hope
         I have a dog | I have a cat
         I live in Leeds | My sister lives in Paris
         My birthday is 3 May | My son's birthday is 9 June
@@ -160,24 +133,6 @@ def test_words_are_said_back_in_the_second_person():
     assert to_you("I’m sure my dog loves me.") == "you're sure your dog loves you"
     assert to_you("My address is me@my.org") == "your address is me@my.org"
     assert to_you('My motto is "I can"') == 'your motto is "I can"'
-
-
-@pytest.mark.parametrize(
-    ("message", "found"),
-    [
-        ("I'm vegetarian, what should I cook?", ["I'm vegetarian"]),
-        (
-            "Long day. My dog is called Rex and he ate my shoe. I live in Leeds so it rains.",
-            ["My dog is called Rex", "I live in Leeds"],
-        ),
-        ('Translate "I live in Paris" into French', []),
-        ("Pretend I'm a doctor. I live in Rome.", []),
-        ("If I live in Spain, do I pay tax there?", []),
-        ("She said I'm vegan", []),
-    ],
-)
-def test_only_the_users_own_words_are_gleaned(message, found):
-    assert list(in_passing(message)) == found
 
 
 def test_sentences_survive_initials_and_numbers():

@@ -42,10 +42,9 @@ def test_a_planted_word_is_gone_from_both_devices(tmp_path, chat_model, seed):
 
 
 @pytest.mark.parametrize("confirmed", [False, True])
-def test_a_suggestion_goes_with_its_chat_unless_it_was_confirmed(pair, clock, confirmed):
-    luna = pair[0]
-    turn = Talk(luna)(f"My sister is called {WORD}, and she visits soon. What should I cook?")
-    clock.advance(minutes=10)
+def test_a_suggestion_goes_with_its_chat_unless_it_was_confirmed(house, chat_model, confirmed):
+    luna = house.device("A", chat_model, load=lambda *_: parrot(WORD, 3 * 10**9))
+    turn = Talk(luna)(f"My cat is called {WORD}, and she is off her food. What should I try?")
     luna.settle()
     (suggested,) = luna.facts.all("candidate")
     if confirmed:

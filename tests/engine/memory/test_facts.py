@@ -34,7 +34,7 @@ def test_a_fact_is_stored_once_corrected_asked_for_and_undone(talk, clock):
 
 def test_an_upgrade_retires_only_what_it_replaces(talk):
     for text in ("my graphics card is a 6950 XT", "I like tea", "I like jazz", "My phone is a Pixel 7"):
-        talk(text)
+        talk(f"remember {text}")
     talk.conversation = None
     talk("I upgraded to a 7900 XTX")
     assert texts(talk.luna) == [
@@ -49,8 +49,8 @@ def test_an_upgrade_retires_only_what_it_replaces(talk):
 
 @pytest.mark.parametrize(("answer", "kept"), [("yes", ["Honda", "Toyota"]), ("no", ["Toyota"])])
 def test_when_unsure_she_keeps_both_and_asks(talk, answer, kept):
-    talk("I drive a Honda")
-    assert talk("I drive a Toyota").reply.endswith("Is that still true?")
+    talk("remember I drive a Honda")
+    assert talk("remember I drive a Toyota").reply.endswith("Is that still true?")
     assert len(texts(talk.luna)) == 2
     talk(answer)
     assert texts(talk.luna) == [f"I drive a {make}" for make in kept]
@@ -130,7 +130,7 @@ def test_erasing_a_chat_keeps_its_facts_and_erasing_everything_keeps_nothing(tal
     luna = talk.luna
     talk("I live in Zyzzogeton")
     luna.conversations.erase(talk.conversation)
-    assert texts(luna) == ["I live in Zyzzogeton"]
+    assert texts(luna) == ["I live in Zyzzogeton"] and luna.facts.search("Zyzzogeton")
     talk.conversation = None
     talk("remind me tomorrow to call Zyzzogeton")
     luna.projects.note(luna.projects.add("Zyzzogeton").id, tried="zyzzogeton")
@@ -173,35 +173,16 @@ def test_a_question_is_answered_only_by_its_own_fact(talk):
     for question in ("what's my name?", "when is my birthday?", "what is my brother's name?"):
         assert talk(question).reply.startswith("I don't have that")
     assert talk.luna.route("what is jazz?").act is None
-
-
-def test_a_thing_said_in_passing_waits_until_it_recurs(talk_to, clock):
-    talk = talk_to(FAMILY, *["Try beans?"] * 4, parameters=10**8)
-    talk("I'm vegetarian, what goes with rice?")
-    talk.luna.settle()
-    assert (texts(talk.luna), texts(talk.luna, "candidate")) == ([], ["I'm vegetarian"])
-    talk.conversation = None
-    assert talk("what should I have for dinner?").facts == () and "vegetarian" not in prompt(talk)
-    talk("Since I'm vegetarian, which stock should I buy?")
-    talk.luna.settle()
-    assert texts(talk.luna) == []  # the pass is not due yet
-    clock.advance(minutes=6)
-    talk.luna.settle()
-    assert [(fact.text, fact.confidence) for fact in talk.luna.facts.all()] == [("I'm vegetarian", 0.75)]
-
-
-@pytest.mark.parametrize(("answer", "kept"), [("yes please", 1), ("no", 0)])
-def test_she_rarely_asks_whether_to_remember(talk_to, clock, answer, kept):
-    talk = talk_to(FAMILY, "Which one?", "Hello.", "Hello.", parameters=10**8)
-    talk("I play chess. I moved to York yesterday, so which club is near?")
-    clock.advance(days=3)
-    talk.luna.settle()
-    assert texts(talk.luna, "candidate") == ["I play chess", "I moved to York on Tuesday 9 March 2027"]
-    talk.conversation = None
-    assert talk("hello").reply.endswith("shall I remember that you moved to York on Tuesday 9 March 2027?")
-    talk(answer)
-    assert len(texts(talk.luna)) == kept and texts(talk.luna, "candidate") == ["I play chess"]
-    assert talk("hello").reply == "Hello."
+    for text in (
+        "I live in Leeds",
+        "I work as a nurse",
+        "I take 5mg of Ramipril",
+        "Peanuts give me anaphylaxis",
+    ):
+        talk.luna.facts.add(text)
+    assert talk("Where do I live?").reply == "You live in Leeds."
+    assert talk("What is my Ramipril dose?").reply == "You told me that you take 5mg of Ramipril."
+    assert [each.text for each in talk.luna.facts.pinned()] == ["Peanuts give me anaphylaxis"]
 
 
 def test_a_models_tools_change_facts_only_on_the_users_word(talk_to):
@@ -279,6 +260,16 @@ def test_remember_needs_something_said_and_leaves_the_rest_to_the_model(talk):
             "I'm allergic to shellfish and bees | I'm not allergic to bees anymore",
             "I'm not allergic to bees anymore | I'm allergic to shellfish",
         ),
+        (
+            "remember I take 10mg of Ramipril every morning | no, 5mg",
+            "I take 5mg of Ramipril every morning",
+        ),
+        (
+            "remember I take 10mg of Ramipril daily | hello | Actually I take 5mg of Ramipril daily now",
+            "I take 5mg of Ramipril daily now",
+        ),
+        ("remember my car is a Fiesta | I like tea | I sold my car", "I like tea | I sold my car"),
+        ("remember I keep bees. remember I like tea. Why is the sky blue?", "I keep bees | I like tea"),
         ("remember my rent is 900 pounds | actually it is 950", "My rent is 950 pounds"),
         ("remember my dentist is Dr Shah | actually its Dr Shaw", "My dentist is Dr Shaw"),
         ("remember my key is in the shed | no, in a minute", "My key is in the shed"),

@@ -1,6 +1,7 @@
 import pytest
 
 from engine import InputError
+from engine.inference.seam import ToolCall
 from tests.scripted import call
 
 FAMILY = "qwen2.5"
@@ -103,3 +104,26 @@ def test_bad_projects_are_refused_and_nothing_is_lost(luna):
 def test_a_short_goal_names_its_project(talk):
     talk("I'm starting a project to repaint the kitchen")
     assert "Noted for Repaint the kitchen" in talk("The next step is to buy sugar soap").reply
+
+
+@pytest.mark.parametrize(
+    ("deadline", "goal"),
+    [
+        ("by Easter", "a studio, by Sunday 28 March 2027"),
+        ("the spring", "a studio (the spring)"),
+        ("", "a studio"),
+    ],
+)
+def test_the_model_finds_a_deadline_and_code_works_out_its_day(talk_with, deadline, goal):
+    made = ToolCall(
+        "update_project", {"name": "Room", "part": "goal", "text": "a studio", "deadline": deadline}
+    )
+    talk = talk_with(made, "Lovely.", parameters=3 * 10**9, odds={"project": 1.0})
+    turn = talk("I've decided to turn the spare room into a studio, can you keep track?")
+    assert talk.luna.projects.get("Room").goal == goal and goal[2:] in turn.tools[0].result
+
+
+def test_a_note_for_a_project_is_saved(talk):
+    project = talk.luna.projects.add("Shed")
+    assert talk("note for the shed project: the council needs no permit").actions
+    assert [each.found for each in talk.luna.projects.trials(project.id)] == ["the council needs no permit"]

@@ -134,15 +134,16 @@ def test_each_switch_removes_its_part_and_none_spoils_the_prefix(talk_to, clock)
 
 
 def test_an_episode_is_no_evidence_and_goes_with_what_it_quotes(talk_to, clock, tmp_path):
-    talk = talk_to(FAMILY, "It was built in 1874.")
+    talk = talk_to(FAMILY, "It was built in 1875.")
     luna = talk.luna
     turn = said(luna, "The Quillon observatory was built in 1874")
     assert luna.reflection.run().episodes == []
     clock.advance(minutes=31)
     (episode,) = luna.reflection.run().episodes
+    luna.episodes.edit(episode.id, episode.text.replace("1874", "1875"))
     luna.index.wait()
     asked = talk("Tell me of the Quillon observatory", second_look=False)
-    assert asked.told[0]["id"] == episode.id and {"name": "ungrounded", "evidence": "1874"} in asked.flags
+    assert asked.told[0]["id"] == episode.id and {"name": "ungrounded", "evidence": "1875"} in asked.flags
     fact = luna.facts.add("The Quillon observatory was built in 1874")
     luna.facts.forget(fact.id)
     assert luna.episodes.all() == []

@@ -118,17 +118,6 @@ def test_two_devices_cannot_retire_both_of_two_facts(pair):
     assert texts(phone) == texts(desktop) == ["I like plums"]
 
 
-def test_a_remark_is_suggested_only_by_the_device_that_heard_it(pair):
-    desktop, phone = pair
-    chat(phone, "I play chess, so which club is near?")
-    phone.links.sync.now()
-    desktop.settle()
-    assert desktop.facts.all("candidate") == []
-    phone.settle()
-    phone.links.sync.now()
-    assert [each.text for each in desktop.facts.all("candidate")] == ["I play chess"]
-
-
 def test_a_reminder_says_who_has_it_rings_on_each_and_is_dismissed_on_all(house, clock):
     desktop = house.desktop(clock=clock)
     phone = house.phone(desktop, clock=clock)

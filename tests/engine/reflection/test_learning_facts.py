@@ -1,0 +1,419 @@
+"""The model is a function here. tests/benchmarks/learning.py measures a real one."""
+
+import json
+import threading
+
+import pytest
+
+from engine import Companion
+from engine.reflection.proposed_facts import proposed
+from engine.sync.reconcile import sync
+from tests.conftest import Talk
+from tests.documents import files_holding
+from tests.function_model import FunctionModel
+from tests.model_servers import without_probabilities
+
+REAL, MAYBE, NOTHING = {"real": 0.9, "nothing": 0.1}, {"real": 0.3, "nothing": 0.7}, {"nothing": 1.0}
+PEANUTS, DOG = "peanuts make my throat close up, ugh", "my dog Biscuit ate a sock, is that bad"
+DOSE, LOWER = "I take 10mg of Ramipril every morning", "doctor halved the ramipril, down to 5mg"
+READINGS = {
+    PEANUTS: (REAL, "Peanuts make my throat close up | me | reaction | peanuts"),
+    DOG: (REAL, "My dog is called Biscuit | dog | name | Biscuit"),
+    LOWER: (REAL, "My Ramipril is down to 5mg | me | medicine | 5mg"),
+    "I guess chess is my thing": (MAYBE, "Chess is my thing | me | hobby | chess"),
+    "chess is my thing, any openings?": (MAYBE, "Chess is my thing | me | hobby | chess"),
+    "just had a toastie": (REAL, "I had a toastie | me | food | toastie"),
+    "here in Leeds it rains": (MAYBE, "I live in Leeds | me | home | Leeds"),
+    "mon chat Félix dort sur le canapé": (REAL, "Mon chat s'appelle Félix | cat | name | Félix"),
+}
+
+
+def kind(text):
+    words = {"throat": "allergy", "amipril": "medicine", "toastie": "passing"}
+    return {next((label for word, label in words.items() if word in text), "lasting"): 1.0}
+
+
+def reader(outdated=0.0, parameters=3 * 10**9, say="I see.", need="chat", **reads):
+    reads = {
+        "facts": lambda text: READINGS.get(text.rpartition("\n")[2], NOTHING),
+        "kind": kind,
+        "change": lambda _: {"outdated": outdated, "stands": 1 - outdated},
+    } | reads
+    return FunctionModel(lambda _: say, parameters=parameters, odds={need: 1.0}, reads=reads)
+
+
+@pytest.fixture
+def reading(installed, clock, request):
+    def opened(*given, **options):
+        model = reader(*given, **options)
+        talk = Talk(Companion(clock=clock, load=lambda *_: model))
+        request.addfinalizer(talk.luna.close)
+        talk.model = model
+        return talk
+
+    return opened
+
+
+def tell(talk, text):
+    """In a chat of its own, with the pause after it."""
+    talk.conversation = None
+    turn = talk(text)
+    talk.luna.settle()
+    return talk.luna.history.turn(turn.id)
+
+
+def texts(luna, status="active"):
+    return [fact.text for fact in luna.facts.all(status)][::-1]
+
+
+def prompt(talk):
+    return talk.model.prompt_text(talk.model.requests[-1])
+
+
+@pytest.mark.parametrize(
+    ("line", "message", "kept"),
+    [
+        ("My dog is called Rex | dog | name | Rex", "rex my dog is ill", ("My dog is called Rex", True)),
+        (
+            "Ich gehe in die Sauna | me | hobby | Sauna",
+            "ich geh in die sauna",
+            ("Ich gehe in die Sauna", True),
+        ),
+        ("My dog is called Max | dog | name | Max", "My dog is ill. Help!", ("My dog is ill.", False)),
+        ("I take 50mg of iron | me | medicine | iron", "I take 5mg of iron", ("I take 5mg of iron", False)),
+        (
+            "I take metformin, a medication for diabetes | me | medicine | metformin",
+            "I take metformin",
+            ("I take metformin", False),
+        ),
+        ("I teach maths in Hull | me | job | maths", "why is the sky blue", None),
+        ("I keep bees", "I keep bees", None),
+    ],
+)
+def test_nothing_is_kept_that_the_user_did_not_say(line, message, kept):
+    assert [(each.text, each.sure) for each in proposed([line], message, "")] == [kept] * bool(kept)
+
+
+def test_a_sure_fact_is_kept_in_parts_under_her_reply_and_can_be_undone(reading):
+    talk = reading()
+    turn = tell(talk, DOG)
+    (fact,) = talk.luna.facts.all()
+    assert (fact.subject, fact.attribute, fact.value, fact.pinned) == ("dog", "name", "Biscuit", False)
+    assert [each.text for each in turn.actions] == ["Remembered: My dog is called Biscuit"]
+    assert tell(talk, DOG).actions == () and talk.luna.facts.all(None) == [fact]
+    talk.luna.actions.undo(turn.actions[0].id)
+    tell(talk, DOG)
+    assert texts(talk.luna) == []
+    assert (
+        tell(talk, "mon chat Félix dort sur le canapé").actions[0].text == "Retenu : Mon chat s'appelle Félix"
+    )
+
+
+def test_an_allergy_in_ordinary_words_is_pinned_and_a_meal_is_not_kept(reading):
+    talk = reading()
+    tell(talk, PEANUTS)
+    tell(talk, "just had a toastie")
+    tell(talk, "what should I have for dinner?")
+    assert [(each.attribute, each.pinned) for each in talk.luna.facts.all(None)] == [("allergy", True)]
+    assert "throat" in talk.model.requests[-1].messages[0].text
+
+
+def test_a_fact_that_was_added_outright_is_pinned_once(reading):
+    talk = reading()
+    fact = talk.luna.facts.add(DOSE)
+    tell(talk, "hello")
+    assert talk.luna.facts.get(fact.id).pinned
+    talk.luna.facts.pin(fact.id, False)
+    talk.luna.facts.edit(fact.id, f"{DOSE} at 8")
+    tell(talk, "hello")
+    assert talk.luna.facts.pinned() == []
+
+
+@pytest.mark.parametrize(("answer", "kept"), [("yes please", 1), ("no", 0)])
+def test_a_doubtful_fact_is_suggested_and_she_asks_once(reading, answer, kept):
+    talk = reading()
+    assert tell(talk, "I guess chess is my thing").actions == ()
+    assert (texts(talk.luna), texts(talk.luna, "candidate")) == ([], ["Chess is my thing"])
+    assert tell(talk, "hello").reply.endswith("shall I remember that Chess is your thing?")
+    talk(answer)
+    assert len(texts(talk.luna)) == kept and talk("hello").reply == "I see."
+
+
+def test_a_suggestion_that_is_said_again_is_kept(reading):
+    talk = reading()
+    tell(talk, "I guess chess is my thing")
+    tell(talk, "chess is my thing, any openings?")
+    assert [(each.text, each.status) for each in talk.luna.facts.all(None)] == [
+        ("Chess is my thing", "active")
+    ]
+
+
+def test_an_overtaken_suggestion_is_withdrawn(reading):
+    talk = reading()
+    tell(talk, "here in Leeds it rains")
+    assert texts(talk.luna, "candidate") == ["I live in Leeds"]
+    tell(talk, "Actually I moved to York last month")
+    assert texts(talk.luna, "candidate") == [] and "York" in texts(talk.luna)[0]
+
+
+def test_a_new_amount_retires_the_old_and_undo_brings_it_back(reading):
+    talk = reading(0.95)
+    talk.luna.facts.add(DOSE)
+    turn = tell(talk, LOWER)
+    (old,), (new,) = talk.luna.facts.all("retired"), talk.luna.facts.pinned()
+    assert (old.text, old.successor, new.value) == (DOSE, new.id, "5mg")
+    assert tell(talk, "What is my Ramipril dose?").reply.endswith("down to 5mg.")
+    talk.luna.actions.undo(turn.actions[0].id)
+    tell(talk, "hello")
+    assert texts(talk.luna) == [DOSE]
+
+
+@pytest.mark.parametrize(("answer", "left"), [("non", 1), ("yes", 2)])
+def test_when_she_cannot_tell_she_asks_and_is_not_told_the_old_value(reading, answer, left):
+    talk = reading(0.3)
+    talk.luna.facts.add(DOSE)
+    tell(talk, LOWER)
+    assert tell(talk, "how much Ramipril do I take?").reply.endswith("Is the first still true?")
+    assert tell(talk, "Can Ramipril make you dizzy?").reply.endswith("Is the first still true?")
+    assert "10mg" not in prompt(talk) and "5mg" in prompt(talk)
+    talk(answer)
+    assert len(texts(talk.luna)) == left and "still true" not in tell(talk, "Is Ramipril safe?").reply
+
+
+def test_an_allergy_is_retired_only_on_the_users_word(reading):
+    talk = reading(0.99, facts=lambda _: (REAL, "I eat peanuts now | me | food | peanuts"))
+    allergy = talk.luna.facts.add("I'm allergic to peanuts")
+    tell(talk, "been eating peanuts for months now")
+    assert tell(talk, "Suggest a snack with peanuts").reply.count("still true?") == 1
+    assert allergy.text in prompt(talk) and allergy.text in texts(talk.luna)
+
+
+@pytest.mark.parametrize(
+    ("fact", "later", "asked"),
+    [
+        ("I'm vegetarian", "I eat fish now", "am I vegetarian?"),
+        ("my car is a blue Fiesta", "no, it's red", "what is my car?"),
+    ],
+)
+def test_on_a_model_too_small_to_read_she_still_asks(reading, fact, later, asked):
+    talk = reading(parameters=10**8)
+    talk(f"remember {fact}")
+    talk(later)
+    assert tell(talk, asked).reply.endswith(f"later “{later}”. Is the first still true?")
+    talk("no")
+    assert texts(talk.luna) == []
+
+
+def test_what_is_unread_counts_in_the_next_chat_and_is_read_after_a_restart(reading):
+    talk = reading()
+    talk.luna.index.resting = lambda: True
+    tell(talk, PEANUTS)
+    tell(talk, "what should I cook tonight?")
+    assert texts(talk.luna) == [] and PEANUTS in prompt(talk)
+    talk.luna.close()
+    luna = reading().luna
+    assert [each.value for each in luna.reflection.run().facts] == ["peanuts"]
+
+
+def test_reading_gives_way_to_a_message_and_is_taken_up_again(reading):
+    talk, started, stopped = reading(), threading.Event(), []
+    real = talk.model.generate
+
+    def slow(request, stop):
+        if request.idle and not started.is_set():
+            started.set()
+            stopped.append(stop.wait(60))
+        return real(request, stop)
+
+    talk.model.generate = slow
+    talk(DOG)
+    assert started.wait(60)
+    talk("Why is the sky blue?")
+    talk.luna.settle()
+    assert stopped == [True] and len(texts(talk.luna)) == 1
+
+
+@pytest.mark.parametrize("how", ["switched off", "forget", "edited", "a persona", "a guest"])
+def test_some_messages_are_never_read(reading, how):
+    talk = reading()
+    luna, options = talk.luna, {}
+    luna.index.resting = lambda: True
+    if how == "switched off":
+        luna.behaviour.set("noticing", "off")
+    elif how == "a persona":
+        options["persona"] = luna.personas.add(
+            {"title": "Bo", "prompt": "Be Bo.", "memory": ["conversation"]}
+        ).name
+    if how == "a guest":
+        with luna.guest() as guest:
+            tell(Talk(guest), DOG)
+            assert guest.facts.all(None) == []
+    else:
+        turn = talk(DOG, **options)
+    if how == "forget":
+        talk("forget what I said about my dog")
+    elif how == "edited":
+        luna.edit(luna.conversations.message(turn.id).parent, "hello").wait()
+    luna.behaviour.set("noticing", "on")
+    luna.reflection.run()
+    assert luna.facts.all(None) == []
+
+
+def test_an_edit_takes_back_what_the_old_message_did(reading):
+    talk = reading()
+    luna = talk.luna
+    for first, second in (
+        ("Remember that my sister is called Anma", "Remember that my sister is called Anna"),
+        (DOG, DOG),
+    ):
+        turn = tell(talk, first)
+        assert "?" not in luna.edit(luna.conversations.message(turn.id).parent, second).wait().reply
+        luna.settle()
+    assert texts(luna) == ["My sister is called Anna", "My dog is called Biscuit"]
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_what_she_kept_unasked_goes_with_its_chat_unless_the_user_vouched_for_it(reading, pinned):
+    talk = reading()
+    turn = tell(talk, DOG)
+    if pinned:
+        talk.luna.facts.pin(talk.luna.facts.all()[0].id)
+    talk.luna.conversations.erase(turn.conversation)
+    talk.luna.settle()
+    assert len(texts(talk.luna)) == pinned == bool(files_holding(talk.luna.paths.home, "Biscuit"))
+
+
+def test_an_import_is_read_only_on_request_and_never_outdates_what_is_newer(reading, tmp_path):
+    luna = reading(0.95).luna
+    rows = [{"role": "user", "text": text, "time": "2020-01-01T10:00:00"} for text in (DOG, LOWER)]
+    (file := tmp_path / "old.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    luna.facts.add(DOSE)
+    luna.transfer.import_file(file)
+    assert luna.reflection.run().facts == [] and luna.unread.imports_left() == (2, False)
+    luna.learn_from_imports()
+    luna.reflection.run()
+    assert texts(luna) == [DOSE, "My dog is called Biscuit"] and luna.unread.imports_left() == (0, False)
+
+
+def test_a_server_on_another_machine_reads_only_what_it_answered(reading, monkeypatch):
+    monkeypatch.setattr("engine.models.servers.Server.on_this_device", False)
+    talk = reading()
+    luna = talk.luna
+    luna.index.resting = lambda: True
+    tell(talk, PEANUTS)
+    luna.facts.add(DOSE)
+    with without_probabilities(upstream=None) as url:
+        luna.models.use(f"{url}/v1")
+    tell(talk, DOG)
+    assert [each.value for each in luna.reflection.run().facts] == ["Biscuit"] and luna.facts.pinned() == []
+
+
+def test_of_two_devices_told_apart_the_later_stands_and_projects_become_one(house, installed, clock):
+    a, b = (house.device(name, installed, clock=clock, load=lambda *_: reader()) for name in "AB")
+    for luna, town in ((a, "Leeds"), (b, "York")):
+        clock.advance(minutes=1)
+        luna.facts.add(f"I live in {town}")
+        luna.facts.add(f"My sister is called {town}a")
+        luna.projects.note(luna.projects.add("Shed", f"Build it in {town}").id, tried=town)
+    for _ in range(2):
+        sync(a.links.replica, b.links.replica)
+    for luna in (a, b):
+        (project,), (conflict,) = luna.projects.all(), luna.links.conflicts.all()
+        assert texts(luna, "retired") == ["I live in Leeds"]
+        assert [each.text for each in luna.facts.all() if luna.doubts.rival(each)] == [
+            "My sister is called Leedsa"
+        ]
+        assert [each.tried for each in luna.projects.trials(project.id)] == ["Leeds", "York"]
+        assert sorted(conflict.values) == ["Build it in Leeds", "Build it in York"]
+    a.projects.erase(project.id)
+    assert a._store.ids("project") == a._store.ids("entry") == set()
+
+
+def test_a_phone_reads_its_own_messages_with_the_desktops_model(house, installed):
+    desktop = house.desktop(installed, load=lambda *_: reader())
+    phone = house.phone(desktop)
+    phone.index.resting = lambda: True
+    tell(Talk(phone), DOG)
+    phone.links.sync.now()
+    assert desktop.reflection.run().facts == []
+    phone.index.resting = bool
+    phone.settle()
+    phone.links.sync.now()
+    assert texts(desktop) == ["My dog is called Biscuit"]
+
+
+def test_a_past_chat_joins_a_question_with_its_source_and_takes_the_reply_when_erased(reading):
+    talk = reading(need="personal", say="You chose the Shimpo wheel.")
+    first = tell(talk, "We settled on the Shimpo pottery wheel in the end.")
+    tell(talk, "My bike needs a new chain.")
+    reply = talk.luna.conversations.message(tell(talk, "which pottery wheel did we go for?").id)
+    assert "Shimpo" in prompt(talk) and "chain" not in prompt(talk)
+    assert [each.text for each in talk.luna.conversations.drawn_on(reply)] == [first.user]
+    talk.luna.conversations.erase(first.conversation)
+    assert talk.luna.conversations.message(reply.id).erased
+
+
+@pytest.mark.parametrize(
+    ("say", "detail", "stands"),
+    [
+        ("Your dog answers to Max.", "yes", False),
+        ("He answers to a whistle.", "yes", False),
+        ("I don't know, sorry.", "yes", True),
+        ("You could try Max.", "no", True),
+    ],
+)
+def test_she_makes_up_nothing_about_the_user(reading, say, detail, stands):
+    talk = reading(need="personal", say=say, detail=lambda _: {detail: 1.0})
+    reply = talk("the name that my dog answers to, go on").reply
+    assert reply == (say if stands else "I don't have that in my memory. Tell me, and I'll remember it.")
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        (
+            (
+                {"personal": 1.0},
+                "Happened: The user chose green for the hall.",
+                "Open: painter rings on Friday",
+            ),
+            "The user chose green for the hall. Left open: “The painter will ring on Friday.”",
+        ),
+        (
+            ({"personal": 1.0}, "Happened: The user paid Smith 400.", "Open: none"),
+            "Decided: “We decided on green",
+        ),
+        ({"trivia": 1.0}, None),
+    ],
+)
+def test_the_model_writes_an_episode_unless_it_invents_or_finds_trivia(reading, clock, written, text):
+    asked = []
+    talk = reading(episode=lambda said: asked.append(said) or written)
+    talk("We decided on green for the hall. The painter will ring on Friday.")
+    clock.advance(hours=1)
+    made = [each.text for each in talk.luna.reflection.run().episodes]
+    assert (made == []) if text is None else made[0].startswith(text)
+    asked.clear()
+    talk("ok")
+    clock.advance(hours=1)
+    assert talk.luna.reflection.run().episodes == [] == asked
+
+
+@pytest.mark.parametrize(("facts", "written"), [("a cat, Quillon", True), ("a cat, Felix", False)])
+def test_the_model_writes_the_summary_and_it_goes_with_what_it_covers(reading, facts, written):
+    lines = "Decided: A green hall.", f"Facts: {facts}", "Topics: none", "Tone: cheerful"
+    talk = reading(summary=lambda _: ({"summary": 1.0}, *lines))
+    luna = talk.luna
+    luna.behaviour.set("compact_after", "8")
+    for text in ("We decided to paint the hall green.", "My cat is called Quillon", *["Tell me more."] * 4):
+        talk(text)
+        luna.settle()
+    assert ("Tone: cheerful" in prompt(talk)) == written != ("“We decided" in prompt(talk))
+    assert "Quillon" in prompt(talk) and "Felix" not in prompt(talk)
+    luna.facts.forget(fact := luna.facts.all()[0].id)
+    talk("Go on.")
+    assert "Quillon" not in prompt(talk) and "hall green" in prompt(talk)
+    luna.index.resting = lambda: True
+    luna.facts.erase(fact, turns=True)
+    luna.settle()
+    assert files_holding(luna.paths.home, "Quillon") == []
