@@ -15,6 +15,7 @@ _WORD = rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+"
 _HIRAGANA = re.compile("[\u3040-\u309f]+")  # which is mostly grammar
 _SPACED_WORD = re.compile(r"[^\W_]+")
 _POINTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u0640]")  # optional in Hebrew and Arabic
+_ARABIC_ARTICLE = re.compile(r"\b(?:[وفبك]?ال|لل)(?=\w\w)")  # which is joined to its word
 _ENDING = re.compile(r"(?:n['’]t|['’](?<=\w.)(?:s|re|ve|ll|d|m))\b")
 _COMMON = """a about after again all also am an and any are as at be because been before being both but by ca
     can could did do does doing for from had has have having he her here hers him his how i if im in into is
@@ -46,7 +47,7 @@ _lock = threading.Lock()
 def words(text: str) -> list[str]:
     """In lower case. A run of Chinese, Japanese or Korean gives its characters, and each pair of them."""
     text = _ENDING.sub("", unicodedata.normalize("NFKC", text).lower())
-    text = text if text.isascii() else _POINTS.sub("", text)
+    text = text if text.isascii() else _ARABIC_ARTICLE.sub("", _POINTS.sub("", text))
     if text.isascii() or not re.search(_OTHER_SCRIPTS, text):
         return [_BASE.get(word, word) for word in _SPACED_WORD.findall(text)]
     found: list[str] = []

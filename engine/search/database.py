@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 Shelf = Literal["fact", "episode", "note", "message"]
 SHELVES: tuple[Shelf, ...] = get_args(Shelf)
 EMBEDDERS = ("embedder", "multilingual")
-FORMAT = 4
+FORMAT = 5
 """Raise it when the schema changes, or how text is cut, masked or stemmed."""
 _SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;

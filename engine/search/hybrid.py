@@ -22,6 +22,7 @@ MAX_HITS = 200
 _MOST_TERMS = 24
 _FLOOR_COSINE, _FLOOR_COVER, _FLOOR_ODDS = 0.33, 0.5, -2.0
 _BOTH_COSINE, _BOTH_COVER = 0.25, 0.2
+_FLOOR_FOREIGN_SUM = 0.45
 _KEYWORD_SHARE = 0.4
 # These bring the multilingual embedder's cosine and token matches to the scale of the English one's cosine.
 _OF_COSINE, _OF_TOKENS, _OFFSET = 0.45, 1.05, -0.24
@@ -63,6 +64,8 @@ class Hit:
             return True
         if self.cosine is None:
             return self.cover >= _BOTH_COVER
+        if self.multilingual and self.cosine + self.cover >= _FLOOR_FOREIGN_SUM:
+            return True
         return self.cosine >= _FLOOR_COSINE or (self.cosine >= _BOTH_COSINE and self.cover >= _BOTH_COVER)
 
 

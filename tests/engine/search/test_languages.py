@@ -5,6 +5,7 @@ import pytest
 
 from engine import Companion
 from engine.inference.unigram import Unigram
+from engine.language.words import stems
 from engine.models.header import PIECE_SCORES, PIECES, read_header
 
 MULTILINGUAL = "paraphrase-multilingual-minilm-l12-v2.gguf"
@@ -35,6 +36,10 @@ def test_the_tokenizer_gives_its_makers_tokens(starter):
     assert tokens("J'ai un chien", 4) == [*expected[:3], 2]
     assert tokens(" ", 9) == [0, 2] and tokens("</s> \ud800 \U0010ffff", 99).count(2) == 1
     assert values[PIECES].index("中") not in tokens("Oscar-Nominierte", 99)
+
+
+def test_an_arabic_word_is_the_same_with_its_article():
+    assert stems("والمفتاح للبيت") == stems("مفتاح البيت") != stems("مفتاح")
 
 
 def test_a_note_joins_a_question_in_any_language_and_no_other_message(luna, tmp_path):
