@@ -140,7 +140,7 @@ def test_an_episode_is_no_evidence_and_goes_with_what_it_quotes(talk_to, clock, 
     assert luna.reflection.run().episodes == []
     clock.advance(minutes=31)
     (episode,) = luna.reflection.run().episodes
-    luna.episodes.edit(episode.id, episode.text.replace("1874", "1875"))
+    episode = luna.episodes.edit(episode.id, episode.text.replace("1874", "1875"))
     luna.index.wait()
     asked = talk("Tell me of the Quillon observatory", second_look=False)
     assert asked.told[0]["id"] == episode.id and {"name": "ungrounded", "evidence": "1875"} in asked.flags
