@@ -200,7 +200,7 @@ class TurnServices:
         reflect = reflection.reflect_now if reflection else None
         learning = LearningCommands(behaviour, data.episodes, data.recipes, reflect)
         self.router = Router(tools, data.actions, chats, runtime.examples, runtime.danger, learning)
-        past = PastChats(data.archive, data.unread, behaviour)
+        past = PastChats(data.archive, data.unread, data.facts, behaviour)
         self.recall = recall = Recall(data.facts, data.projects, data.notes, chats, data.doubts, past)
         learned = data.lessons, data.episodes, data.recipes
         guidance = Guidance(behaviour, clock, data.personality, data.situation, data.ambient, *learned)
@@ -370,7 +370,7 @@ def _toolbox(runtime: Runtime, data: UserData, clock: Clock, reflection: Reflect
     return Toolbox(
         *(runtime.paths, runtime.settings, clock, data.reminders, data.actions),
         Introspection(data.conversations, data.history, data.insights, lambda: runtime.selector.last, counts),
-        FactTools(data.facts, data.doubts),
+        FactTools(data.facts, data.doubts, data.archive, data.unread),
         ProjectTools(data.projects, clock),
         Lookups(data.archive, data.notes, data.quotes),
         more,

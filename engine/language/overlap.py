@@ -15,6 +15,11 @@ def unsaid(text: str, source: str) -> list[str]:
     return [word for word in telling(text) if stem(word)[: _ALIKE if word.isalpha() else None] not in forms]
 
 
+def names_it(text: str, source: str) -> bool:
+    """Whether the source has the text's longest word, which in a sentence on a medicine is its name."""
+    return not unsaid(max(telling(text), key=len, default=""), source)
+
+
 def telling(text: str) -> list[str]:
     """Short words are mostly grammar, in any language, but for numbers and names."""
     return [

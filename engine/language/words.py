@@ -127,6 +127,11 @@ def sentences(text: str) -> list[tuple[int, int]]:
     return spans
 
 
+def only_asks(text: str) -> bool:
+    """It is one question, with no clause that might tell something."""
+    return text.endswith("?") and len(sentences(text)) == 1 and "," not in text
+
+
 def shortened(text: str, most: int) -> str:
     """On one line, and cut at a word if it is longer than `most`."""
     line = " ".join(text.split())

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from engine.clock import Clock, iso
 from engine.errors import NotFoundError
 from engine.language.statements import statement
+from engine.language.words import only_asks
 from engine.memory.conversations import Conversations
 from engine.memory.fact_records import Fact, FactRecords
 from engine.memory.unread import Unread
@@ -45,7 +46,12 @@ class FactDoubts:
         doubts = []
         for fact in facts:
             kept = self._store.sql(_LAST_SAID, fact.id)[0][0] if unread else 0
-            since = [each.message for each in unread if each.mark[1] > kept and "?" not in each.message.text]
+            older = self._unread.about(fact.text) if unread else []
+            since = [
+                each.message
+                for each in (*older, *unread)
+                if each.mark[1] > kept and each.message.id != question.id and not only_asks(each.message.text)
+            ]
             if later := self.rival(fact) or next(self._overtaking(fact, since[::-1]), None):
                 doubts.append(Doubt(fact, later))
         return doubts

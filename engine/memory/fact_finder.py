@@ -22,7 +22,7 @@ MOST_RECALLED = 4
 _WEIGHED = 20
 _BEARS, _BEARS_WITH_A_WORD = 0.42, 0.27  # cosines
 _CLOSE, _CLEARLY = 0.08, 0.45
-_NEAR, _NEAR_BY_WORDS, _SAME_SORT, _A_PLACE = 0.25, 0.2, 0.6, 0.02
+_NEAR, _NEAR_BY_WORDS, _SAME_SORT, _A_PLACE = 0.25, 0.2, 0.5, 0.02
 _FRESH = 8  # facts that are given their vectors on the spot
 _RESTRICTING = ("diet", "allergy", "medicine")
 # What else a subject or an attribute is asked about by, keyed by its last word.
@@ -31,6 +31,7 @@ _ALSO = {
     "allergy": "food", "medicine": "dose medication take", "liking": "like love enjoy", "card": "gpu",
     "car": "drive", "phone": "mobile",
 }  # fmt: skip
+_CUES = {" called ": "name", " drive a": "car", " work as ": "job profession"}
 _EMPTY = """know remember recall tell told say said mention get got kind sort type current currently right now
     day time date week exactly thing stuff anything fact use own one came before previous previously used
     earlier former last"""
@@ -61,8 +62,17 @@ def _tags(text: str, side: str) -> list[str]:
     return [tag for tag, sides in _topics().items() if said & sides[side]]
 
 
+def has_a_topic(text: str) -> bool:
+    return bool(_tags(text, "asks"))
+
+
 def _attribute_tag(subject: str, attribute: str) -> str:
     return f"part{zlib.crc32(f'{sorted(stems(subject))} {attribute}'.encode())}"
+
+
+def _heeded(fact: Fact) -> bool:
+    """An allergy counts even before it is confirmed."""
+    return fact.status == "active" or (fact.status == "candidate" and fact.attribute == "allergy")
 
 
 def _thing(said: Statement) -> str:
@@ -71,7 +81,8 @@ def _thing(said: Statement) -> str:
 
 def _about(said: Statement) -> str:
     also = (_ALSO.get(each.rpartition(" ")[2], "") for each in (said.subject, said.attribute))
-    return " ".join([_thing(said), said.attribute, *also, "name" * (" called " in said.text)])
+    cued = (word for cue, word in _CUES.items() if cue in said.text)
+    return " ".join([_thing(said), said.attribute, *also, *cued])
 
 
 def _entry(found: list[Fact]) -> Entry | None:
@@ -157,10 +168,10 @@ class FactFinder:
             named = shared & stems(thing) and re.search(r"(?i)\b(?:my|our)\b", text)
             return bool(named) or hit.cosine >= (_BEARS_WITH_A_WORD if shared else _BEARS)
 
-        topical = [fact for fact, _ in self._facts(self._topical(query)) if fact.status == "active"]
+        topical = [fact for fact, _ in self._facts(self._topical(query)) if _heeded(fact)]
         rules = [fact for fact in topical if fact.said().attribute in _RESTRICTING or fact.said().negated]
         found = self._facts(self._search.candidates("fact", query, _WEIGHED // 2))
-        near = [fact for fact, hit in found if fact.status == "active" and bears(fact, hit)]
+        near = [fact for fact, hit in found if _heeded(fact) and bears(fact, hit)]
         return list(dict.fromkeys([*rules[:2], *near, *topical]))[:MOST_RECALLED]
 
     def answering(self, question: str, status: Status = "active") -> list[Fact]:
@@ -215,6 +226,7 @@ class FactFinder:
             for fact in self.bearing_on(question)
             if asked & stems(" ".join(re.findall(r"(?<= )[A-Z]\w+", fact.text))) - others_in(question)
             and others_in(question) == others_in(fact.text)
+            and fact.status == "active"
         ]
 
     def like(self, said: Statement) -> list[Fact]:
@@ -235,8 +247,12 @@ class FactFinder:
         ]
         alike = [fact for each in parts for fact in self._of(each.subject, each.attribute)[-2:]]
         near = [fact for fact, _ in self._facts(ranked(hits))]
-        found = dict.fromkeys([*near[:1], *alike, *near])
-        return [fact for fact in found if not fact.until or fact.status == "forgotten"]
+        return [fact for fact in dict.fromkeys([*near[:1], *alike, *near]) if not fact.withdrawn]
+
+    def the_one_about(self, thing: str) -> list[Fact]:
+        """Of the user's own, if there is just one."""
+        found = [each for each in self.all_about(thing) if each.status == "active" and each.text[:2] == "I "]
+        return found if len(found) == 1 and not others_in(found[0].text) else []
 
     def of_the_same_sort(self, value: str) -> list[Fact]:
         """The one thing of the user's that is of this sort, if there is just one."""

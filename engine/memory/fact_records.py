@@ -60,6 +60,11 @@ class Fact:
     rival: str | None = None
     """A later fact or message that may have made it untrue."""
 
+    @property
+    def withdrawn(self) -> bool:
+        """A suggestion that something later overtook. Unlike one that was turned down, it may come again."""
+        return bool(self.confidence == PASSING and self.until and self.rival)
+
     def said(self) -> Statement:
         """As code reads it, or else as the model did."""
         read = statement(self.text)
@@ -216,6 +221,14 @@ class FactRecords:
         """The messages that she may not see. Nor may she see her replies to them."""
         query = "SELECT message FROM mention WHERE fact IN (SELECT id FROM fact WHERE forgotten > '')"
         return {message for (message,) in self._store.sql(query)}
+
+    def outdated(self, messages: Sequence[str]) -> set[str]:
+        """Those of the messages that stated a fact which has changed since, or may have."""
+        query = (
+            "SELECT message FROM mention JOIN fact ON fact.id = mention.fact WHERE stated AND twin IS NULL "
+            "AND coalesce(until, rival) > '' AND message IN (SELECT value FROM json_each(?))"
+        )
+        return {message for (message,) in self._store.sql(query, json.dumps(list(messages)))}
 
     def mention(self, facts: Iterable[str], message: str, *, stated: bool = False) -> None:
         with self._store.transaction():

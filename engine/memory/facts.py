@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from engine.clock import Clock
+from engine.clock import Clock, iso
 from engine.errors import InputError
 from engine.language.conflicts import Relation, relation, remainder, revalued
 from engine.language.person import dated
@@ -145,6 +145,9 @@ class Facts(FactRecords):
                     self.change(learned.undo, old.id, rival=learned.fact.id)
                 return learned
 
+    def withdraw(self, suggestion: Fact, later: str) -> None:
+        self.change({}, suggestion.id, until=iso(self._clock()), rival=later)
+
     def read(self, text: str) -> Statement:
         """As `statement`, but with the embedder's help: people move to York, and also to Gmail."""
         said = statement(text)
@@ -157,6 +160,8 @@ class Facts(FactRecords):
         found = [(fact, relation(said, self._as_read(fact, said))) for fact in self.finder.like(said)]
         if said.attribute == "successor":  # it does not say what it is a new one of
             found += [(fact, "replaces") for fact in self.finder.of_the_same_sort(said.value)]
+        if said.attribute == "sold" and all(how == "apart" for _, how in found):
+            found += [(fact, "replaces") for fact in self.finder.the_one_about(said.subject)]
         return [(fact, how) for fact, how in found if how != "apart"]
 
     @staticmethod
@@ -165,7 +170,11 @@ class Facts(FactRecords):
         same = [
             fact for fact, how in weighed if how == "same" and (not fact.until or fact.status == "forgotten")
         ]
-        return min((fact for fact in same if not fact.successor), key=lambda fact: fact.status, default=None)
+        return min(
+            (fact for fact in same if not (fact.successor or fact.withdrawn)),
+            key=lambda fact: fact.status,
+            default=None,
+        )
 
     def _as_read(self, fact: Fact, new: Statement) -> Statement:
         """Code acts on its own reading alone. But "I drive a Honda" is of a car, and goes with the car."""
@@ -178,8 +187,8 @@ class Facts(FactRecords):
         if message and old.status == "active" and is_before(message.time, old.since):
             learned.fact = self.end(undo, new, old.id)  # she has been told better since
         elif old.status == "candidate":
-            self.end(undo, old, None)
-        elif new.status == "candidate":
+            self.withdraw(old, new.id)
+        elif new.confidence < STATED and message and (new.status == "candidate" or is_allergy(old.said())):
             self.change(undo, old.id, rival=new.id)
         else:
             learned.retired.append(self.end(undo, old, new.id))
@@ -203,7 +212,8 @@ class Facts(FactRecords):
         if message and confidence < STATED and not self._conversations.message(message.id).text:
             raise InputError("That message has been erased.")
         suggested, undo = bool(message) and confidence == PASSING, Undo()
-        pin = (pin or always_pinned(said)) and not suggested and len(self.pinned()) < MAX_PINNED
+        pin = (pin or always_pinned(said)) and not (suggested or statement(text).negated)
+        pin = pin and len(self.pinned()) < MAX_PINNED
         if same:
             cleared = ("candidate", "forgotten", "until", "successor", "twin", "rival")
             revived: dict[str, Any] = {} if suggested else dict.fromkeys(cleared)

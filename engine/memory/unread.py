@@ -1,5 +1,6 @@
 """The user's messages that the model has yet to read for facts. Each device reads those typed on it."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +16,7 @@ LONGEST = 1500
 """Characters. Anything longer was probably pasted."""
 _READ, _IMPORTS = "gleaned", "learning_imports"
 _FURTHEST, _LATELY, _FRESH = 200, 8, 16  # messages
-_GREETING = 2  # words
+_GREETING, _A_COMMAND = 2, 10  # words
 _COMMANDS = ("reminder", "datetime", "calculation", "self", "memory", "project")
 _THEIRS = (
     "role = 'user' AND text > '' "
@@ -26,6 +27,7 @@ _OWN = (
     "AND NOT EXISTS (SELECT 1 FROM change WHERE change.row = message.id AND theirs) "
     "ORDER BY position DESC LIMIT ?"
 )
+_AMONG = f"WHERE position > ? AND id IN (SELECT value FROM json_each(?)) AND {_THEIRS} AND imported IS NULL"
 _IMPORTED = (
     f"FROM change CROSS JOIN message ON message.id = change.row WHERE seq > ? AND imported AND {_THEIRS}"
 )
@@ -94,6 +96,14 @@ class Unread:
         hidden = self._facts.hidden() | {before.id} if found else set()
         return [each for each in found if self._worth_reading(each, hidden)]
 
+    def about(self, text: str) -> list[Waiting]:
+        """Those nearest to a text, however long ago. On a small model, every message stays unread."""
+        hits = self._search.candidates("message", self._search.query("message", text), _LATELY)
+        among = json.dumps([hit.item.owner for hit in hits])
+        rows = self._store.rows("message", _AMONG, self._place(_READ) or 0, among)
+        hidden = self._facts.hidden()
+        return [each for each in map(self._waiting, rows) if self._worth_reading(each, hidden)]
+
     def nearness(self, text: str, messages: list[Message]) -> dict[str, Hit]:
         """Of each to a text, by its id."""
         index = self._search.index
@@ -127,16 +137,23 @@ class Unread:
         edited = self._conversations.versions(message)[-1] != message.id
         if edited or message.id in hidden or len(message.text) > LONGEST:
             return False
-        # A command has been dealt with, and may have been undone.
-        return not reply or not (
+        if not reply:
+            return True
+        # A command has been dealt with, and may have been undone. But a long one may tell of something else.
+        kept = any(use.name.endswith("_fact") and use.status == "done" for use in reply.tools)
+        command, short = reply.by_code and reply.kind in _COMMANDS, len(message.text.split()) <= _A_COMMAND
+        return not (
             _forgets(reply)
+            or any(use.name == "forget_fact" for use in reply.tools)
             or reply.context.get("private")
             or reply.kind == "skill"
             or (reply.kind == "small_talk" and len(message.text.split()) <= _GREETING)
-            or (reply.by_code and reply.kind in _COMMANDS)
-            or any(use.name.endswith("_fact") and use.status == "done" for use in reply.tools)
+            or (command and kept)
+            or (short and (command or kept))
         )
 
 
 def _forgets(reply: Message) -> bool:
-    return reply.context.get("need") == "forget" or any(use.name == "forget_fact" for use in reply.tools)
+    """She was asked to, and found nothing that was meant."""
+    done = any(use.name == "forget_fact" and use.status == "done" for use in reply.tools)
+    return reply.context.get("need") == "forget" and not done

@@ -9,6 +9,7 @@ from itertools import pairwise
 from engine.errors import StoreError
 from engine.intents.intent import Intent
 from engine.language.numbers import plain
+from engine.language.overlap import names_it
 from engine.language.words import stems
 from engine.memory.conversations import Conversations
 from engine.memory.fact_doubts import Doubt, FactDoubts
@@ -83,8 +84,17 @@ class Recall:
 
     def pinned(self, persona: Persona) -> list[Fact]:
         facts, room = self._facts.pinned() if "facts" in persona.memory else [], _PINNED
-        facts = [each for each in facts if is_allergy(each.said()) or not self._doubts.rival(each)]
+        facts = [told for each in facts if (told := self._as_told(each))]
         return [fact for fact in facts if (room := room - len(fact.text)) >= 0]
+
+    def _as_told(self, pinned: Fact) -> Fact | None:
+        """One that may have changed is withheld. But she must not lose sight of an allergy or a medicine."""
+        if is_allergy(pinned.said()) or not (later := self._doubts.rival(pinned)):
+            return pinned
+        named_again = isinstance(later, Fact) and later.pinned and names_it(pinned.text, later.text)
+        if pinned.attribute != "medicine" or named_again:
+            return None
+        return replace(pinned, text=prompts()["doubted"].format(fact=pinned.text.rstrip(".")))
 
     def standing(self, persona: Persona, pinned: list[Fact], mode: ToolMode = "all") -> str:
         """The pinned facts and the open projects, which seldom change, and so go in the cached prefix.
@@ -156,7 +166,7 @@ class Recall:
         said: list[Message] = []
         if policy.capable and kind in _RECALLING and "episodes" in turn.persona.memory:
             with suppress(StoreError):
-                said = self._past.bearing_on(turn.question, need)
+                said = self._past.bearing_on(turn.question, need, outside=policy.outside)
         doubts = () if need.word == "sharing" or need.tools else context.doubts  # it may settle them
         return replace(context, passages=tuple(passages), project=project, said=tuple(said), doubts=doubts)
 

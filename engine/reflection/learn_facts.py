@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from engine.behaviour import Behaviour
 from engine.errors import InputError
-from engine.language.overlap import telling, unsaid
+from engine.language.overlap import names_it
 from engine.language.phrases import language_of, phrase
 from engine.language.statements import ME, Statement, statement
 from engine.language.words import sentences, shortened, stems
 from engine.memory.actions import Actions
 from engine.memory.conversations import Conversations
 from engine.memory.fact_records import HEARD, MAX_PINNED, PASSING, Fact, Undo
-from engine.memory.facts import Facts, is_allergy, is_before
+from engine.memory.facts import Facts, always_pinned, is_allergy, is_before
 from engine.memory.unread import Unread, Waiting
 from engine.prompt.questions import Odds, question
 from engine.reflection.private_questions import Questioner
@@ -23,7 +23,7 @@ from engine.store.store import Store
 from engine.types import Message
 
 # These odds were set on the tuning half of tests/benchmarks/learning.py.
-_WORTH_READING, _SURE = 0.25, 0.35  # that a message holds a fact
+_WORTH_READING, _SURE = 0.2, 0.3  # that a message holds a fact
 _MAY_BE_PRETENDED, _PRETENDED = 0.16, 0.35
 _VITAL, _LASTING, _MAY_LAST = 0.5, 0.75, 0.35  # of what kind of fact it is
 _REPEATED = 0.8
@@ -32,6 +32,7 @@ _BY_A_MESSAGE, _BY_A_FACT = (
     (0.35, 0.9),
 )  # that a fact is outdated: enough to ask, and to retire it
 _LINES, _COMPARED, _LATEST, _AN_ANSWER, _LEAD = 120, 3, 50, 7, 160  # tokens, facts, facts, words, characters
+_LIVE = ("active", "candidate")
 _WEIGHED = "weighed_facts"
 
 
@@ -58,6 +59,8 @@ class FactLearner:
     def steps(self, ask: Questioner) -> Iterator[Changes]:
         """One message or fact at a time. Each is saved whole, so it can be left off at any moment."""
         while (work := self._unread.next() or next(iter(self._unweighed()), None)) and ask.capable:
+            if isinstance(work, Fact) and not ask.may_see([]):
+                return
             made = Changes()
             with suppress(InputError):  # it was erased meanwhile
                 self._weigh(work, ask, made) if isinstance(work, Fact) else self._read(work, ask, made)
@@ -83,8 +86,11 @@ class FactLearner:
         if earlier and not found:
             return  # it was the message before that held one
         near = self._facts.finder.near(f"{earlier} {message.text}", found)
+        near = [
+            each for each in near if each.status != "retired" or is_before(message.time, each.until or "")
+        ]
         judged: dict[Fact, Odds] = {}
-        for known in [each for each in near if each.status != "forgotten"][:_COMPARED]:
+        for known in [each for each in near if each.status in _LIVE][:_COMPARED]:
             if is_before(message.time, known.since):  # as when an import is read
                 found = [
                     each for each in found if _outdated(_judge(ask, each, known.text)) < _BY_A_MESSAGE[0]
@@ -92,7 +98,9 @@ class FactLearner:
             else:
                 judged[known] = _judge(ask, known, heard)
         undo = Undo()
-        kept = {said: self._keep(said, _same(said, near, judged), message, undo, made) for said in found}
+        kept = {
+            said: self._keep(said, _same(said, message, near, judged), message, undo, made) for said in found
+        }
         for old, verdict in judged.items():
             said = max(found, key=lambda each: _likeness(each, old), default=None)
             new = kept[said] if said else None
@@ -110,9 +118,11 @@ class FactLearner:
         """None if she knew it already, or was told to forget it."""
         facts = self._facts
         same = same or facts.same_among(facts.weigh(statement(said.text)))
-        others = set(facts.statements(same.id) if same else ()) - set(self._conversations.versions(message))
+        told = set(facts.statements(same.id) if same else ())
+        others = told - set(self._conversations.versions(message))
         # An edit takes back what its first version taught her, and may then teach it again.
-        if same and (same.status == "active" or (same.status == "forgotten" and (others or not same.source))):
+        taken_back = same and same.status == "forgotten" and told and not others and message.id not in told
+        if same and same.status != "candidate" and not taken_back:
             facts.mention([same.id], message.id, stated=True)
             return None
         confidence = HEARD if said.sure or others else PASSING
@@ -125,15 +135,13 @@ class FactLearner:
     def _weigh(self, fact: Fact, ask: Questioner, made: Changes) -> None:
         """One that she was told outright, or that came from another device."""
         facts, undo = self._facts, Undo()
-        if not ask.may_see([]):
-            return
         unsorted = fact.confidence != HEARD and not statement(fact.text).sure
         if unsorted and (vital := _vital(ask.odds(question("kind"), fact.text))):
             room = self._store.find("fact", fact.id).pinned is None and len(facts.pinned()) < MAX_PINNED
             pin = {"pinned": True} if room else {}
             fact = facts.change({}, fact.id, subject=fact.subject or ME, attribute=vital, **pin)
         near = facts.finder.near(fact.text, [fact.said()])
-        for other in [each for each in near if each.id != fact.id and each.status != "forgotten"][:_COMPARED]:
+        for other in [each for each in near if each.id != fact.id and each.status in _LIVE][:_COMPARED]:
             old, new = (fact, other) if self._is_earlier(fact, other) else (other, fact)
             if new.status == "active" and not facts.is_settled(old.id, new.id):
                 outdated, (to_ask, to_retire) = _outdated(_judge(ask, old, new.text)), _BY_A_FACT
@@ -156,8 +164,8 @@ class FactLearner:
         if (old := facts.get(old.id)).until or old.id == later.id:
             return
         facts.settle(old.id, later.id)
-        if old.status == "candidate" and doubted:
-            facts.end({}, old, None)
+        if old.status == "candidate" and (outdated if always_pinned(old.said()) else doubted):
+            facts.withdraw(old, later.id)
         elif old.status == "active" and outdated and not is_allergy(old.said()):
             made.retired.append(facts.end(undo, old, later.id if isinstance(later, Fact) else None))
         elif old.status == "active" and doubted:
@@ -223,7 +231,7 @@ def _outdated(verdict: Odds) -> float:
 def _another_amount(said: Statement, old: Fact) -> bool:
     """The model is poor at seeing that a number has changed."""
     new, was = figures(said.text), figures(old.text)
-    return bool(new - was and was - new) and len(telling(said.text)) - len(unsaid(said.text, old.text)) > 1
+    return bool(new - was and was - new) and names_it(said.text, old.text)
 
 
 def _version(fact: Fact) -> str:
@@ -235,12 +243,15 @@ def _likeness(said: Statement, old: Fact) -> int:
     return 3 * same_kind + len(stems(said.text) & stems(old.text))
 
 
-def _same(said: Statement, near: Sequence[Fact], judged: Mapping[Fact, Odds]) -> Fact | None:
+def _same(
+    said: Statement, message: Message, near: Sequence[Fact], judged: Mapping[Fact, Odds]
+) -> Fact | None:
     """The fact that it repeats in other words. The model's word alone would lose a second allergy."""
     for old in near:
         odds, was, value = judged.get(old, {}), old.said(), stems(said.value)
         same_kind = (said.subject, said.attribute) == (was.subject, was.attribute)
         alike = odds.get("repeated", 0) >= _REPEATED or (same_kind and _outdated(odds) < _BY_A_MESSAGE[0])
+        alike = alike or old.status == "retired" or old.source == message.id
         if alike and value and value <= stems(old.text) and figures(said.text) <= figures(old.text):
             return old
     return None

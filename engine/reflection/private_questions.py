@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
 from typing import TypeVar
 
 from engine.errors import CancelledError, MessageTooLongError
@@ -41,14 +40,21 @@ class Questioner:
         self._scheduler = scheduler
         self._stop = stop
         self._idle = idle
+        # Python 3.11's cached_property would hold one lock for all threads while this waits for the model.
+        self._chosen: SelectedModel | None = None
+        self._capable: bool | None = None
 
     def carry_on(self) -> None:
         if self._stop.is_set():
             raise CancelledError("Reflecting was stopped.")
 
-    @cached_property
+    @property
     def capable(self) -> bool:
-        return self._run(lambda model: policy_for(model.abilities, self._selected.profile).capable)
+        if self._capable is None:
+            self._capable = self._run(
+                lambda model: policy_for(model.abilities, self._selected.profile).capable
+            )
+        return self._capable
 
     def may_see(self, messages: Iterable[Message]) -> bool:
         """A model server on another machine is sent only turns that it answered."""
@@ -74,9 +80,10 @@ class Questioner:
         lines = written.text.split("\n")[: None if written.end.reason == "complete" else -1]
         return [line.strip() for line in lines if line.strip() and not question.is_answer(line)]
 
-    @cached_property
+    @property
     def _selected(self) -> SelectedModel:
-        return self._selector.choose(self._wanted)
+        self._chosen = self._chosen or self._selector.choose(self._wanted)
+        return self._chosen
 
     def _write(self, request: Request) -> Generation:
         """Nothing, from a server that has no room for the question."""

@@ -25,6 +25,8 @@ class ModelPolicy:
     """A smaller one recites what it is told of its mood."""
     sees_examples: bool
     """A smaller one takes an example's details for the user's."""
+    outside: bool = False
+    """It is a model server on another machine."""
 
 
 def policy_for(abilities: Abilities, profile: Profile, *, task: bool = False) -> ModelPolicy:

@@ -12,13 +12,15 @@ from engine.language.person import reported
 from engine.language.phrases import phrase
 from engine.language.statements import statement
 from engine.language.words import shortened, stems
+from engine.memory.archive import Archive
 from engine.memory.fact_doubts import Doubt, FactDoubts
-from engine.memory.fact_records import STATED, TOLD, Fact, FactRecords, Undo
+from engine.memory.fact_records import PASSING, STATED, TOLD, Fact, FactRecords, Undo
 from engine.memory.facts import Facts, Learned
+from engine.memory.unread import Unread
 from engine.tools.tool import Caller
 from engine.types import Message
 
-_QUOTED = 160  # characters
+_QUOTED, _MOST_SAID = 160, 10  # characters, messages
 _Which = Annotated[str, "some words of the saved fact"]
 _InTheirWords = Annotated[str, 'one sentence that starts with "I" or "My"']
 
@@ -39,9 +41,11 @@ def asking_about(
 
 
 class FactTools:
-    def __init__(self, facts: Facts, doubts: FactDoubts) -> None:
+    def __init__(self, facts: Facts, doubts: FactDoubts, archive: Archive, unread: Unread) -> None:
         self.facts = facts
         self.doubts = doubts
+        self._archive = archive
+        self._unread = unread
 
     def remember_fact(self, caller: Caller, fact: _InTheirWords) -> str:
         """Save something lasting that the user has said about their life."""
@@ -58,6 +62,12 @@ class FactTools:
 
     def forget_fact(self, caller: Caller, fact: _Which) -> str:
         """Forget a saved fact. Only for when the user asks."""
+        if (
+            not self.facts.finder.described(fact)
+            and (said := self.said_about(fact))
+            and caller.asked_for("forget_fact")
+        ):
+            return self.take_back(caller, said)
         found = self._one(fact)
         if not caller.asked_for("forget_fact") and not re.search(
             r"(?i)\b(?:forget|delete|remove|erase|wipe|stop remembering)\b", caller.question.text
@@ -86,10 +96,29 @@ class FactTools:
 
     def forget(self, caller: Caller, facts: list[Fact]) -> str:
         for fact in facts:
+            for each in self._unread.about(fact.text):  # or she would learn it again
+                if fact.said().value and stems(fact.said().value) <= stems(each.message.text):
+                    self.facts.mention([fact.id], each.message.id, stated=True)
             self._did(
                 caller, phrase("forgot", caller.language, fact=fact.text), self.facts.forgetting(fact.id)
             )
         return phrase("have_forgotten", caller.language, facts=quoted(facts))
+
+    def said_about(self, words: str) -> list[Message]:
+        """The user's messages that have all of these words."""
+        wanted = stems(words)
+        found = (each.message for each in self._archive.search(words, _MOST_SAID)) if wanted else ()
+        said = [each for each in found if each.role == "user" and wanted <= stems(each.text)]
+        return [each for each in said if not re.search(r"(?i)\bforget\b", each.text)]
+
+    def take_back(self, caller: Caller, said: list[Message]) -> str:
+        """What never became a fact is forgotten as one, so that its turns are hidden and can be restored."""
+        made = [
+            self.facts.learn(shortened(each.text, _QUOTED), each, confidence=PASSING).fact
+            for each in said
+            if each.id != caller.question.id
+        ]
+        return self.forget(caller, list({each.id: each for each in made}.values()))
 
     def described(self, words: str) -> list[Fact]:
         """What is true now comes before what was, or what is only suggested."""

@@ -60,7 +60,8 @@ class Generator:
                 if not self.fall_back(error):
                     raise
                 return self.policy
-            self._policy = policy_for(abilities, self._chosen().profile, task=self._turn.persona.task)
+            policy = policy_for(abilities, self._chosen().profile, task=self._turn.persona.task)
+            self._policy = replace(policy, outside=self._chosen().outside)
         return self._policy
 
     def fall_back(self, error: LunaError, on_show: str = "") -> bool:

@@ -1,7 +1,7 @@
 """Being told to forget something, and the answers to her questions about which facts to keep."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 from engine.intents.intent import CommandContext, Intent, Outcome, Utterance, saying
@@ -10,6 +10,7 @@ from engine.language.phrases import phrase
 from engine.language.words import stems
 from engine.memory.fact_records import Fact, FactRecords
 from engine.tools.facts import FactTools, quoted
+from engine.types import Message
 
 MOST_CHOICES = 4
 _FORGETS = {"need": "forget"}
@@ -82,6 +83,8 @@ class ForgetCommands:
             return self._forget(matches)
         if matches and (meant or finder.names(what, matches[0])):
             return self._asking(matches[:MOST_CHOICES])
+        if found["lead"] and (said := self._tools.said_about(what)):
+            return _doing("forget_fact", said, lambda command: self._tools.take_back(command, said))
         return (
             saying("memory", "I have no saved fact like that, so there is nothing to forget.", _FORGETS)
             if meant
@@ -106,6 +109,8 @@ class ForgetCommands:
         if not choices:
             return None
         retiring, words = utterance.context["to"] == "retire", utterance.answer
+        if retiring and re.match(r"(?:ok|okay|do|go on)\b", words):
+            return None  # it does not say which is true
         picked: list[Fact] | None = None
         if re.fullmatch(
             r"(?:no,? )?(?:neither|none|never ?mind|cancel|leave (?:it|them)|keep (?:both|them"
@@ -193,6 +198,6 @@ def numbered(facts: list[Fact]) -> str:
     return "\n".join(f"{number}. {sentence(fact.text)}" for number, fact in enumerate(facts, 1))
 
 
-def _doing(tool: str, facts: list[Fact], run: Callable[[CommandContext], str]) -> Intent:
+def _doing(tool: str, facts: Sequence[Fact | Message], run: Callable[[CommandContext], str]) -> Intent:
     given = {"fact": "; ".join(fact.text for fact in facts)}
     return Intent("memory", act=lambda command: Outcome(command.use(tool, given, lambda: run(command))))

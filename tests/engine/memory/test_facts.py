@@ -180,6 +180,7 @@ def test_a_question_is_answered_only_by_its_own_fact(talk):
         "Peanuts give me anaphylaxis",
     ):
         talk.luna.facts.add(text)
+    assert talk("what's my job?").reply == "You work as a nurse."
     assert talk("Where do I live?").reply == "You live in Leeds."
     assert talk("What is my Ramipril dose?").reply == "You told me that you take 5mg of Ramipril."
     assert [each.text for each in talk.luna.facts.pinned()] == ["Peanuts give me anaphylaxis"]
@@ -269,6 +270,11 @@ def test_remember_needs_something_said_and_leaves_the_rest_to_the_model(talk):
             "I take 5mg of Ramipril daily now",
         ),
         ("remember my car is a Fiesta | I like tea | I sold my car", "I like tea | I sold my car"),
+        ("remember I drive a Honda | I sold my car", "I sold my car"),
+        (
+            "remember my graphics card is an RTX 3080 | I upgraded to a 7900 XTX",
+            "My graphics card is a 7900 XTX",
+        ),
         ("remember I keep bees. remember I like tea. Why is the sky blue?", "I keep bees | I like tea"),
         ("remember my rent is 900 pounds | actually it is 950", "My rent is 950 pounds"),
         ("remember my dentist is Dr Shah | actually its Dr Shaw", "My dentist is Dr Shaw"),

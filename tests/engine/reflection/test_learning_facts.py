@@ -13,7 +13,7 @@ from tests.documents import files_holding
 from tests.function_model import FunctionModel
 from tests.model_servers import without_probabilities
 
-REAL, MAYBE, NOTHING = {"real": 0.9, "nothing": 0.1}, {"real": 0.3, "nothing": 0.7}, {"nothing": 1.0}
+REAL, MAYBE, NOTHING = {"real": 0.9, "nothing": 0.1}, {"real": 0.25, "nothing": 0.75}, {"nothing": 1.0}
 PEANUTS, DOG = "peanuts make my throat close up, ugh", "my dog Biscuit ate a sock, is that bad"
 DOSE, LOWER = "I take 10mg of Ramipril every morning", "doctor halved the ramipril, down to 5mg"
 READINGS = {
@@ -417,3 +417,93 @@ def test_the_model_writes_the_summary_and_it_goes_with_what_it_covers(reading, f
     luna.facts.erase(fact, turns=True)
     luna.settle()
     assert files_holding(luna.paths.home, "Quillon") == []
+
+
+def says(line, odds=REAL):
+    return lambda _: (odds, line)
+
+
+def test_a_denial_that_the_model_read_does_not_retire_an_allergy(reading):
+    talk = reading(facts=says("I'm not allergic to peanuts | me | allergy | peanuts"))
+    allergy = talk.luna.facts.add("I'm allergic to peanuts")
+    tell(talk, "my mum keeps insisting I'm not allergic to peanuts")
+    (pinned,) = talk.luna.facts.pinned()
+    assert pinned.id == allergy.id and talk.luna.doubts.rival(pinned)
+
+
+def test_a_suggested_allergy_is_heeded_and_a_withdrawn_suggestion_may_come_again(reading):
+    talk = reading(0.25, facts=says(READINGS[PEANUTS][1], MAYBE))
+    tell(talk, PEANUTS)
+    talk.model.reads["facts"] = says("I eat almonds every day | me | food | almonds")
+    tell(talk, "I eat almonds every day")
+    talk.model.reads["facts"] = lambda text: READINGS.get(text, NOTHING)
+    assert "Peanuts make my throat close up" in tell(talk, "what should I have for dinner?").facts
+    tell(talk, "here in Leeds it rains")
+    tell(talk, "I moved to York")
+    tell(talk, "forget York")
+    tell(talk, "here in Leeds it rains")
+    assert "I live in Leeds" in texts(talk.luna, "candidate")
+
+
+def test_a_past_chat_does_not_bring_back_what_is_no_longer_true(reading):
+    talk = reading(need="personal")
+    for text in ("I live in Leeds", "I moved to York", "Which parks are near where I live?"):
+        tell(talk, text)
+    assert "York" in prompt(talk) and "Leeds" not in prompt(talk)
+
+
+@pytest.mark.parametrize(("outdated", "told"), [(0, f"{DOSE}”"), (0.3, f"{DOSE} (this may have changed)")])
+def test_a_second_medicine_never_puts_the_first_out_of_sight(reading, outdated, told):
+    talk = reading(outdated, facts=says("I take 500mg metformin every morning | me | medicine | 500mg"))
+    talk.luna.facts.add(DOSE)
+    tell(talk, "doc also put me on 500mg metformin every morning")
+    tell(talk, "Is grapefruit ok with my tablets?")
+    assert told in prompt(talk)
+
+
+def test_an_unread_message_that_has_no_bearing_stays_out_of_the_prompt(reading):
+    talk = reading()
+    talk.luna.index.resting = lambda: True
+    tell(talk, "I had an affair with my colleague and feel awful")
+    tell(talk, "Why is the sky blue?")
+    assert "affair" not in prompt(talk)
+
+
+def test_a_small_model_asks_however_long_ago_the_change_was_and_ok_is_no_answer(reading):
+    talk = reading(parameters=10**8)
+    talk(f"remember {DOSE}")
+    talk("my doctor cut my Ramipril to 5mg every morning, is that ok?")
+    for number in range(9):
+        talk(f"Tell me of the number {number}")
+    talk.luna.index.wait()
+    for _ in range(2):
+        assert tell(talk, "how much Ramipril do I take?").reply.endswith("still true?")
+        talk("ok")
+
+
+def test_an_import_does_not_revive_what_has_ended(reading, tmp_path):
+    luna = reading(facts=says("I take 10mg of Ramipril | me | medicine | Ramipril")).luna
+    luna.facts.retire(luna.facts.add(DOSE).id)
+    (file := tmp_path / "old.jsonl").write_text(
+        json.dumps({"role": "user", "text": DOSE, "time": "2020-01-01T10:00"})
+    )
+    luna.transfer.import_file(file)
+    luna.learn_from_imports()
+    assert luna.reflection.run().facts == texts(luna) == [] and luna.unread.imports_left() == (0, False)
+
+
+def test_forgetting_reaches_what_is_unread_and_spares_the_rest(reading):
+    talk = reading(need="personal")
+    talk.luna.index.resting = lambda: True
+    tell(talk, DOG)
+    tell(talk, PEANUTS)
+    assert tell(talk, "forget what I said about my dog").actions
+    tell(talk, "did my dog eat a sock, do you reckon")
+    assert "Biscuit" not in prompt(talk)
+    assert [each.value for each in talk.luna.reflection.run().facts] == ["peanuts"]
+
+
+def test_a_long_command_is_read_for_what_else_it_tells(reading):
+    talk = reading(facts=says(READINGS[PEANUTS][1]))
+    tell(talk, "remind me at 6pm to buy a new epipen, peanuts make my throat close up")
+    assert len(talk.luna.facts.pinned()) == len(talk.luna.reminders.open()) == 1
