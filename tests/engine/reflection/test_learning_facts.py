@@ -255,8 +255,7 @@ def test_some_messages_are_never_read(reading, how):
     elif how == "edited":
         luna.edit(luna.conversations.message(turn.id).parent, "hello").wait()
     luna.behaviour.set("noticing", "on")
-    luna.reflection.run()
-    assert luna.facts.all(None) == []
+    assert luna.reflection.run().facts == [] == texts(luna)
 
 
 def test_an_edit_takes_back_what_the_old_message_did(reading):
@@ -506,4 +505,26 @@ def test_forgetting_reaches_what_is_unread_and_spares_the_rest(reading):
 def test_a_long_command_is_read_for_what_else_it_tells(reading):
     talk = reading(facts=says(READINGS[PEANUTS][1]))
     tell(talk, "remind me at 6pm to buy a new epipen, peanuts make my throat close up")
+    talk.luna.reflection.run()
     assert len(talk.luna.facts.pinned()) == len(talk.luna.reminders.open()) == 1
+
+
+@pytest.mark.parametrize(("first", "second", "status"), [(0.9, 0, "retired"), (0.1, 0.9, "active")])
+def test_a_correction_is_kept_in_the_old_facts_words(reading, first, second, status):
+    lines = (
+        "You had her name wrong | you | mistake | Mila",
+        "My daughter is called Mila | daughter | name | Mila",
+    )
+    talk = reading(
+        facts=lambda text: (REAL, lines[text.startswith("(Before: My daughter")]),
+        kind=lambda _: {"passing": 1.0},
+        change=lambda text: {"outdated": (odds := first if "wrong" in text else second), "stands": 1 - odds},
+    )
+    old = talk.luna.facts.add("My daughter is Maya")
+    tell(talk, "you had my daughters name wrong btw its Mila")
+    new, old = talk.luna.facts.all()[0], talk.luna.facts.get(old.id)
+    assert (new.text, old.status, old.successor or old.rival) == (
+        "My daughter is called Mila",
+        status,
+        new.id,
+    )

@@ -1,0 +1,149 @@
+"""What the model makes of one message: the facts in it, and what becomes of those that she knew.
+
+The odds here were set on the tuning half of tests/benchmarks/learning.py. Nothing here changes the store.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from engine.language.overlap import names_it
+from engine.language.statements import Statement
+from engine.language.words import stems
+from engine.memory.fact_finder import FactFinder
+from engine.memory.fact_records import Fact
+from engine.memory.facts import is_before
+from engine.prompt.questions import Odds, question
+from engine.reflection.private_questions import Questioner
+from engine.reflection.proposed_facts import proposed
+from engine.review.accounts import figures
+from engine.types import Message
+
+Fate = Literal["stands", "doubted", "outdated"]
+COMPARED = 3
+"""Known facts, for each message or new fact."""
+_WORTH_READING, _SURE = 0.2, 0.3  # that a message holds a fact
+_MAY_BE_PRETENDED, _PRETENDED = 0.16, 0.35
+_VITAL, _LASTING, _MAY_LAST = 0.5, 0.75, 0.35  # of what kind of fact it is
+_REPEATED = 0.8
+_WORTH_RESTATING, _DOUBTED, _OUTDATED = 0.05, 0.2, 0.5  # that a message outdates a fact
+_DOUBTED_BY_A_FACT, _OUTDATED_BY_A_FACT = 0.35, 0.9  # no chat may show this, so it takes more
+_LINES = 120  # tokens
+
+
+@dataclass(frozen=True)
+class Reading:
+    found: dict[Statement, Fact | None] = field(default_factory=dict)
+    """Each fact in it, and any known one that it repeats."""
+    fates: dict[Fact, tuple[Fate, Statement | None]] = field(default_factory=dict)
+    """Of the nearest known facts, each with what would take its place."""
+
+
+def read_message(
+    message: Message, earlier: str, finder: FactFinder, ask: Questioner, *, drafting: bool
+) -> Reading:
+    """`earlier` is what a short message may answer or correct. A request for a draft may quote anybody."""
+    heard = _after(earlier, message.text)
+    odds = ask.odds(question("facts"), heard)
+    real, pretend = odds.get("real", 0), odds.get("pretend", 0)
+    if real < _WORTH_READING or pretend >= _PRETENDED:
+        return Reading()
+    sure = real >= _SURE and pretend < _MAY_BE_PRETENDED and not drafting
+    found = [each for said in _facts_in(message, earlier, ask) if (each := _sorted(said, ask, sure=sure))]
+    if earlier and not found:
+        return Reading()  # it was the message before that held one
+    near = finder.near(f"{earlier} {message.text}", found)
+    near = [each for each in near if each.status != "retired" or is_before(message.time, each.until or "")]
+    judged: dict[Fact, Odds] = {}
+    for known in [each for each in near if not each.until and each.status != "forgotten"][:COMPARED]:
+        if is_before(message.time, known.since):  # as when an import is read
+            found = [each for each in found if _outdated(_judged(each, known.text, ask)) < _DOUBTED]
+        else:
+            judged[known] = _judged(known, heard, ask)
+    fates: dict[Fact, tuple[Fate, Statement | None]] = {}
+    for old in sorted(judged, key=lambda each: -_outdated(judged[each])):
+        outdated, new = (
+            _outdated(judged[old]),
+            max(found, key=lambda each: _likeness(each, old), default=None),
+        )
+        restated = _restated(message, old, ask) if outdated >= _WORTH_RESTATING and not fates else None
+        doubted = outdated >= _DOUBTED or any(_another_amount(each, old) for each in (new, restated) if each)
+        doubted = doubted or bool(restated and _outdated(_judged(old, restated.text, ask)) >= _OUTDATED)
+        if doubted and restated:
+            replaced = new if new and stems(restated.value) & stems(new.text) else None
+            kind = replaced.attribute if replaced else restated.attribute
+            new = replace(restated, attribute=kind, sure=sure)
+            found = [new, *(each for each in found if each != replaced)]
+        certain = sure and outdated >= _OUTDATED and (not new or new.sure)
+        fates[old] = "outdated" if certain else "doubted" if doubted else "stands", new
+    return Reading({said: _same(said, message, near, judged) for said in found}, fates)
+
+
+def fate_of(old: Fact, new: Fact, ask: Questioner) -> Fate:
+    odds = _outdated(_judged(old, new.text, ask))
+    return (
+        "outdated" if odds >= _OUTDATED_BY_A_FACT else "doubted" if odds >= _DOUBTED_BY_A_FACT else "stands"
+    )
+
+
+def vital(kind: Odds) -> str:
+    """ "allergy" or "medicine", if it is one."""
+    likelier = max(("allergy", "medicine"), key=lambda word: kind.get(word, 0))
+    return likelier if kind.get("allergy", 0) + kind.get("medicine", 0) >= _VITAL else ""
+
+
+def _after(earlier: str, text: str) -> str:
+    return f"(Before: {earlier})\n{text}" if earlier else text
+
+
+def _facts_in(message: Message, earlier: str, ask: Questioner) -> list[Statement]:
+    lines = ask.lines(question("facts"), _after(earlier, message.text), "real", _LINES)
+    return proposed(lines, message.text, earlier)
+
+
+def _restated(message: Message, old: Fact, ask: Questioner) -> Statement | None:
+    """Shown the old fact, the model gives the new in its form: "it's Mila" is "My daughter is Mila"."""
+    found = _facts_in(message, old.text, ask)
+    return next((each for each in found if each.sure and not stems(each.text) <= stems(old.text)), None)
+
+
+def _sorted(said: Statement, ask: Questioner, *, sure: bool) -> Statement | None:
+    """None if it is not worth even a suggestion. A model that gives no kind is taken at its word."""
+    kind = ask.odds(question("kind"), said.text)
+    lasts, sure = 1 - kind.get("passing", 0), sure and said.sure
+    if attribute := vital(kind):
+        return replace(said, attribute=attribute, sure=sure)
+    return replace(said, sure=sure and lasts >= _LASTING) if lasts >= _MAY_LAST else None
+
+
+def _judged(old: Fact | Statement, later: str, ask: Questioner) -> Odds:
+    return ask.odds(question("change"), f"Fact: {old.text}\nNow: {later}")
+
+
+def _outdated(verdict: Odds) -> float:
+    return verdict.get("outdated", 0)
+
+
+def _another_amount(said: Statement, old: Fact) -> bool:
+    """The model is poor at seeing that a number has changed."""
+    new, was = figures(said.text), figures(old.text)
+    return bool(new - was and was - new) and names_it(said.text, old.text)
+
+
+def _same_kind(said: Statement, old: Fact) -> bool:
+    return (said.subject, said.attribute) == (old.said().subject, old.said().attribute)
+
+
+def _likeness(said: Statement, old: Fact) -> int:
+    return 3 * _same_kind(said, old) + len(stems(said.text) & stems(old.text))
+
+
+def _same(said: Statement, message: Message, near: Sequence[Fact], judged: dict[Fact, Odds]) -> Fact | None:
+    """The fact that it repeats in other words. The model's word alone would lose a second allergy."""
+    for old in near:
+        odds, value = judged.get(old, {}), stems(said.value)
+        alike = odds.get("repeated", 0) >= _REPEATED or (_same_kind(said, old) and _outdated(odds) < _DOUBTED)
+        alike = alike or old.status == "retired" or old.source == message.id
+        if alike and value and value <= stems(old.text) and figures(said.text) <= figures(old.text):
+            return old
+    return None
