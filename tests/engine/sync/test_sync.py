@@ -103,8 +103,7 @@ def test_what_both_made_apart_is_kept_once_and_can_still_be_edited(pair):
     phone.links.sync.now()
     assert texts(phone) == texts(desktop) == ["I like figs"]
     assert [phone.projects.change(each.id, name="Shed", goal="x").goal for each in phone.projects.all()] == [
-        "x",
-        "x",
+        "x"
     ]
 
 
