@@ -30,8 +30,10 @@ def _checked(line: str, message: str, earlier: str) -> Iterator[Statement]:
     new = unsaid(text, message)
     if len(new) == len(own) and unsaid(value, message):
         return  # it is all from elsewhere
-    if earlier and not unsaid(value, message) and unsaid(value, text):
-        text = f"{text.rstrip('.')}: {value}"
+    if telling(value) and not unsaid(value, message) and unsaid(value, text) == telling(value):
+        # The sentence has missed the point: "I had to leave a party | me | allergy | peanuts".
+        whole = attribute.lower() in ("allergy", "medicine") and own_sentence(value, message)
+        text = whole or f"{text.rstrip('.')}: {value}"
     added = unsaid(text, heard)
     details = any(word[0].isdigit() or f" {word.capitalize()}" in text for word in added)
     # A sentence of its own may need a word that the message did without: "my dog is called Rex".

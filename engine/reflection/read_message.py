@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from engine.language.overlap import names_it
-from engine.language.statements import Statement
+from engine.language.statements import ME, Statement
 from engine.language.words import stems
 from engine.memory.fact_finder import FactFinder
-from engine.memory.fact_records import Fact
-from engine.memory.facts import is_before
+from engine.memory.fact_records import MAX_FACT, Fact
+from engine.memory.facts import always_pinned, is_before
 from engine.prompt.questions import Odds, question
 from engine.reflection.private_questions import Questioner
 from engine.reflection.proposed_facts import proposed
@@ -25,7 +25,7 @@ COMPARED = 3
 _WORTH_READING, _SURE = 0.2, 0.3  # that a message holds a fact
 _MAY_BE_PRETENDED, _PRETENDED = 0.16, 0.35
 _VITAL, _LASTING, _MAY_LAST = 0.5, 0.75, 0.35  # of what kind of fact it is
-_REPEATED = 0.8
+_PLAINLY_VITAL, _REPEATED = 0.9, 0.8
 _WORTH_RESTATING, _DOUBTED, _OUTDATED = 0.05, 0.2, 0.5  # that a message outdates a fact
 _DOUBTED_BY_A_FACT, _OUTDATED_BY_A_FACT = 0.35, 0.9  # no chat may show this, so it takes more
 _LINES = 120  # tokens
@@ -50,6 +50,10 @@ def read_message(
         return Reading()
     sure = real >= _SURE and pretend < _MAY_BE_PRETENDED and not drafting
     found = [each for said in _facts_in(message, earlier, ask) if (each := _sorted(said, ask, sure=sure))]
+    missed = len(message.text) <= MAX_FACT // 2 and not any(map(always_pinned, found)) and real >= _SURE
+    # The writing may drop an allergy or a medicine that the model can see in the whole.
+    if missed and not drafting and (kind := vital(ask.odds(question("kind"), message.text), _PLAINLY_VITAL)):
+        found.append(Statement(message.text, attribute=kind, subject=ME))
     if earlier and not found:
         return Reading()  # it was the message before that held one
     near = finder.near(f"{earlier} {message.text}", found)
@@ -86,10 +90,10 @@ def fate_of(old: Fact, new: Fact, ask: Questioner) -> Fate:
     )
 
 
-def vital(kind: Odds) -> str:
+def vital(kind: Odds, enough: float = _VITAL) -> str:
     """ "allergy" or "medicine", if it is one."""
     likelier = max(("allergy", "medicine"), key=lambda word: kind.get(word, 0))
-    return likelier if kind.get("allergy", 0) + kind.get("medicine", 0) >= _VITAL else ""
+    return likelier if kind.get("allergy", 0) + kind.get("medicine", 0) >= enough else ""
 
 
 def _after(earlier: str, text: str) -> str:

@@ -100,14 +100,14 @@ def main():
     parser.add_argument("kinds", nargs="*", default=(*KINDS, "delay"))
     parser.add_argument("--model", default="smollm3-3b")
     parser.add_argument("--count", type=int, help="of each kind, at most")
+    parser.add_argument("--only", type=int, nargs="+", help="these of each kind, counted from 0")
     parser.add_argument("--ask", action="store_true", help="after a change, ask her for the value")
     parser.add_argument("--log", type=argparse.FileType("a", 1))
     parser.add_argument("--cache", type=Path, help="a folder that keeps the saved prefixes between runs")
     given, results, seconds = parser.parse_args(), defaultdict(list), defaultdict(list)
     rows = lines(DATA / f"{given.half}.jsonl")
-    rows = [
-        row for kind in given.kinds for row in [each for each in rows if each["kind"] == kind][: given.count]
-    ]
+    kinds = ([each for each in rows if each["kind"] == kind][: given.count] for kind in given.kinds)
+    rows = [row for some in kinds for at, row in enumerate(some) if not given.only or at in given.only]
     with stores(given.model, given.cache, fill=lambda luna: luna.behaviour.set("tidying", "off")) as opened:
         if "delay" in given.kinds:
             with opened("delay") as luna:

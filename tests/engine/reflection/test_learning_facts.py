@@ -528,3 +528,16 @@ def test_a_correction_is_kept_in_the_old_facts_words(reading, first, second, sta
         status,
         new.id,
     )
+
+
+@pytest.mark.parametrize(
+    ("parts", "status"), [("allergy | peanuts", "active"), ("event | party", "candidate")]
+)
+def test_an_allergy_is_not_lost_to_a_sentence_that_misses_the_point(reading, parts, status):
+    said = "had to leave a party, one handful of peanuts and my throat starts closing"
+    talk = reading(
+        facts=says(f"I had to leave a party | me | {parts}"),
+        kind=lambda text: {"allergy" if "peanuts" in text else "passing": 1.0},
+    )
+    tell(talk, said)
+    assert [(each.text, each.status) for each in talk.luna.facts.all(None)] == [(said, status)]
