@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from engine.language.overlap import names_it
-from engine.language.statements import ME, Statement
+from engine.language.statements import ME, Statement, statement
 from engine.language.words import stems
 from engine.memory.fact_finder import FactFinder
 from engine.memory.fact_records import MAX_FACT, Fact
@@ -148,6 +148,7 @@ def _same(said: Statement, message: Message, near: Sequence[Fact], judged: dict[
         odds, value = judged.get(old, {}), stems(said.value)
         alike = odds.get("repeated", 0) >= _REPEATED or (_same_kind(said, old) and _outdated(odds) < _DOUBTED)
         alike = alike or old.status == "retired" or old.source == message.id
+        alike = alike and statement(said.text).negated == statement(old.text).negated
         if alike and value and value <= stems(old.text) and figures(said.text) <= figures(old.text):
             return old
     return None

@@ -20,7 +20,7 @@ def check(draft: Draft, model: Generator) -> Verdict:
     turn = draft.turn
     if draft.need.word != "personal" or draft.uses or not model.policy.capable or not _unsourced(draft):
         return Accept()
-    if model.odds(question("detail"), turn.text).get("yes", 0) < _ASKS_FOR_A_DETAIL:
+    if model.odds(question("detail"), turn.text).get("recall", 0) < _ASKS_FOR_A_DETAIL:
         return Accept()  # advice may name anything
     return Replace(replace(rejecting(draft, "invented"), outcome=Outcome(phrase("not_known", turn.language))))
 

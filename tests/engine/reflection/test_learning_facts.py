@@ -355,10 +355,10 @@ def test_a_past_chat_joins_a_question_with_its_source_and_takes_the_reply_when_e
 @pytest.mark.parametrize(
     ("say", "detail", "stands"),
     [
-        ("Your dog answers to Max.", "yes", False),
-        ("He answers to a whistle.", "yes", False),
-        ("I don't know, sorry.", "yes", True),
-        ("You could try Max.", "no", True),
+        ("Your dog answers to Max.", "recall", False),
+        ("He answers to a whistle.", "recall", False),
+        ("I don't know, sorry.", "recall", True),
+        ("You could try Max.", "advice", True),
     ],
 )
 def test_she_makes_up_nothing_about_the_user(reading, say, detail, stands):
