@@ -33,7 +33,7 @@ ASKED = (
 )
 
 
-def parrot(word, parameters, sure=0.25):
+def parrot(word, parameters, sure=0.32):
     """The worst model for this: it says back, and keeps, all that it was told of the planted word."""
 
     def reading(label, line):
@@ -56,7 +56,7 @@ class Erasure:
         self.folder, self.models, self.chance = folder, models, random.Random(seed)
         self.word, self.now = self.chance.choice(NAMES), datetime(2027, 3, 10, 10, tzinfo=UTC)
         self.model = parrot(
-            self.word, self.chance.choice([10**8, 3 * 10**9, 8 * 10**9]), 0.25 + seed % 2 * 0.6
+            self.word, self.chance.choice([10**8, 3 * 10**9, 8 * 10**9]), 0.32 + seed % 2 * 0.6
         )
         self.devices, self.steps = [self._opened(name) for name in "ab"], []
 

@@ -22,8 +22,8 @@ from engine.types import Message
 Fate = Literal["stands", "doubted", "outdated"]
 COMPARED = 3
 """Known facts, for each message or new fact."""
-_WORTH_READING, _SURE = 0.2, 0.3  # that a message holds a fact
-_MAY_BE_PRETENDED, _PRETENDED = 0.16, 0.35
+_WORTH_READING, _SURE = 0.3, 0.35  # that a message holds a fact
+_MAY_BE_PRETENDED, _PRETENDED = 0.25, 0.55
 _VITAL, _LASTING, _MAY_LAST = 0.5, 0.75, 0.35  # of what kind of fact it is
 _PLAINLY_VITAL, _REPEATED = 0.9, 0.8
 _WORTH_RESTATING, _DOUBTED, _OUTDATED = 0.05, 0.2, 0.5  # that a message outdates a fact

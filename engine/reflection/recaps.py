@@ -67,7 +67,7 @@ def _headed(lines: Sequence[str], source: str) -> dict[str, str]:
     found = {
         heading: text for heading, text in found.items() if text.strip("-. ").lower() not in ("", "none")
     }
-    invented = any(
-        unsaid(f" {each.text}", source) for text in found.values() for each in claims(text, source)
-    )
+    # "Choose the Shimpo" would be taken for one name.
+    named = (each for text in found.values() for each in claims(text.replace(" the ", ", the "), source))
+    invented = any(unsaid(f" {each.text}", source) for each in named)
     return {} if invented else found

@@ -13,7 +13,7 @@ from tests.documents import files_holding
 from tests.function_model import FunctionModel
 from tests.model_servers import without_probabilities
 
-REAL, MAYBE, NOTHING = {"real": 0.9, "nothing": 0.1}, {"real": 0.25, "nothing": 0.75}, {"nothing": 1.0}
+REAL, MAYBE, NOTHING = {"real": 0.9, "nothing": 0.1}, {"real": 0.32, "nothing": 0.68}, {"nothing": 1.0}
 PEANUTS, DOG = "peanuts make my throat close up, ugh", "my dog Biscuit ate a sock, is that bad"
 DOSE, LOWER = "I take 10mg of Ramipril every morning", "doctor halved the ramipril, down to 5mg"
 READINGS = {
@@ -400,7 +400,7 @@ def test_the_model_writes_an_episode_unless_it_invents_or_finds_trivia(reading, 
 
 @pytest.mark.parametrize(("facts", "written"), [("a cat, Quillon", True), ("a cat, Felix", False)])
 def test_the_model_writes_the_summary_and_it_goes_with_what_it_covers(reading, facts, written):
-    lines = "Decided: A green hall.", f"Facts: {facts}", "Topics: none", "Tone: cheerful"
+    lines = "Decided: Choose the Quillon green.", f"Facts: {facts}", "Topics: none", "Tone: cheerful"
     talk = reading(summary=lambda _: ({"summary": 1.0}, *lines))
     luna = talk.luna
     luna.behaviour.set("compact_after", "8")
