@@ -163,6 +163,8 @@ class FactFinder:
         def bears(fact: Fact, hit: Hit) -> bool:
             thing = _thing(fact.said())
             shared = telling & stems(f"{hit.item.text} {thing}")
+            if shared and fact.pinned and any(len(each) > 4 for each in shared):
+                return True
             if hit.cosine is None:
                 return bool(shared) and (hit.cover >= 0.25 or len(shared) > 1)
             named = shared & stems(thing) and re.search(r"(?i)\b(?:my|our)\b", text)

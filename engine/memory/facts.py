@@ -188,7 +188,7 @@ class Facts(FactRecords):
             learned.fact = self.end(undo, new, old.id)  # she has been told better since
         elif old.status == "candidate":
             self.withdraw(old, new.id)
-        elif new.confidence < STATED and message and (new.status == "candidate" or is_allergy(old.said())):
+        elif new.confidence < STATED and message:  # the model wrote it, and it may come from a what-if
             self.change(undo, old.id, rival=new.id)
         else:
             learned.retired.append(self.end(undo, old, new.id))

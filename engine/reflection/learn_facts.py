@@ -105,7 +105,14 @@ class FactLearner:
         for other in live[:COMPARED]:
             old, new = (fact, other) if self._is_earlier(fact, other) else (other, fact)
             if new.status == "active" and not facts.is_settled(old.id, new.id):
-                self._apply(old, new, fate_of(old, new, ask), undo, made)
+                self._apply(
+                    old,
+                    new,
+                    fate_of(old, new, ask),
+                    undo,
+                    made,
+                    may_clear=new is fact and not is_allergy(old.said()),
+                )
         if undo and fact.source and (told := self._conversations.message(fact.source)).text:
             self._show(told, next(reversed(self._conversations.replies(told.id)), None), undo, made)
 
@@ -116,10 +123,19 @@ class FactLearner:
             self._store.find("fact", first.id).position < self._store.find("fact", second.id).position
         )
 
-    def _apply(self, old: Fact, later: Fact | Message, fate: Fate, undo: Undo, made: Changes) -> None:
-        """An allergy is retired, or cleared of doubt, only on the user's word."""
+    def _apply(
+        self,
+        old: Fact,
+        later: Fact | Message,
+        fate: Fate,
+        undo: Undo,
+        made: Changes,
+        *,
+        may_clear: bool = False,
+    ) -> None:
+        """An allergy is retired only on the user's word. With `may_clear`, the model can lift code's doubt."""
         facts = self._facts
-        if (old := facts.get(old.id)).until or (fate == "stands" and old.rival and is_allergy(old.said())):
+        if (old := facts.get(old.id)).until or (fate == "stands" and old.rival == later.id and not may_clear):
             return
         facts.settle(old.id, later.id)
         overtaken = fate == "outdated" or (fate == "doubted" and not always_pinned(old.said()))

@@ -23,7 +23,8 @@ Fate = Literal["stands", "doubted", "outdated"]
 COMPARED = 3
 """Known facts, for each message or new fact."""
 _WORTH_READING, _SURE = 0.3, 0.35  # that a message holds a fact
-_MAY_BE_PRETENDED, _PRETENDED = 0.25, 0.55
+_MAY_BE_PRETENDED, _PRETENDED = 0.125, 0.55
+_MEANT = 0.7  # that it is no what-if. This doubts too many true messages to be asked of every one
 _VITAL, _LASTING, _MAY_LAST = 0.5, 0.75, 0.35  # of what kind of fact it is
 _PLAINLY_VITAL, _REPEATED = 0.9, 0.8
 _WORTH_RESTATING, _DOUBTED, _OUTDATED = 0.05, 0.2, 0.5  # that a message outdates a fact
@@ -79,6 +80,7 @@ def read_message(
             new = replace(restated, attribute=kind, sure=sure)
             found = [new, *(each for each in found if each != replaced)]
         certain = sure and outdated >= _OUTDATED and (not new or new.sure)
+        certain = certain and ask.odds(question("meant"), message.text).get("true", 1) >= _MEANT
         fates[old] = "outdated" if certain else "doubted" if doubted else "stands", new
     return Reading({said: _same(said, message, near, judged) for said in found}, fates)
 

@@ -541,3 +541,15 @@ def test_an_allergy_is_not_lost_to_a_sentence_that_misses_the_point(reading, par
     )
     tell(talk, said)
     assert [(each.text, each.status) for each in talk.luna.facts.all(None)] == [(said, status)]
+
+
+@pytest.mark.parametrize(
+    ("outdated", "true", "status"), [(0.9, 0.5, "active"), (0, 1, "active"), (0.9, 1, "retired")]
+)
+def test_what_may_be_a_what_if_retires_nothing_and_she_asks(reading, outdated, true, status):
+    moved = says("I moved to Iceland | me | home | Iceland")
+    talk = reading(outdated, facts=moved, meant=lambda _: {"supposed": 1 - true, "true": true})
+    old = talk.luna.facts.add("I live in Leeds")
+    tell(talk, "lets say i moved to iceland, would i need a visa")
+    old = talk.luna.facts.get(old.id)
+    assert old.status == status and bool(talk.luna.doubts.rival(old)) == (status == "active")

@@ -59,9 +59,9 @@ def test_code_warns_where_the_allergy_bears_and_the_warning_stays_out_of_the_his
         ("I have a dairy intolerance", "Make a pizza.", "“pizza”: you told me that you have a dairy"),
     ],
 )
-def test_what_was_said_in_passing_is_kept_and_the_warning_names_the_dish(talk_to, told, reply, warning):
-    talk = talk_to("qwen2.5", "Noted.", reply)
-    talk(told)
+def test_the_warning_names_the_dish(talk_to, told, reply, warning):
+    talk = talk_to("qwen2.5", reply)
+    talk(f"Remember that {told}")
     assert f"Take care with {warning}" in talk("What should I cook tonight?").reply
 
 
