@@ -133,7 +133,7 @@ class FactLearner:
         *,
         may_clear: bool = False,
     ) -> None:
-        """An allergy is retired only on the user's word. With `may_clear`, the model can lift code's doubt."""
+        """An allergy is retired only on the user's word. `may_clear` lets the model lift code's doubt."""
         facts = self._facts
         if (old := facts.get(old.id)).until or (fate == "stands" and old.rival == later.id and not may_clear):
             return
