@@ -29,7 +29,7 @@ def check(draft: Draft, model: Generator) -> Verdict:
         return Accept()
     language = draft.turn.language
     unobvious = dict.fromkeys(food for fact, food in foods.items() if stems(food) - stems(fact))
-    if language in TRANSLATED or any(language_of(fact) != "en" for fact in foods):
+    if language in TRANSLATED or any(language_of(fact) != "en" or fact[0].islower() for fact in foods):
         told = _quoted((fact.rstrip(".") for fact in foods), language)
     else:
         told = f"that {', and that '.join(map(to_you, foods))}"
