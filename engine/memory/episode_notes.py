@@ -13,12 +13,11 @@ from engine.language.numbers import counted, listed
 from engine.language.tone import corrects, finds_it_wordy, substance
 from engine.language.words import sentences, shortened
 from engine.memory.summaries import notable
-from engine.memory.unread import LONGEST
+from engine.memory.unread import COMMANDS, LONGEST
 from engine.types import Message
 
 LAPSE = timedelta(minutes=30)
 _LINE, _MOST_OF_EACH, _ACTIVITY = 140, 2, 3
-_COMMANDS = ("reminder", "datetime", "calculation", "self", "skill", "memory", "project")
 _SOON = (
     r"(?:tomorrow|tonight|this (?:afternoon|evening|weekend)|next (?:week|month|\w+day)"
     r"|(?:on|by|this) (?:mon|tues|wednes|thurs|fri|satur|sun)day)"
@@ -62,7 +61,7 @@ def talk_in(stretch: Sequence[Message], hidden: Container[str]) -> list[Message]
     left_out = {
         each.parent or ""
         for each in stretch
-        if each.kind == "skill" or (each.by_code and each.kind in _COMMANDS)
+        if each.kind == "skill" or (each.by_code and each.kind in COMMANDS)
     }
     return [
         each

@@ -11,7 +11,7 @@ from engine.language.statements import statement
 from engine.language.words import only_asks
 from engine.memory.conversations import Conversations
 from engine.memory.fact_records import Fact, FactRecords
-from engine.memory.unread import Unread
+from engine.memory.unread import Unread, Waiting
 from engine.store.store import Store
 from engine.types import Message
 
@@ -45,14 +45,10 @@ class FactDoubts:
         unread = self._unread.latest(question) if facts else []
         doubts = []
         for fact in facts:
-            kept = self._store.sql(_LAST_SAID, fact.id)[0][0] if unread else 0
-            older = self._unread.about(fact.text) if unread else []
-            since = [
-                each.message
-                for each in (*older, *unread)
-                if each.mark[1] > kept and each.message.id != question.id and not only_asks(each.message.text)
-            ]
-            if later := self.rival(fact) or next(self._overtaking(fact, since[::-1]), None):
+            later = self.rival(fact)
+            if unread and not later:
+                later = next(self._overtaking(fact, self._said_since(fact, unread, question)), None)
+            if later:
                 doubts.append(Doubt(fact, later))
         return doubts
 
@@ -83,6 +79,15 @@ class FactDoubts:
         self._store.set_local("asked_to_remember", now.isoformat())
         self._facts.mention([rows[0].id], question)
         return self._facts.change({}, rows[0].id, asked=iso(now))
+
+    def _said_since(self, fact: Fact, latest: list[Waiting], question: Message) -> list[Message]:
+        """Unread messages that tell something, the latest first."""
+        kept = self._store.sql(_LAST_SAID, fact.id)[0][0]
+        return [
+            each.message
+            for each in reversed([*self._unread.about(fact.text), *latest])
+            if each.mark[1] > kept and each.message.id != question.id and not only_asks(each.message.text)
+        ]
 
     def _overtaking(self, fact: Fact, messages: list[Message]) -> Iterator[Message]:
         told = self._facts.statements(fact.id) if messages else []

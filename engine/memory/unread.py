@@ -17,7 +17,7 @@ LONGEST = 1500
 _READ, _IMPORTS = "gleaned", "learning_imports"
 _FURTHEST, _LATELY, _FRESH = 200, 8, 16  # messages
 _GREETING, _A_COMMAND = 2, 10  # words
-_COMMANDS = ("reminder", "datetime", "calculation", "self", "memory", "project")
+COMMANDS = ("reminder", "datetime", "calculation", "self", "memory", "project")
 _THEIRS = (
     "role = 'user' AND text > '' "
     "AND conversation NOT IN (SELECT id FROM conversation WHERE binned IS NOT NULL)"
@@ -141,7 +141,7 @@ class Unread:
             return True
         # A command has been dealt with, and may have been undone. But a long one may tell of something else.
         kept = any(use.name.endswith("_fact") and use.status == "done" for use in reply.tools)
-        command, short = reply.by_code and reply.kind in _COMMANDS, len(message.text.split()) <= _A_COMMAND
+        command, short = reply.by_code and reply.kind in COMMANDS, len(message.text.split()) <= _A_COMMAND
         return not (
             _forgets(reply)
             or any(use.name == "forget_fact" for use in reply.tools)

@@ -1,6 +1,6 @@
 """What the model makes of one message: the facts in it, and what becomes of those that she knew.
 
-The odds here were set on the tuning half of tests/benchmarks/learning.py. Nothing here changes the store.
+docs/performance.md says which messages the odds here were set on. Nothing here changes the store.
 """
 
 from collections.abc import Sequence
