@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import environ
 from pathlib import Path
 
@@ -52,15 +52,25 @@ def fits(arguments, listed):
 
 
 def right(message, wanted):
-    """An empty message may be a needless call that ran out of room."""
+    """An empty message may be a needless call that ran out of room, and one with markup is one."""
     made = [each["function"] for each in message.get("tool_calls") or ()]
     if not wanted:
-        return bool(message["content"]) and not made
+        return bool(message["content"]) and not made and not MARKUP.search(message["content"])
     return len(made) == len(wanted) and all(
         any(name == each["name"] and fits(json.loads(each["arguments"]), listed) for each in made)
         for call in wanted
         for name, listed in call.items()
     )
+
+
+def mended(message):
+    """As a client would have it that read the calls out of the text itself."""
+    found = []
+    for text in re.findall(r"(?s)<tool_call>(.*?)</tool_call>", message["content"] or ""):
+        with suppress(ValueError, KeyError):
+            call = json.loads(text)
+            found.append({"function": {"name": call["name"], "arguments": json.dumps(call["arguments"])}})
+    return message | {"tool_calls": found} if found else message
 
 
 @contextmanager
@@ -115,6 +125,7 @@ def main():
             kind = "a call is wanted" if row["calls"] else "none is"
             met = message is not None and right(message, row["calls"])
             tally.update([kind, *[f"{kind}: right"] * met])
+            tally["right once markup is read"] += bool(message and right(mended(message), row["calls"]))
             tally["raw markup"] += bool(message and MARKUP.search(message["content"] or ""))
             print(met, json.dumps(message or answer.text), file=sys.stderr, flush=True)
     print(dict(sorted(tally.items())))
