@@ -15,11 +15,9 @@ from engine.errors import DiskFullError, InputError, LunaError, MessageTooLongEr
 from engine.intents.intent import Intent
 from engine.memory.conversations import plain_text, taking_up
 from engine.paths import Paths
-from engine.persona.personality import mood_for
 from engine.prompt.inputs import Options, TurnInput
 from engine.reflection.reflection import Reflection
 from engine.runtime.loaded_model import Load
-from engine.store.change import new_id
 from engine.sync.desktop import Desktop
 from engine.turn.reply import Reply
 from engine.turn.rewrite_from_token import RewriteFromToken
@@ -29,8 +27,6 @@ from engine.wiring import Engine, Runtime, SyncServices, make_room
 
 MAX_MESSAGE = 200_000
 """Characters in one message."""
-_SAVE_CACHE_AFTER = 20.0  # seconds of quiet: the cache is large, and a phone's storage wears
-_READ_AGAIN = 45.0  # seconds, well within those for which a reading stands
 _UPKEEP_ON_CLOSING = 0.3  # seconds
 _USUAL = Options()
 Answer = Callable[[TurnInput, Intent, Stream], Turn]
@@ -54,7 +50,7 @@ class Companion:
         self.clock = clock or default_clock()
         self.paths = _host.paths if _host else Paths.find(home, models)
         self.is_guest = _host is not None
-        self._engine = engine = Engine(self.paths, self.clock, load, _host, self._warm_again)
+        self._engine = engine = Engine(self.paths, self.clock, load, _host)
         runtime, data, turns = engine.runtime, engine.data, engine.turns
         self._runtime, self._data, self._turns = runtime, data, turns
         self._store, self._scheduler, self._running = data.store, runtime.scheduler, engine.running
@@ -73,8 +69,7 @@ class Companion:
         self.personas, self.personality = data.personas, data.personality
         self.situation, self.ambient = data.situation, data.ambient
         self.transfer, self.unread, self.doubts = data.transfer, data.unread, data.doubts
-        self._prepared: tuple[str | None, Options, float] | None = None
-        self._learn: Callable[[], None] = _nothing
+        self._between = engine.between
         self._sending = threading.Lock()
         data.unfinished.recover()
         if engine.eraser.was_cut_short:
@@ -128,8 +123,8 @@ class Companion:
         self.index.close()
         if self.is_guest:
             with suppress(LunaError):
+                self._between.stop()
                 self._scheduler.interrupt_idle()
-                self._scheduler.cancel_idle("warm")
                 self._scheduler.call(lambda _: self._runtime.loaded_model.forget(), threading.Event())
         else:
             self._runtime.close()
@@ -188,34 +183,25 @@ class Companion:
 
     def prepare(self, conversation: str | None = None, options: Options = _USUAL) -> None:
         """In the background, load the model and read a conversation, ready for its next message."""
-
-        def warm(stop: threading.Event) -> None:
-            self._runtime.examples.warm()
-            self._turns.router.warm(self.clock(), stop)
-            if not stop.is_set():
-                last = self.conversations.message(leaf) if (leaf := self._leaf(conversation)) else None
-                self._turns.read_ahead(conversation, last, self.personas.get(options.persona), options, stop)
-            self._runtime.danger.warm(stop)
-
-        self._prepared = conversation, options, time.monotonic()
         self.index.wake()
-        self._scheduler.interrupt_idle()
-        self._scheduler.when_idle("warm", warm)
-        again = partial(self._scheduler.when_idle, "warm", warm)
-        self._learn = _nothing if self.is_guest else partial(self._engine.pauses.use, options.model, again)
-        self._learn()
-        self._scheduler.when_idle(
-            "save", lambda _: self._runtime.loaded_model.persist(), after=_SAVE_CACHE_AFTER
-        )
+        self._between.prepare(conversation, options)
 
-    def typing(self, conversation: str | None = None, options: Options = _USUAL) -> None:
-        """Call it at any keystroke. Idle work stops, and she reads what she can ahead of the message."""
+    def typing(self, conversation: str | None = None, options: Options = _USUAL, text: str = "") -> None:
+        """Call it at any keystroke, with all that is in the box. Idle work stops, and she reads ahead."""
         self._engine.questions.give_way()
-        last = self._prepared
-        if not self._running.busy and (
-            not last or last[0] != conversation or time.monotonic() - last[2] > _READ_AGAIN
-        ):
-            self.prepare(conversation, options)
+        if not self._running.busy:
+            self._between.typing(conversation or None, options, text)
+
+    def read_prompts(self, on_progress: Callable[[float], None] = lambda _: None) -> None:
+        """Have the model read her fixed prompts now, and not in idle time. Progress runs from 0 to 1."""
+
+        def read(stop: threading.Event) -> None:
+            on_progress(0)
+            self._turns.warm(None, _USUAL, stop)
+            for share in self._turns.prefixes(None, stop):
+                on_progress(share)
+
+        self._scheduler.call(read, threading.Event())
 
     def greet(self) -> Message | None:
         """If the user has been away and left a loose end, take it up in a new conversation."""
@@ -238,18 +224,17 @@ class Companion:
 
         It is for when the process may be ended without notice.
         """
-        self._scheduler.when_idle("save", lambda _: self._runtime.loaded_model.persist())
+        self._between.save_cache()
 
     def settle(self) -> None:
         """Wait for replies, and for the reading and learning that follow them."""
         self._running.settle()
-        self._learn()
-        self._scheduler.settle()
+        self._between.settle()
 
     def learn_from_imports(self, wanted: bool = True) -> None:
         """Have her read imported chats for facts too, in the pauses or at `reflection.run`. False stops."""
         self.unread.read_imports(wanted)
-        self._learn()
+        self._between.learn()
 
     def erase_everything(self) -> None:
         """Every conversation, fact, project, reminder and persona, and all that she has read or learned.
@@ -269,23 +254,12 @@ class Companion:
         """Give the model's memory back once any reply is done. The next message loads it again."""
 
         def unload(_: object) -> None:
-            for job in ("learn", "warm"):  # or they would load it again
-                self._scheduler.cancel_idle(job)
+            self._between.stop()
             self._runtime.loaded_model.unload()
 
-        self._learn = _nothing
         self._scheduler.submit(unload)
         self._scheduler.settle()
         self._runtime.selector.last = None
-
-    def _warm_again(self) -> None:
-        if self._prepared:
-            self.prepare(*self._prepared[:2])
-
-    def _reply_at(self, parent: str | None) -> Message | None:
-        """That message, if it is hers."""
-        message = self.conversations.message(parent) if parent else None
-        return message if message and message.role == "assistant" else None
 
     def _leaf(self, conversation: str | None) -> str | None:
         return self.conversations.leaf(conversation) if conversation else None
@@ -300,7 +274,7 @@ class Companion:
         try:
             options.applied_to(self._runtime.selector.check(options.model))  # refuse bad ones now
         except NoModelError:
-            previous = self._reply_at(parent())
+            previous = self._turns.inputs.reply_at(parent())
             route = self._turns.router.route(text, self.clock(), previous, persona)
             if options.model or not (route.act or route.caution):  # commands and advice need no model
                 raise
@@ -328,17 +302,13 @@ class Companion:
     def _start(self, question: Message, options: Options, sent: float, answer: Answer) -> Reply:
         reply, persona, eraser = Reply(question), self.personas.get(options.persona), self._engine.eraser
         self._engine.questions.give_way()
+        self._between.sent()
 
         def run() -> Turn:
             self._scheduler.interrupt_idle()
             # A reply may have come in above it.
             reply.message = asked = self.conversations.message(question.id)
-            mood = mood_for(asked.text) if self.behaviour.on("mood") and not persona.task else Turn.mood
-            thread = self.conversations.thread(asked.parent, 6)
-            said = tuple(each.text for each in reversed(thread) if each.role == "user")
-            given = TurnInput(
-                new_id(), asked, self._reply_at(asked.parent), persona, options, mood, self.is_guest, said
-            )
+            given = self._turns.inputs(asked, persona, options)
             intent = self._turns.router.route(asked.text, self.clock(), given.previous, persona)
             erasures = self._store.erasures
             try:
@@ -370,10 +340,6 @@ class Companion:
             return self._turns.pipeline.run(turn, intent, stream)
 
         return answer
-
-
-def _nothing() -> None:
-    pass
 
 
 def _checked(text: str) -> str:

@@ -10,6 +10,7 @@ from engine.memory.erasure_cascade import follow_erasures
 from engine.memory.index_feed import IndexFeed
 from engine.memory.passages import erase_notes, holding_passages
 from engine.prompt.history import history_start_key
+from engine.prompt.late_pins import pins_key
 from engine.search.index import Index
 from engine.search.indexer import Indexer
 from engine.store.backup import Backup
@@ -49,7 +50,8 @@ class Eraser:
         for conversation in {*conversations, *self.follow()}:
             if reply := self._running.find(conversation):
                 reply.stop()
-            self._store.set_local(history_start_key(conversation), None)
+            for key in (history_start_key, pins_key):
+                self._store.set_local(key(conversation), None)
         for drop in self._caches:
             with suppress(LunaError):  # she is closing, and the rest must still be done
                 drop()

@@ -48,6 +48,7 @@ from engine.persona.situation import Situation
 from engine.prompt.context import Briefer
 from engine.prompt.guidance import Guidance
 from engine.prompt.history import HistoryReader
+from engine.prompt.inputs import Options
 from engine.prompt.past_chats import PastChats
 from engine.prompt.recall import Recall, given_notes
 from engine.reflection.learn_facts import FactLearner
@@ -86,6 +87,7 @@ from engine.tools.projects import ProjectTools
 from engine.tools.tool import tool
 from engine.tools.toolbox import OWN, Toolbox
 from engine.turn.avoid_guessing import AvoidGuessing
+from engine.turn.between_turns import BetweenTurns
 from engine.turn.checks import allergens, claimed_actions, invented_details, misreports
 from engine.turn.checks.ask_about_facts import AskAboutFacts
 from engine.turn.checks.citations import Citations
@@ -100,9 +102,12 @@ from engine.turn.find_need import FindNeed
 from engine.turn.generator import Generator
 from engine.turn.pipeline import Pipeline
 from engine.turn.read_ahead import ReadAhead
+from engine.turn.read_draft import ReadDraft
+from engine.turn.read_prefixes import ReadPrefixes
 from engine.turn.record import Record
 from engine.turn.running_replies import RunningReplies
 from engine.turn.tool_loop import ToolLoop
+from engine.turn.turn_inputs import TurnInputs
 from engine.turn.unfinished_replies import UnfinishedReplies
 
 
@@ -195,6 +200,7 @@ class TurnServices:
     """What answers a message."""
 
     def __init__(self, runtime: Runtime, data: UserData, clock: Clock, reflection: Reflection | None) -> None:
+        self._runtime, self._data, self._clock = runtime, data, clock
         behaviour, chats = runtime.behaviour, data.conversations
         self.tools = tools = _toolbox(runtime, data, clock, reflection)
         reflect = reflection.reflect_now if reflection else None
@@ -234,9 +240,25 @@ class TurnServices:
         self.continuing = replace(
             self.pipeline, checks=[misreports.check, claimed_actions.check, doubt, Hedge(behaviour)]
         )
-        self.read_ahead = ReadAhead(
+        self.inputs = TurnInputs(chats, behaviour, reflection is None)
+        self._read_ahead = ReadAhead(
             runtime.selector, briefer, guidance, history, tools, data.situation, data.ambient, behaviour
         )
+        self.prefixes = ReadPrefixes(runtime.selector, tools)
+        self.drafts = ReadDraft(
+            *(runtime.scheduler, clock, chats, data.personas, self.inputs, self.router, self.pipeline),
+            partial(Generator, runtime.selector, None, briefer, history),
+        )
+
+    def warm(self, conversation: str | None, options: Options, stop: threading.Event) -> None:
+        """All that a message would otherwise wait for. On the scheduler's thread."""
+        chats = self._data.conversations
+        self._runtime.examples.warm()
+        self.router.warm(self._clock(), stop)
+        if not stop.is_set():
+            last = chats.message(leaf) if conversation and (leaf := chats.leaf(conversation)) else None
+            self._read_ahead(conversation, last, self._data.personas.get(options.persona), options, stop)
+        self._runtime.danger.warm(stop)
 
 
 class SyncServices:
@@ -289,10 +311,8 @@ class SyncServices:
 
 
 class Engine:
-    def __init__(
-        self, paths: Paths, clock: Clock, load: Load | None, host: Runtime | None, warm: Callable[[], None]
-    ) -> None:
-        """With a `host` it is a guest's, with no reflection or devices. `warm` reads the open chat again."""
+    def __init__(self, paths: Paths, clock: Clock, load: Load | None, host: Runtime | None) -> None:
+        """With a `host` it is a guest's, with no reflection or devices."""
         guest, self.running = host is not None, RunningReplies()
         if not guest and is_full(paths.home):
             make_room(paths)
@@ -319,14 +339,27 @@ class Engine:
             data.backup,
             data.indexer,
         )
-        self.questions = PrivateQuestions(runtime.selector, runtime.scheduler, runtime.loaded_model, warm)
+        self.questions = PrivateQuestions(
+            runtime.selector, runtime.scheduler, runtime.loaded_model, lambda: self.between.prepare_again()
+        )
         learner = FactLearner(
             store, runtime.behaviour, data.conversations, data.facts, data.unread, data.actions
         )
-        waits = lambda: self.running.busy, lambda: data.indexer.resting()
+        waits = lambda: self.running.busy or self.turns.drafts.going_on, lambda: data.indexer.resting()
         self.pauses = Pauses(runtime.selector, runtime.scheduler, learner, data.summaries, *waits)
         self.reflection = None if guest else _reflection(runtime, data, clock, self.questions, self.pauses)
-        self.turns = TurnServices(runtime, data, clock, self.reflection)
+        self.turns: TurnServices = TurnServices(runtime, data, clock, self.reflection)
+        self.between: BetweenTurns = BetweenTurns(
+            *(
+                runtime.scheduler,
+                runtime.loaded_model,
+                self.turns.warm,
+                self.turns.drafts,
+                self.turns.prefixes,
+            ),
+            None if guest else lambda options, again: self.pauses.use(options.model, again),
+            lambda: data.indexer.resting(),
+        )
         self.sync = None if guest else SyncServices(runtime, data, clock, self.eraser, self.busy)
 
     def busy(self) -> bool:

@@ -37,8 +37,6 @@ class ScriptedModel(LocalModel):
         self.vocabulary = self.prompter.vocabulary
         self.will_write()
         self._asides = self._open_asides()
-        for runtime in (self.runtime, self._asides.cache.runtime):
-            runtime.logits = lambda row=-1, real=runtime.logits: self._steered(real(row))
         self._end = lib.llama_vocab_eos(lib.llama_model_get_vocab(self.runtime.model))
 
     def will_write(self, *replies, letters=False, parameters=8 * 10**9, speed=2000, **words):
@@ -85,7 +83,6 @@ class ScriptedModel(LocalModel):
         self._scripts = [
             self._script(self._replies.popleft().removeprefix(begun)) for _ in range(request.answers)
         ]
-        self._turns = deque(self._scripts)
         doubtful = any(doubt for script in self._scripts for _, doubt in script)
         return super().generate(replace(request, sampling=Sampling(0)) if doubtful else request, stop)
 
@@ -96,15 +93,10 @@ class ScriptedModel(LocalModel):
             (token, doubt) for piece, doubt in pieces for token in self.vocabulary.continuation(piece)
         )
 
-    def _evaluate(self, cache, answers):
-        self._turns = deque(self._scripts[answer.index] for answer in answers)
-        for answer, script in zip(answers, self._turns, strict=True):
-            if script and answer.token == script[0][0]:
-                script.popleft()
-        super()._evaluate(cache, answers)
-
-    def _steered(self, logits):
-        script = self._turns.popleft()
+    def _logits(self, cache, answer, row):
+        logits, script = super()._logits(cache, answer, row), self._scripts[answer.index]
+        if script and answer.token == script[0][0]:
+            script.popleft()
         token, doubt = script[0] if script else (self._end, False)
         steered = np.array(logits)
         if doubt:

@@ -15,6 +15,7 @@ SAMPLERS = (
     "temperature", "top_k", "top_p", "min_p", "repeat_penalty", "presence_penalty", "frequency_penalty",
     "max_tokens",
 )  # fmt: skip
+_KEY = 0.3  # seconds: 40 words a minute. Send is one more key
 _CHILD = "import sys; sys.path.insert(0, sys.argv[1]); from app.bench.contenders import serve; serve()"
 
 
@@ -80,17 +81,21 @@ def peak_memory(pid: int | None = None) -> int | None:
 
 
 class _Watched:
-    """A model that keeps its requests, and hides its size so that even a tiny one is told everything."""
+    """A model that keeps its requests. A tiny one hides its size, so that it is told everything."""
 
     def __init__(self, model: Any, requests: list[Any]) -> None:
         self._model, self._requests = model, requests
 
     def __getattr__(self, name: str) -> Any:
+        from engine.models.profile import Profile
+        from engine.runtime.policy import policy_for
+
         found = getattr(self._model, name)
-        return replace(found, parameters=None) if name == "abilities" else found
+        tiny = name == "abilities" and not policy_for(found, Profile()).capable
+        return replace(found, parameters=None) if tiny else found
 
     def generate(self, request: Any, stop: Any) -> Any:
-        self._requests.append(request)
+        self._requests += [request] * (not request.aside)
         return self._model.generate(request, stop)
 
 
@@ -120,11 +125,17 @@ class Luna:
         self._luna.prepare(self._conversation)
         self._settle()
 
-    def say(self, text: str, seed: int | None = None, pause: bool = True) -> dict[str, Any]:
+    def say(
+        self, text: str, seed: int | None = None, pause: bool = True, typed: bool = False, new: bool = False
+    ) -> dict[str, Any]:
         """The turn, with the `messages` that the model was given."""
         from engine import Options
 
         self._requests.clear()
+        self._conversation = None if new else self._conversation
+        for end in range(len(text) * typed):
+            self._luna.typing(self._conversation, text=text[: end + 1])
+            time.sleep(_KEY)
         turn = self._luna.send(text, self._conversation, Options(seed=seed, second_look=False)).wait()
         self._conversation = turn.conversation
         given = [{"role": each.role, "content": each.text} for each in self._requests[0].messages]
@@ -138,6 +149,10 @@ class Luna:
         again = self._luna.retry(turn, Options(seed=seed, second_look=False)).wait()
         self._settle()
         return again.to_dict()
+
+    def discard(self) -> None:
+        """The open chat goes to the bin, so that the one before it is the latest again."""
+        self._luna.conversations.delete(self._conversation or "")
 
     def close(self) -> None:
         self._luna.close()

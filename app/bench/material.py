@@ -8,6 +8,17 @@ if TYPE_CHECKING:
     from engine import Companion
 
 STORY = "Write a long, detailed story about a lighthouse keeper who finds a letter."
+EDITS = (
+    "Correct the spelling, and give only the text: Dear Mr Okafor, thank you for comming to look at the roof "
+    "on Tuesday. The leak over the kitchen window has stopped, but there is now a damp patch in the back "
+    "bedroom, just above the wardrobe. Could you come again next week, on any day exept Thursday?",
+    "Change the day to Sunday and the hall to the library, and give only the text: The choir meets on "
+    "Saturday at ten in the village hall. Please bring the blue folder, a pencil and something to drink. We "
+    "will start with the two new songs, and finish by noon so that the room can be cleared for lunch.",
+    "Quote, word for word, the sentences that are about money: The train leaves at nine. The tickets cost "
+    "forty pounds each, and I have already paid for mine and for Priya's. Bring a coat. The hotel wants a "
+    "deposit of sixty pounds by the end of the month, which we can split three ways when we get there.",
+)
 _TOPICS = (
     "bread", "tides", "chess", "bees", "maps", "sleep", "glass", "rivers", "jazz", "volcanoes", "tea",
 )  # fmt: skip

@@ -10,7 +10,7 @@ from app.cli.ask import ModelChoice
 from app.cli.models import open_library
 from app.cli.terminal import AsJson, emit, say, warn
 
-PARTS = ("speed", "chat", "hybrid")
+PARTS = ("speed", "writing", "chat", "hybrid")
 
 
 def bench(
@@ -32,7 +32,8 @@ def bench(
         raise typer.BadParameter(f"There is no part {unknown.pop()!r}. Choose from: {', '.join(PARTS)}.")
     if not (program := shutil.which(server or "llama-server")) and server:
         raise typer.BadParameter(f"There is no program at {server}.")
-    from app.bench.measures import Bench
+    from app.bench import chat, speed
+    from app.bench.rig import Bench
 
     library = open_library()
     if (chosen := library.for_chat(model)).server:
@@ -40,9 +41,10 @@ def bench(
     with Bench(library, chosen, program, warn) as run:
         warn(run.setting)
         parts = {
-            "speed": lambda: run.speed(rounds),
-            "chat": lambda: run.chat(turns),
-            "hybrid": lambda: run.hybrid(turns),
+            "speed": lambda: speed.speed(run, rounds),
+            "writing": lambda: speed.writing(run, rounds),
+            "chat": lambda: chat.chat(run, turns),
+            "hybrid": lambda: chat.hybrid(run, turns),
         }
         for part in PARTS:
             for result in parts[part]() if part in (only or PARTS) else ():

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import engine
-from app.cli.terminal import AsJson, command_group, console, emit, report, say, table, warn
-from engine import DownloadError, InputError
+from app.cli.terminal import AsJson, command_group, console, emit, progress, report, say, table, warn
+from engine import DownloadError, InputError, LunaError
 from engine.files import size_text
 from engine.paths import Paths
 
@@ -134,6 +134,8 @@ def get(
         raise DownloadError(
             f"{error}\nFor a first look meanwhile, `luna models get starter` fetches a tiny model."
         ) from error
+    if not wanted.starter and (current := library.current()) and current.name == wanted.name:
+        _read_prompts(wanted.title)
     words = f"{wanted.title} is ready."
     if wanted.starter:
         words += " It is a tiny model for a first look: fast, and often wrong."
@@ -142,14 +144,27 @@ def get(
     _report(library, models, as_json, words)
 
 
+def _read_prompts(title: str) -> None:
+    """The model is installed whatever comes of this."""
+    warn(f"{title} is installed. She now reads her instructions, once. Ctrl-C leaves that for later.")
+    tell = progress(0)
+    try:
+        with engine.Companion() as luna:
+            luna.read_prompts(lambda share: tell(engine.Progress("Reading", round(100 * share), 100)))
+    except KeyboardInterrupt:
+        return
+    except LunaError as error:
+        warn(f"She will read them later: {error}")
+
+
 @contextmanager
 def _progress() -> "Iterator[Callable[[Progress], None]]":
     """A bar on a terminal; elsewhere, a line for each tenth."""
     if sys.stderr.isatty():
-        from rich import progress
+        from rich import progress as bars
 
-        columns = (progress.BarColumn(), progress.TimeRemainingColumn())
-        with progress.Progress(
+        columns = (bars.BarColumn(), bars.TimeRemainingColumn())
+        with bars.Progress(
             "{task.description}", *columns, console=console(stderr=True), transient=True
         ) as bar:
             task = bar.add_task("Checking", total=None)

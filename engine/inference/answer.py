@@ -54,6 +54,11 @@ class Answer:
     def thinking(self) -> bool:
         return self._splitter.state is State.THINKING
 
+    @property
+    def room(self) -> int:
+        """How many more tokens are worth evaluating."""
+        return min(self._last_position - self.position, self._request.max_tokens - self.written - 1)
+
     def close(self) -> None:
         if self._grammar:
             self._grammar.close()

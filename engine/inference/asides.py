@@ -25,14 +25,14 @@ class Asides:
     ) -> int:
         """Make the cache hold `tokens`, whose first `fixed` are the prefix. Returns how many it read."""
         prefix, cache, read = tokens[:fixed], self.cache, 0
-        if self._saved and not self._holds(prefix):
+        if self._saved and not cache.holds(prefix):
             self._saved.restore(str(prefix), cache, prefix)
         for end in (*(range(_SAVED_EVERY, fixed, _SAVED_EVERY) if idle else ()), fixed):
-            if not self._holds(part := prefix[:end]) and not stop.is_set():
+            if not cache.holds(part := prefix[:end]) and not stop.is_set():
                 read += cache.read(part, [end], stop, keep_at_most=end)
                 if self._saved and cache.tokens == part:
                     self._saved.save(str(prefix), cache, 0)
         return read + cache.read(tokens, [fixed], stop, keep_at_most=keep_at_most)
 
-    def _holds(self, prefix: list[int]) -> bool:
-        return self.cache.usable(prefix, self.cache.tokens, list(self.cache.checkpoints)) == len(prefix)
+    def has_saved(self, prefix: list[int]) -> bool:
+        return bool(self._saved and self._saved.has(str(prefix), prefix))

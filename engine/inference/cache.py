@@ -20,10 +20,26 @@ class PromptCache:
         self.checkpoints: dict[int, bytearray] = {}
         self.speed: float | None = None
         """Tokens read in a second."""
+        self._passing: int | None = None
+        self._logits_at: tuple[int, int] | None = None
 
     def clear(self) -> None:
         self.runtime.clear()
-        self.tokens, self.checkpoints = [], {}
+        self.tokens, self.checkpoints, self._passing, self._logits_at = [], {}, None, None
+
+    def holds(self, prefix: Sequence[int]) -> bool:
+        return self.usable(prefix, self.tokens, list(self.checkpoints)) == len(prefix)
+
+    def before_logits(self, prompt: list[int]) -> int:
+        """How much of it can be kept, if its logits are wanted: all, if it was the last thing read."""
+        return len(prompt) - (self._logits_at != (self.runtime.batches, len(prompt)) or self.tokens != prompt)
+
+    def mark_in_passing(self) -> None:
+        """A checkpoint here, which the next one of any kind replaces."""
+        if not self.runtime.can_rewind and self.tokens and len(self.tokens) not in self.checkpoints:
+            self.checkpoints.pop(self._passing or 0, None)
+            self._passing = len(self.tokens)
+            self.checkpoints[self._passing] = self.runtime.checkpoint()
 
     def usable(self, prompt: Sequence[int], tokens: Sequence[int], checkpoints: Sequence[int]) -> int:
         """How much of `prompt` a cache of these tokens and checkpoints would spare reading."""
@@ -45,7 +61,7 @@ class PromptCache:
 
         `marks` are lengths worth coming back to. If any token is evaluated, the last has logits.
         """
-        self._rewind(prompt[:keep_at_most])
+        self.rewind(prompt[:keep_at_most])
         start, step = len(self.tokens), self.runtime.batch_size
         if idle:
             step = min(step, max(round((self.speed or 0) * _IDLE_STEP), 4))
@@ -62,8 +78,10 @@ class PromptCache:
                 speed = (end - at) / (time.perf_counter() - began)
                 self.speed = 0.7 * (self.speed or speed) + 0.3 * speed
             self.tokens += prompt[at:end]
+            self._logits_at = self.runtime.batches, len(prompt)
 
-    def _rewind(self, prompt: Sequence[int]) -> None:
+    def rewind(self, prompt: Sequence[int]) -> None:
+        """Keep no more than it shares with `prompt`."""
         keep = self.usable(prompt, self.tokens, list(self.checkpoints))
         if keep == len(self.tokens):
             return
@@ -74,6 +92,7 @@ class PromptCache:
             and runtime.truncate(keep)
         ):
             del self.tokens[keep:]
+            self._passing = self._passing if (self._passing or 0) <= keep else None
             self.checkpoints = {length: state for length, state in self.checkpoints.items() if length <= keep}
         else:
             self.clear()
@@ -81,6 +100,8 @@ class PromptCache:
     def _checkpoint(self, length: int) -> None:
         if self.runtime.can_rewind or length in self.checkpoints:
             return
+        self.checkpoints.pop(self._passing or 0, None)
+        self._passing = None
         # Each is tens of megabytes. The first serves a new chat, the last the next turn, and the one
         # before it a retry.
         for old in sorted(self.checkpoints)[1:-1]:

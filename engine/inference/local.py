@@ -1,9 +1,10 @@
-"""The seam's llama.cpp back end: the decode loop."""
+"""The seam's llama.cpp back end."""
 
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,11 @@ from engine.errors import CancelledError, InputError, MessageTooLongError, Model
 from engine.inference.answer import Answer
 from engine.inference.asides import Asides
 from engine.inference.cache import PromptCache
+from engine.inference.decoding import Decoding
+from engine.inference.lookahead import BatchCosts
 from engine.inference.native import SEQUENCES, VERSION, Runtime
 from engine.inference.prompt import Prompt, Prompter, shared_length
+from engine.inference.sampler import Logits
 from engine.inference.saved import SavedCaches
 from engine.inference.seam import Abilities, Echo, End, ModelEvent, Request
 from engine.models.fit import ASIDE_CONTEXT, Plan
@@ -21,6 +25,8 @@ from engine.models.header import Header
 from engine.types import Usage
 
 _LEAST_ROOM = 8
+_OPENING = "opening"
+"""The key under which a new chat's start is saved."""
 
 
 class LocalModel:
@@ -51,6 +57,11 @@ class LocalModel:
         self._erasures_seen = erasures()
         self._key: str | None = None
         self._unsaved = False
+        self._opening: list[int] = []
+        """The one that was last saved."""
+        self._draft_at: int | None = None
+        """Where unsent words start in the chat's cache."""
+        self._costs = BatchCosts()
 
     @property
     def abilities(self) -> Abilities:
@@ -64,6 +75,7 @@ class LocalModel:
             SEQUENCES,
             self.runtime.parameters,
             self.cache.speed,
+            reads_drafts=True,
         )
 
     def count(self, request: Request) -> int:
@@ -73,8 +85,17 @@ class LocalModel:
         prefix = self.prompter.prefix(request, request.stable)
         ahead = self.prompter.prefix(request, request.stable, request.preface) if request.preface else prefix
         cache = self._cache_for(request, len(ahead))
-        if len(ahead) < cache.runtime.plan.context:
-            self._read(cache, request, ahead, shared_length(prefix, ahead), stop, keep_at_most=len(ahead))
+        saved = request.aside and request.idle and self._asides and self._asides.has_saved(prefix)
+        if saved or len(ahead) >= cache.runtime.plan.context:
+            return
+        stable = shared_length(prefix, ahead)
+        if not (request.unsent == "whole" and cache.holds(ahead)):
+            self._read(cache, request, ahead, stable, stop, keep_at_most=len(ahead))
+            if request.unsent:
+                cache.mark_in_passing()
+        if request.unsent == "whole" and self.count(request) < cache.runtime.plan.context:
+            whole = self.prompter.prompt(request).tokens
+            self._read(cache, request, whole, stable, stop, keep_at_most=cache.before_logits(whole))
 
     def generate(self, request: Request, stop: threading.Event) -> Iterator[ModelEvent]:
         if not 1 <= request.answers <= SEQUENCES:
@@ -110,16 +131,30 @@ class LocalModel:
                 cleanup.callback(answers[-1].close)
             stable = shared_length(self.prompter.prefix(request, request.stable), prompt.tokens[:-1])
             # Rounding depends on how tokens are batched, so a seeded request always reads its tail whole.
-            keep = length - 1 if request.sampling.seed is None else stable
+            seeded = request.sampling.seed is not None
+            keep = stable if seeded else cache.before_logits(prompt.tokens)
             read = self._read(cache, request, prompt.tokens, stable, stop, keep_at_most=keep)
             for answer in answers[1:]:
                 cache.runtime.fork(answer.index)
                 cleanup.callback(cache.runtime.drop, answer.index)
-            yield from self._decode(cache, answers, length, read, stop)
+            decoding = Decoding(cache, partial(self._logits, cache), Usage(length, read), stop)
+            self._costs.fade()
+            try:
+                if len(answers) > 1:
+                    yield from decoding.together(answers)
+                else:
+                    yield from decoding.alone(
+                        answers[0], BatchCosts() if seeded else self._costs, timed=not seeded
+                    )
+            except ModelError:
+                self.forget()  # llama.cpp may have kept part of the batch
+                raise
 
     def persist(self) -> None:
-        if self._saved and self._key and self._unsaved and self.cache.tokens:
-            self._saved.save(self._key, self.cache, self._erasures_seen)
+        if self._saved and self._key and self._unsaved:
+            self.cache.rewind(self.cache.tokens[: self._draft_at])
+            if self.cache.tokens:
+                self._saved.save(self._key, self.cache, self._erasures_seen)
         self._unsaved = False
 
     def forget(self) -> None:
@@ -127,7 +162,7 @@ class LocalModel:
         if self._asides:
             self._asides.cache.clear()
         self.prompter.vocabulary.forget()
-        self._key, self._unsaved = None, False
+        self._key, self._unsaved, self._opening = None, False, []
 
     def close(self) -> None:
         if self._asides:
@@ -147,39 +182,8 @@ class LocalModel:
         self._asides = self._asides or self._open_asides()
         return self._asides.cache
 
-    def _decode(
-        self, cache: PromptCache, writing: list[Answer], length: int, read: int, stop: threading.Event
-    ) -> Iterator[ModelEvent]:
-        """One token for each answer at a time, all in one batch."""
-        rows = [-1] * len(writing)
-        while True:
-            for answer, row in zip(writing, rows, strict=True):
-                if stop.is_set():
-                    answer.ended = "stopped"
-                else:
-                    yield from answer.step(cache.runtime.logits(row))
-                if answer.ended:
-                    yield from answer.finish()
-                    yield End(
-                        answer.ended, Usage(length, read, answer.written), not answer.thinking, answer.index
-                    )
-            writing = [answer for answer in writing if not answer.ended]
-            if not writing:
-                return
-            rows = list(range(len(writing)))
-            if not stop.is_set():
-                self._evaluate(cache, writing)
-
-    def _evaluate(self, cache: PromptCache, answers: list[Answer]) -> None:
-        try:
-            cache.runtime.decode([(answer.token, answer.position, answer.index, True) for answer in answers])
-        except ModelError:
-            self.forget()  # llama.cpp may have kept part of the batch
-            raise
-        for answer in answers:
-            answer.position += 1
-            if answer.index == 0:
-                cache.tokens.append(answer.token)
+    def _logits(self, cache: PromptCache, answer: Answer, row: int) -> Logits:
+        return cache.runtime.logits(row)
 
     def _read(
         self,
@@ -210,8 +214,26 @@ class LocalModel:
             self._key = request.cache_key
             if self._saved and self._key:
                 self._saved.restore(self._key, self.cache, tokens[:keep_at_most])
-        opening = 1 if request.stable and request.messages[0].role == "system" else 0
-        marks = [min(len(self.prompter.prefix(request, opening)), stable), stable]
-        read = self.cache.read(tokens, marks, stop, keep_at_most=keep_at_most, idle=request.idle)
-        self._unsaved |= read > 0
+        instructed = bool(request.stable and request.messages[0].role == "system")
+        marks = [min(len(self.prompter.prefix(request, int(instructed))), stable), stable]
+        known, read = self.cache.holds(tokens[:stable]), 0
+        if instructed and request.cache_key is not None:
+            read = self._read_opening(request, tokens[: marks[0]], stop)
+        self._draft_at = stable if request.unsent else None
+        read += self.cache.read(tokens, marks, stop, keep_at_most=keep_at_most, idle=request.idle)
+        self._unsaved |= read > 0 and not (request.unsent and known)
+        return read
+
+    def _read_opening(self, request: Request, opening: list[int], stop: threading.Event) -> int:
+        """Her instructions are read once, and then serve every new chat, after a restart too."""
+        cache, saved, read = self.cache, self._saved, 0
+        if saved and not cache.holds(opening):
+            saved.restore(_OPENING, cache, opening)
+        if saved and request.stable == 1 and opening != self._opening:
+            if not saved.has(_OPENING, opening):
+                read = cache.read(opening, [len(opening)], stop, keep_at_most=len(opening), idle=request.idle)
+                if cache.tokens != opening:
+                    return read
+                saved.save(_OPENING, cache, self._erasures_seen)
+            self._opening = opening
         return read

@@ -45,12 +45,14 @@ def failure(what: str) -> ModelError:
     return ModelError(f"llama.cpp could not {what}: {reason}.")
 
 
-def open_model(path: Path, *, gpu_layers: int = 0) -> Any:
+def open_model(path: Path, *, gpu_layers: int = 0, mapped: bool = True) -> Any:
     if (match := compare()).missing:
         raise ModelError(match.advice)
     _errors.clear()
     params = lib.llama_model_default_params()
     params.n_gpu_layers = gpu_layers
+    if not mapped:
+        params.load_mode, params.use_mmap = 0, False  # its name differs between versions
     no_devices = (ctypes.c_void_p * 1)()
     if not gpu_layers:  # otherwise a GPU build still opens the card, and fails if the card does
         params.devices = ctypes.addressof(no_devices)
@@ -71,7 +73,10 @@ class Runtime:
         self.plan = plan
         self.batch_size = _GPU_BATCH if plan.gpu_layers else _CPU_BATCH
         self._owns_model = model is None
-        self.model = model or open_model(path, gpu_layers=plan.gpu_layers)
+        self.batches = 0
+        """How many it has evaluated."""
+        # For a CPU, llama.cpp copies the weights into another order. A mapped file would stay beside them.
+        self.model = model or open_model(path, gpu_layers=plan.gpu_layers, mapped=plan.gpu_layers > 0)
         params = lib.llama_context_default_params()
         params.n_ctx = plan.context
         params.n_batch = params.n_ubatch = self.batch_size
@@ -118,6 +123,7 @@ class Runtime:
             batch.seq_id[index][0] = sequence
             batch.logits[index] = wanted
         _errors.clear()
+        self.batches += 1
         if failed := lib.llama_decode(self._context, batch):
             raise CancelledError("It was stopped.") if failed == _ABORTED else failure("run the model")
 
@@ -158,8 +164,8 @@ class Runtime:
     def fork(self, sequence: int) -> None:
         lib.llama_memory_seq_cp(self._memory, 0, sequence, -1, -1)
 
-    def drop(self, sequence: int) -> None:
-        lib.llama_memory_seq_rm(self._memory, sequence, -1, -1)
+    def drop(self, sequence: int, start: int = -1) -> None:
+        lib.llama_memory_seq_rm(self._memory, sequence, start, -1)
 
     def checkpoint(self) -> bytearray:
         """The part of the chat's state that cannot be rewound."""

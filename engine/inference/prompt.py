@@ -58,6 +58,5 @@ class Prompter:
         return first[: shared_length(first, second)]
 
     def _render(self, request: Request, messages: Sequence[ChatMessage]) -> str:
-        # A date would spoil an aside's saved prefix every midnight.
-        thinking = request.thinking_budget > 0
-        return self.template.render(messages, request.tools, thinking=thinking, dated=not request.aside)
+        date = "" if request.aside else None if request.exact_date else "%B %Y"
+        return self.template.render(messages, request.tools, thinking=request.thinking_budget > 0, date=date)

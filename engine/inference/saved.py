@@ -26,6 +26,7 @@ MOST_FILES = 6
 MOST_BYTES = 1_000_000_000
 _SPARE = 200_000_000  # a cache never takes the last of the disk
 _NUMBER = struct.Struct("<I")
+_UNSOUND = (OSError, ValueError, KeyError, TypeError, struct.error)
 
 
 def delete_saved(folder: Path) -> None:
@@ -62,6 +63,11 @@ class SavedCaches:
         except OSError as error:
             log.warning("The prompt cache was not saved: %s", error)
 
+    def has(self, key: str, tokens: Sequence[int]) -> bool:
+        with suppress(*_UNSOUND), self._path(key).open("rb") as file:
+            return bool(self._note(file, file.seek(0, 2))["tokens"] == tokens)
+        return False
+
     def restore(self, key: str, cache: "PromptCache", prompt: Sequence[int]) -> bool:
         """Load the key's cache if it spares more reading of `prompt` than what is in memory."""
         path = self._path(key)
@@ -85,7 +91,7 @@ class SavedCaches:
             return True
         except FileNotFoundError:
             return False
-        except (OSError, ValueError, KeyError, TypeError, struct.error) as error:
+        except _UNSOUND as error:
             log.warning("A saved prompt cache was thrown away, and the chat will be read again: %s", error)
             with suppress(OSError):
                 path.unlink()

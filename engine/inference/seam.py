@@ -69,8 +69,12 @@ class Request:
     """How many of the messages will open the next request too."""
     preface: str = ""
     """For `warm`: what the next user message is already known to begin with."""
+    unsent: Literal["", "begun", "whole"] = ""
+    """For `warm`: `preface` is still being typed, and is never saved. "whole" goes on to the prompt's end."""
     cache_key: str | None = None
-    """Names the saved prompt cache. Without one, nothing is saved to disk."""
+    """Names the saved prompt cache. An empty one saves only a new chat's opening, and None nothing."""
+    exact_date: bool = True
+    """False gives a template only the month, so that midnight does not spoil the cache."""
     start: str = ""
     """Text that the answer must begin with. It is not sent back."""
     start_thinking: str = ""
@@ -148,6 +152,8 @@ class Abilities:
     """The model's size, if it is known."""
     reading_speed: float | None = field(default=None, compare=False)
     """Prompt tokens a second, as lately measured."""
+    reads_drafts: bool = False
+    """It may be shown what has not been sent, since it keeps none of that."""
 
 
 class ChatModel(Protocol):
@@ -160,7 +166,10 @@ class ChatModel(Protocol):
         """Raises MessageTooLongError if the prompt leaves no room to answer."""
 
     def warm(self, request: Request, stop: threading.Event) -> None:
-        """Read the request's stable messages now, so that the next request need not."""
+        """Read the request's stable messages now, so that the next request need not.
+
+        For an idle aside it is enough that they have been saved.
+        """
 
     def count(self, request: Request) -> int:
         """The length of the request's prompt, in tokens."""

@@ -68,14 +68,15 @@ class ChatTemplate:
         tools: Sequence[ToolSpec],
         *,
         thinking: bool,
-        dated: bool = True,
+        date: str | None = None,
     ) -> str:
         """The prompt, up to where she starts to write. Everyone's text in it is defused.
 
         Thinking changes only its end, so that it can be turned on for one message without a fresh read.
+        `date` is a layout for today's, in place of the template's own.
         """
         shaped, tools = self._shaped(messages), tools if self.calls else ()
-        text = self._render(shaped, tools, thinking=thinking and not self._switch, dated=dated)
+        text = self._render(shaped, tools, thinking=thinking and not self._switch, date=date)
         if thinking and self._switch:
             return f"{text.removesuffix(self._switch[0])}{self._switch[1]}{self.tags.opening}\n"
         return text
@@ -111,10 +112,10 @@ class ChatTemplate:
         tools: Sequence[ToolSpec],
         *,
         thinking: bool,
-        dated: bool = True,
+        date: str | None = None,
     ) -> str:
         variables: dict[str, Any] = {"messages": [self._message(message) for message in messages]}
-        variables["strftime_now"] = lambda layout: self._clock().strftime(layout) * dated
+        variables["strftime_now"] = lambda layout: self._clock().strftime(layout if date is None else date)
         if tools:
             variables["tools"] = [self._function(vars(tool)) for tool in tools]
         try:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, pairwise
 
 from engine.errors import MessageTooLongError
 from engine.inference.seam import ChatMessage, Request
@@ -11,6 +11,7 @@ from engine.language.words import shortened
 from engine.prompt.history import ChatHistory
 from engine.prompt.inputs import TurnInput
 from engine.prompt.needs import Need
+from engine.prompt.recall import as_pinned
 from engine.prompt.steps import TurnStep, as_messages, cut_result
 from engine.prompt.texts import prompts
 from engine.runtime.policy import ToolMode
@@ -70,7 +71,8 @@ def build_prompt(
         )
 
     def request(messages: Sequence[Message]) -> Request:
-        stable = (system, *rest, *_as_read(messages))
+        opening, read = _with_late_pins(system, history, messages)
+        stable = (opening, *rest, *read)
         return replace(base, messages=(*stable, *tail), stable=len(stable))
 
     def fits(messages: Sequence[Message], tokens: float) -> bool:
@@ -96,6 +98,22 @@ def build_prompt(
         first -= 1  # the last exchange stays if it possibly can
     kept = kept[starts[first] :] if first < len(starts) else []
     return request(kept), kept[0].id if kept else None
+
+
+def _with_late_pins(
+    system: ChatMessage, history: ChatHistory, kept: Sequence[Message]
+) -> tuple[ChatMessage, list[ChatMessage]]:
+    """Each moves from her instructions to the user's message in the turn at which it was pinned."""
+    read = list(_as_read(kept))
+    asked = {reply.id: at for at, (said, reply) in enumerate(pairwise(kept)) if said.role == "user"}
+    whole = f"\n\n{as_pinned(history.pinned)}"
+    if not history.late or not asked.keys() >= set(history.late.values()) or whole not in system.text:
+        return system, read
+    for reply in dict.fromkeys(history.late.values()):
+        facts = as_pinned([each for each in history.pinned if history.late.get(each.id) == reply])
+        read[asked[reply]] = ChatMessage("user", f"{read[asked[reply]].text}\n\n({facts})")
+    early = as_pinned([each for each in history.pinned if each.id not in history.late])
+    return replace(system, text=system.text.replace(whole, early and f"\n\n{early}", 1)), read
 
 
 def _as_read(history: Sequence[Message]) -> Iterator[ChatMessage]:

@@ -110,13 +110,17 @@ class Briefer:
             request_for(options.applied_to(profile), [system], options.seed),
             tools=tuple(tool.spec for tool in offered.values() if policy.tools == "all"),
             unseen_tools=tuple(offered),
+            exact_date=False,
         )
         while base.tools and count(base) > room * _MOST_FOR_TOOLS:
             base = replace(base, tools=base.tools[:-1])
         usable = tuple(offered) if policy.tools == "needed" else tuple(tool.name for tool in base.tools)
         # Without a key, nothing of a guest's reaches the disk.
         return Briefing(
-            replace(base, cache_key=None if self._tools.guest else chat), tuple(pinned), standing, usable
+            replace(base, cache_key=None if self._tools.guest else chat or ""),
+            tuple(pinned),
+            standing,
+            usable,
         )
 
     def brief(

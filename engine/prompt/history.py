@@ -4,15 +4,16 @@ Old turns leave in large steps, because each step costs a fresh read of all that
 the pause after a reply where possible, and is remembered, so that the prompt's start holds across restarts.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from engine.behaviour import Behaviour
 from engine.errors import DiskFullError
 from engine.memory.conversations import Conversations
-from engine.memory.fact_records import FactRecords
+from engine.memory.fact_records import Fact, FactRecords
 from engine.memory.summaries import Summaries
+from engine.prompt.late_pins import LatePins
 from engine.runtime.policy import ModelPolicy
 from engine.store.store import Store
 from engine.types import Message
@@ -32,6 +33,9 @@ class ChatHistory:
     messages: tuple[Message, ...] = ()
     summary: str = ""
     """Of what came before them."""
+    pinned: tuple[Fact, ...] = ()
+    late: Mapping[str, str] = field(default_factory=dict)
+    """For the id of each fact that was pinned on the way, that of the reply at which it was."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,12 @@ class HistoryReader:
     _behaviour: Behaviour
 
     def read(
-        self, conversation: str | None, leaf: str | None, policy: ModelPolicy, without: Collection[str] = ()
+        self,
+        conversation: str | None,
+        leaf: str | None,
+        policy: ModelPolicy,
+        pinned: Sequence[Fact],
+        without: Collection[str] = (),
     ) -> ChatHistory:
         """Up to `leaf`. `without` names turns to leave out."""
         context = policy.abilities.context
@@ -52,9 +61,12 @@ class HistoryReader:
         if not policy.capable:  # it copies code's manner, and would cite notes that it never read
             hidden |= {message.parent for message in messages if message.by_code and message.parent}
         most = min(_SUMMARY, context // 3)
+        shown = tuple(message for message in messages if not message.is_among(hidden))
         return ChatHistory(
-            tuple(message for message in messages if not message.is_among(hidden)),
+            shown,
             self._summaries.text(conversation, summed, most) if conversation and summed else "",
+            tuple(pinned),
+            LatePins(self._store).after(conversation, shown, pinned) if policy.capable else {},
         )
 
     def sum_up(self, conversation: str | None, leaf: str | None, context: int) -> bool:

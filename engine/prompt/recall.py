@@ -51,8 +51,8 @@ def follows_up(text: str) -> bool:
     return bool(_FOLLOW_UP.search(text)) and len(stems(text)) <= _FEW_WORDS
 
 
-def _quoted(facts: list[Fact]) -> str:
-    return " ".join(f"“{fact.text}”" for fact in facts)
+def as_pinned(facts: Sequence[Fact]) -> str:
+    return prompts()["pinned"].format(facts=" ".join(f"“{fact.text}”" for fact in facts)) if facts else ""
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Recall:
         """
         briefs = self._briefs() if "facts" in persona.memory and mode != "needed" else {}
         parts = [
-            prompts()["pinned"].format(facts=_quoted(pinned)) if pinned else "",
+            as_pinned(pinned),
             prompts()["projects"].format(projects="\n".join(briefs.values())) if briefs else "",
         ]
         return "\n\n".join(filter(None, parts))

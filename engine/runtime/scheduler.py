@@ -23,6 +23,7 @@ class _Job:
     stop: threading.Event = field(default_factory=threading.Event)
     not_before: float = 0.0
     idle: bool = False
+    name: str = ""
 
 
 class Scheduler:
@@ -65,16 +66,20 @@ class Scheduler:
         """Replaces any waiting job of the same name. A job that is interrupted is not run again."""
         with self._changed:
             if not self._closed:
-                self._idle[name] = _Job(work, not_before=time.monotonic() + after, idle=True)
+                self._idle[name] = _Job(work, not_before=time.monotonic() + after, idle=True, name=name)
                 self._changed.notify_all()
 
     def cancel_idle(self, name: str) -> None:
+        """Whether it is waiting or running."""
         with self._changed:
             self._idle.pop(name, None)
+            if self._running and self._running.name == name:
+                self._running.stop.set()
 
-    def interrupt_idle(self) -> None:
+    def interrupt_idle(self, unless: str | None = None) -> None:
+        """`unless` names a job that may go on."""
         with self._changed:
-            if self._running and self._running.idle:
+            if self._running and self._running.idle and self._running.name != unless:
                 self._running.stop.set()
 
     @property

@@ -1,12 +1,14 @@
 """Asking the model what a message needs, and recalling more or less to suit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from engine.language.numbers import plain
 from engine.prompt.needs import Need, both_ends, confirmed, in_doubt, lead_in, need_from, needs_question
-from engine.prompt.questions import question
+from engine.prompt.questions import Question, question
 from engine.prompt.recall import Recall
 from engine.review.accounts import figures
+from engine.tools.tool import Tool
 from engine.tools.toolbox import Toolbox
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
@@ -29,7 +31,15 @@ class FindNeed:
     _recall: Recall
 
     def __call__(self, draft: Draft, model: Generator, *, ask: bool) -> Draft:
-        need = self._asked(draft, model) if model.policy.asked_needs and ask else Need()
+        if not (model.policy.asked_needs and ask):
+            return self.suited(draft, model, Need())
+        need = self.first_thought(draft, model)
+        if model.policy.tools == "needed" and in_doubt(need):
+            wanted = model.odds(question("wanted"), self.asked_about(draft))
+            need = confirmed(need, wanted, self._offered(draft, model))
+        return self.suited(draft, model, need)
+
+    def suited(self, draft: Draft, model: Generator, need: Need) -> Draft:
         if draft.uses:
             return replace(draft, need=need)
         context = self._recall.widen(draft.context, draft.turn, draft.intent.kind, need, model.policy)
@@ -37,15 +47,20 @@ class FindNeed:
             draft, need=need, context=context, sources=tuple(each.source() for each in context.passages)
         )
 
-    def _asked(self, draft: Draft, model: Generator) -> Need:
-        turn, mode = draft.turn, model.policy.tools
-        offered = self._tools.offered(turn.persona.memory) if mode != "off" else {}
-        text = lead_in(self._recall.last_exchange(turn), turn.text) + both_ends(turn.text)
-        need = need_from(model.odds(needs_question(self._tools.offered()), text), offered)
+    def asked_about(self, draft: Draft) -> str:
+        return lead_in(self._recall.last_exchange(draft.turn), draft.turn.text) + both_ends(draft.turn.text)
+
+    def question(self) -> Question:
+        return needs_question(self._tools.offered())
+
+    def first_thought(self, draft: Draft, model: Generator) -> Need:
+        offered, text = self._offered(draft, model), self.asked_about(draft)
+        need = need_from(model.odds(self.question(), text), offered)
         if need.word == "math" and not (need.sure or draft.context.passages or figures(plain(text).text)):
             need = need_from(need.odds, offered, need.tools)  # it only asks for a number
         if need.word == "personal" and "?" not in text and need.odds.get("sharing", 0) >= _MAY_BE_NEWS:
             need = Need("sharing", (), need.odds)
-        if mode == "needed" and in_doubt(need):
-            need = confirmed(need, model.odds(question("wanted"), text), offered)
         return need
+
+    def _offered(self, draft: Draft, model: Generator) -> Mapping[str, Tool]:
+        return self._tools.offered(draft.turn.persona.memory) if model.policy.tools != "off" else {}

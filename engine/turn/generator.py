@@ -37,12 +37,13 @@ class Generator:
     def __init__(
         self,
         selector: ModelSelector,
-        scheduler: Scheduler,
+        scheduler: Scheduler | None,
         briefer: Briefer,
         history: HistoryReader,
         turn: TurnInput,
         stream: Stream,
     ) -> None:
+        """It has no `scheduler` if it is already on that thread."""
         self.stream = stream
         self.selected: SelectedModel | None = None
         self.fell_back = False
@@ -95,7 +96,17 @@ class Generator:
 
     def aside(self, request: Request) -> Generation:
         """It sees nothing of the chat, and nobody sees it."""
-        return self._run(lambda model: Generation.of(self._events(model, request, self.stream.stop)))
+        written = self._run(lambda model: Generation.of(self._events(model, request, self.stream.stop)))
+        self.stream.read_aside(written.end.usage)
+        return written
+
+    def warm(self, request: Request) -> None:
+        self._run(lambda model: model.warm(request, self.stream.stop))
+
+    def next_prompt(self, draft: Draft) -> Request | None:
+        """What `write` would ask. It changes nothing, and so is None if old turns would have to leave."""
+        request, start = self._run(lambda model: self._fitted(model, draft, {}, "", ""))
+        return None if start else request
 
     def write(self, draft: Draft, *, note: str | None = None, **changes: Any) -> Generation:
         """Stream her answer. With a `note` it is another try. A failure comes with the words so far."""
@@ -149,12 +160,20 @@ class Generator:
     def _prompt(
         self, model: ChatModel, draft: Draft, changes: dict[str, Any], *, note: str = "", instead: str = ""
     ) -> Request:
+        request, start = self._fitted(model, draft, changes, note, instead)
+        if start:
+            self._history.start_at(draft.turn.question.conversation, start, self.policy.abilities.context)
+        return request
+
+    def _fitted(
+        self, model: ChatModel, draft: Draft, changes: dict[str, Any], note: str, instead: str
+    ) -> tuple[Request, str | None]:
         """If the tools' results leave no room, she reads less of each."""
         turn, told, policy = draft.turn, draft.briefing, self.policy
         assert told
         chat, context, most = turn.question.conversation, policy.abilities.context, 2 * MAX_RESULT
         leaf = None if told.without is None else history_end(turn.persona, turn.question.parent)
-        history = self._history.read(chat, leaf, policy, told.without or ())
+        history = self._history.read(chat, leaf, policy, told.pinned, told.without or ())
         base = replace(told.base if self.thinks(draft) else replace(told.base, thinking_budget=0), **changes)
         while True:
             first, *rest = new_messages(
@@ -163,14 +182,10 @@ class Generator:
             text = told.opening + (instead or first.text) + f"\n\n{note}" * bool(note)
             tail = [*told.examples, ChatMessage("user", text), *rest]
             try:
-                request, start = build_prompt(base, history, tail, context, model.count)
+                return build_prompt(base, history, tail, context, model.count)
             except MessageTooLongError:
                 if not draft.uses or (most := most // 2) < _LEAST_RESULT:
                     raise
-                continue
-            if start:
-                self._history.start_at(chat, start, context)
-            return request
 
     def _events(self, model: ChatModel, request: Request, stop: threading.Event) -> Iterator[ModelEvent]:
         show = self._turn.options.on_prompt
@@ -187,7 +202,8 @@ class Generator:
         def opened(_: object) -> T:
             return job(chosen.open(stream.stop, lambda: stream.emit(Loading(chosen.title))))
 
-        return opened(None) if chosen.remote else self._scheduler.call(opened, stop or stream.stop)
+        scheduler = None if chosen.remote else self._scheduler
+        return scheduler.call(opened, stop or stream.stop) if scheduler else opened(None)
 
     def _chosen(self) -> SelectedModel:
         self.selected = self.selected or self._selector.choose(self._turn.options.model)

@@ -49,12 +49,12 @@ class ReadAhead:
         model = selected.open(stop, lambda: None)
         policy = policy_for(model.abilities, selected.profile, task=persona.task)
         context = model.abilities.context
-        base = self._briefer.prefix(persona, options, chat, policy, selected.profile, model.count).base
+        told = self._briefer.prefix(persona, options, chat, policy, selected.profile, model.count)
         last = history_end(persona, leaf.id if leaf else None)
 
         def prompt() -> Request:
             request, start = build_prompt(
-                base, self._history.read(chat, last, policy), [], context, model.count
+                told.base, self._history.read(chat, last, policy, told.pinned), [], context, model.count
             )
             if start:
                 self._history.start_at(chat, start, context)

@@ -36,10 +36,17 @@ class Stream:
         """They stay while she takes further steps."""
         self._reply._kept = words
 
+    def read_aside(self, usage: Usage) -> None:
+        """The user waits for all that is read before the first token, in whichever prompt."""
+        read = 0 if self._first_token else usage.prompt_tokens_read
+        self.usage = replace(self.usage, prompt_tokens_read=self.usage.prompt_tokens_read + read)
+
     def wrote(self, first: float, first_word: float, last: float, usage: Usage) -> None:
-        """Add one run of the model. The prompt's figures are those of the first."""
+        """Add one run of the model. The prompt's length is that of the first."""
+        self.read_aside(usage)
+        length = (self.usage if self._first_token else usage).prompt_tokens
         tokens = self.usage.reply_tokens + usage.reply_tokens
-        self.usage = replace(self.usage if self._first_token else usage, reply_tokens=tokens)
+        self.usage = replace(self.usage, prompt_tokens=length, reply_tokens=tokens)
         self._first_token, self._first_word = self._first_token or first, first_word or self._first_word
         self._writing += last - first
         self._gaps += max(usage.reply_tokens - 1, 0)

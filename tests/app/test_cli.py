@@ -213,11 +213,14 @@ def test_an_endless_line_is_not_held_in_memory():
 @pytest.mark.thorough
 def test_bench_reports_each_measure(installed, run, twin):
     server = ("--server", program) if (program := os.environ.get("LUNA_TEST_SERVER")) else ()
-    records = run("bench", "--model", twin("gemma2"), "--rounds", 1, "--turns", 3, *server, "--json").records
-    assert not server or records[0]["figures"]["server"] > 0 < records[4]["figures"]["server_ratio"]
+    records = run("bench", "--model", twin("gemma2"), "--rounds", 1, "--turns", 2, *server, "--json").records
+    assert not server or records[0]["figures"]["server"] > 0 < records[7]["figures"]["server_ratio"]
     assert [record["name"] for record in records] == [
-        *("tokens_per_s", "peak_memory", "turn_on_disk", "chat_tokens_read", "chat_first_token", "restart"),
-        *("hybrid_tokens_read", "hybrid_first_token"),
+        *("tokens_per_s", "peak_memory", "turn_on_disk"),
+        *("fresh_tokens_per_s", "edits_tokens_per_s", "memory_to_file"),
+        *("chat_tokens_read", "chat_first_token", "chat_typed_tokens_read", "chat_typed_first_token"),
+        *("new_chat_tokens_read", "restart"),
+        *("hybrid_tokens_read", "hybrid_first_token", "hybrid_typed_tokens_read", "hybrid_typed_first_token"),
     ]
     assert records[0]["figures"]["logprobs"] > 0
     assert run("history", "list", "--json").records == []

@@ -166,7 +166,7 @@ class Chat:
 
     def typed(self, text: str) -> None:
         self.draft.typed(self.id, text)
-        self._luna.typing(self.id)
+        self._luna.typing(self.id, text="" if self.draft.editing or self.thread.found else text)
 
     async def retry(self, message: str) -> None:
         await self._start(lambda: self._luna.retry(message, _ATTENDED))

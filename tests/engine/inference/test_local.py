@@ -9,6 +9,7 @@ import pytest
 from engine.clock import default_clock
 from engine.errors import InputError
 from engine.inference.local import LocalModel
+from engine.inference.lookahead import Lookahead
 from engine.inference.seam import Sampling
 from engine.models.fit import Plan
 from engine.models.header import read_header
@@ -134,3 +135,77 @@ def test_an_idle_side_prompt_stops_inside_a_batch_and_keeps_what_it_had_saved(pa
         each.text for each in write(model, replace(request, aside=False))[0]
     ]
     model.close()
+
+
+def test_copying_is_checked_in_batches_and_writes_what_single_steps_write(model, monkeypatch):
+    said = "The tide comes in over the mud at six, and the boats lift off their keels. " * 2
+    request = later(0, f"Repeat this: {said}")
+    request = replace(request, max_tokens=44, sampling=Sampling(seed=3), grammar=as_tokens(model, said))
+    model.warm(request, threading.Event())
+    before = model.runtime.batches
+    batched, batches = write(model, request)[0], model.runtime.batches - before
+    monkeypatch.setattr(Lookahead, "propose", lambda *_: [])
+    single = write(model, request)[0]
+    assert batches < 0.75 * len(single)
+    assert [each.text for each in batched] == [each.text for each in single]
+    assert [each.p for each in batched] == pytest.approx([each.p for each in single], rel=0.3, abs=0.02)
+
+
+def as_tokens(model, text):
+    """A grammar that leaves even random weights no choice."""
+    return "root ::= " + " ".join(f"<[{token}]>" for token in model.prompter.vocabulary.continuation(text))
+
+
+def test_a_wrong_proposal_is_taken_back(model, monkeypatch):
+    request = replace(
+        later(0, "Go on."), grammar=as_tokens(model, "One, two, three, four, five, six."), max_tokens=12
+    )
+    single = write(model, request)[0]
+    kept = model.cache.tokens[:]
+
+    def right_then_wrong(self, most):
+        return [*kept[len(self._tokens) :][:1], 300, 301][:most]
+
+    monkeypatch.setattr(Lookahead, "propose", right_then_wrong)
+    batched = write(model, request)[0]
+    assert [each.p for each in batched] == pytest.approx([each.p for each in single], rel=0.3)
+    assert model.cache.tokens == kept[: len(model.cache.tokens)]
+
+
+def typed(request, words, unsent="begun"):
+    return replace(request, preface=words, unsent=unsent)
+
+
+def test_a_draft_leaves_only_its_end_to_read_even_after_a_correction(model):
+    request, stop = later(3, "And what came after all of that?"), threading.Event()
+    fresh, cold = write(model, request)
+    model.forget()
+    model.warm(typed(later(3, "And who"), "And ", "whole"), stop)
+    model.warm(typed(request, "And whom came "), stop)
+    model.warm(typed(request, "And what came after all of "), stop)
+    tail = write(model, request)[1].usage.prompt_tokens_read
+    assert 0 < tail <= cold.usage.prompt_tokens - len(model.prompter.prefix(request, request.stable)) - 6
+    model.warm(typed(request, "And what came after all of ", "whole"), stop)
+    tokens, end = write(model, request)
+    assert end.usage.prompt_tokens_read == 0
+    assert (tokens[0].text, tokens[0].p) == (fresh[0].text, pytest.approx(fresh[0].p, rel=0.15))
+
+
+def test_a_draft_is_never_saved_and_the_chat_before_it_is(path, tmp_path):
+    model, request = load(path, tmp_path), later(2, "My secret is marzipan")
+    model.warm(typed(request, "My secret is ", "whole"), threading.Event())
+    model.persist()
+    assert model._saved.has("chat", model.prompter.prefix(request, request.stable))
+    model.close()
+
+
+@pytest.mark.parametrize(("key", "kept"), [("", True), (None, False)])
+def test_a_new_chats_opening_survives_a_restart_unless_it_is_a_guests(path, tmp_path, key, kept):
+    before = load(path, tmp_path)
+    before.warm(replace(ASK, cache_key=key), threading.Event())
+    opening = len(before.cache.tokens)
+    before.close()
+    after = load(path, tmp_path)
+    usage = write(after, replace(ASK, cache_key="another"))[1].usage
+    after.close()
+    assert usage.prompt_tokens - usage.prompt_tokens_read == opening * kept
