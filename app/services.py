@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
+from app.calibrating import Calibrating
 from app.device.attendant import Attendant
 from app.device.bell import Bell
 from app.device.current import this_system
@@ -24,6 +25,7 @@ class Services:
     luna: Companion
     system: System
     downloads: Downloads
+    calibrating: Calibrating
     plugins: Plugins | None
     sharing: Sharing | None
     lab: LabRunner | None
@@ -53,11 +55,14 @@ def running(paths: Paths) -> Iterator[Services]:
         if name := system.name():
             luna.links.me.suggest(name)
         downloads = cleanup.enter_context(closing(Downloads(luna.settings)))
+        calibrating = cleanup.enter_context(closing(Calibrating(luna, system)))
         cleanup.callback(system.speak, "")
         cleanup.callback(Bell(luna).close)
         plugins = sharing = lab = attendant = None
         if system.phone:
-            attendant = cleanup.enter_context(closing(Attendant(luna, system, lambda: downloads.running)))
+            attendant = cleanup.enter_context(
+                closing(Attendant(luna, system, lambda: downloads.running, lambda: calibrating.working))
+            )
         else:
             plugins = cleanup.enter_context(closing(Plugins(luna)))
             sharing = cleanup.enter_context(closing(Sharing(luna)))
@@ -65,6 +70,7 @@ def running(paths: Paths) -> Iterator[Services]:
         sense_for(luna, system, plugins.running if plugins else tuple)
         luna.reflection.outreach.on_message = lambda message: system.announce(message.text)
         luna.links.sync.keep_up()
-        services = Services(luna, system, downloads, plugins, sharing, lab, attendant)
+        services = Services(luna, system, downloads, calibrating, plugins, sharing, lab, attendant)
         services.returning()
+        calibrating.resume()
         yield services

@@ -56,6 +56,7 @@ class Companion:
         self._store, self._scheduler, self._running = data.store, runtime.scheduler, engine.running
         self.settings, self.behaviour, self.models = runtime.settings, runtime.behaviour, runtime.models
         self.guest_mode, self.tools, self.insights = runtime.guest_mode, turns.tools, data.insights
+        self.calibration = runtime.calibration
         self.conversations, self.history, self.actions = data.conversations, data.history, data.actions
         self.facts = data.facts
         self.projects = data.projects
@@ -218,6 +219,11 @@ class Companion:
     def writing(self) -> bool:
         """Whether a reply is on its way, a guest's included."""
         return self._running.busy or self._scheduler.writing
+
+    @property
+    def in_use(self) -> bool:
+        """A reply is on its way, or a message is being typed."""
+        return self.writing or self._turns.drafts.going_on
 
     def save_cache(self) -> None:
         """In the background, once any reply is done.

@@ -33,6 +33,7 @@ class Paths:
         self.backups = home / "backups"
         self.file_backups = self.backups / "files"
         self.set_aside = home / "set-aside"
+        self.calibration = home / "calibration"
         self.lab = home / "lab"
         self.reflecting = home / "reflect.lock"
         self.log = home / "logs" / "luna.log"

@@ -51,6 +51,16 @@ class Token:
 
 
 @dataclass(frozen=True)
+class Probe:
+    """A linear reading of what a model holds at a token: the attention values of some of its layers."""
+
+    layers: tuple[int, ...] = ()
+    weights: str = ""
+    """Half-precision floats in Base64, a row for each layer."""
+    bias: float = 0
+
+
+@dataclass(frozen=True)
 class Round:
     """One pass of the model, and what came of it.
 
@@ -84,6 +94,16 @@ class Specific:
 
 
 @dataclass(frozen=True)
+class ClaimRisk:
+    """A name, date or number that has no source, where it stands in the reply, and how likely it is wrong."""
+
+    text: str
+    start: int
+    end: int
+    risk: float
+
+
+@dataclass(frozen=True)
 class Attempt:
     """One of the answers that a second look weighed."""
 
@@ -107,7 +127,7 @@ class RejectedAnswer:
 
 @dataclass(frozen=True)
 class Emphasis:
-    """A stretch of a reply to show in "bold" or "italic"."""
+    """A stretch of a reply to show in "bold" or "italic". The app also underlines what is "doubtful"."""
 
     start: int
     end: int
@@ -186,6 +206,10 @@ class Message:
     emphasis: tuple[Emphasis, ...] = ()
     quotes: tuple[str, ...] = ()
     """The ids of the messages, and other things, whose words it repeats."""
+    risk: float | None = None
+    claims: tuple[ClaimRisk, ...] = ()
+    factual: bool = False
+    fit: str | None = None
 
     def is_among(self, turns: Container[str]) -> bool:
         """`turns` are ids of the user's messages. Her reply to one belongs to its turn."""
@@ -232,6 +256,13 @@ class Turn:
     emphasis: tuple[Emphasis, ...] = ()
     told: tuple[dict[str, str], ...] = ()
     """The `kind`, `id` and `text` of each lesson, episode and recipe that she was given."""
+    claims: tuple[ClaimRisk, ...] = ()
+    factual: bool = False
+    """It states a fact from the model's own knowledge. Otherwise `risk` says little."""
+    fit: str | None = None
+    """The name of the fit that gave `risk`."""
+    rough: bool = False
+    """There was none for this model, so `risk` is only a rough guide."""
 
     def to_dict(self) -> dict[str, Any]:
         """The turn as `luna ask --json` prints it."""

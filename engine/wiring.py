@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from engine.behaviour import Behaviour
+from engine.calibration.calibrate import Calibrate
 from engine.clock import Clock
 from engine.eraser import Eraser
 from engine.files import is_full
@@ -56,6 +57,7 @@ from engine.reflection.outreach import Outreach
 from engine.reflection.pauses import Pauses
 from engine.reflection.private_questions import PrivateQuestions
 from engine.reflection.reflection import Reflection
+from engine.runtime.fits import Fits
 from engine.runtime.loaded_model import Load, LoadedModel
 from engine.runtime.model_host import ModelHost
 from engine.runtime.model_selector import ModelSelector
@@ -86,6 +88,7 @@ from engine.tools.lookups import Lookups
 from engine.tools.projects import ProjectTools
 from engine.tools.tool import tool
 from engine.tools.toolbox import OWN, Toolbox
+from engine.turn.assess import Assess
 from engine.turn.avoid_guessing import AvoidGuessing
 from engine.turn.between_turns import BetweenTurns
 from engine.turn.checks import allergens, claimed_actions, invented_details, misreports
@@ -127,8 +130,12 @@ class Runtime:
         self.loaded_model, self.scheduler = LoadedModel(load), Scheduler()
         self.me = Identity(self.keys, paths.certificate)
         self.desktop = Desktop(self.keys, self.settings, self.me, clock, erasures)
-        self.selector = ModelSelector(self.models, self.loaded_model, self.desktop, self.me)
-        self.model_host = ModelHost(self.models, self.loaded_model, self.scheduler, paths.prompt_cache)
+        self.fits = Fits(paths.calibration)
+        self.selector = ModelSelector(self.models, self.fits, self.loaded_model, self.desktop, self.me)
+        self.calibration = Calibrate(self.models, self.fits, self.loaded_model, self.scheduler)
+        self.model_host = ModelHost(
+            self.models, self.fits, self.loaded_model, self.scheduler, paths.prompt_cache
+        )
 
     def close(self) -> None:
         self.scheduler.close(lambda _: self.loaded_model.unload())
@@ -213,7 +220,8 @@ class TurnServices:
         history = HistoryReader(data.store, chats, data.facts, data.summaries, behaviour)
         briefer = Briefer(recall, guidance, tools, behaviour)
         tool_loop = ToolLoop(tools, data.actions, recall, guidance)
-        citations, doubt = Citations(data.notes, data.quotes, chats), Doubt(behaviour, data.insights)
+        citations, assess = Citations(data.notes, data.quotes, chats), Assess(data.insights)
+        doubt, hedge = Doubt(behaviour, assess), Hedge(behaviour, assess)
         self.pipeline = Pipeline(
             generator=partial(Generator, runtime.selector, runtime.scheduler, briefer, history),
             recall=recall,
@@ -229,16 +237,16 @@ class TurnServices:
                 doubt,
                 Vote(behaviour, doubt, tool_loop),
                 Verify(behaviour, tool_loop),
-                Hedge(behaviour),
+                hedge,
                 OfferToKeepSteps(behaviour, data.recipes),
                 AskAboutFacts(data.facts, data.doubts),
             ],
             last_checks=[CrisisAdvice(self.router), allergens.check],
-            record=Record(data.history, data.facts, behaviour, partial(make_room, runtime.paths)),
+            record=Record(data.history, data.facts, behaviour, assess, partial(make_room, runtime.paths)),
         )
         # The user chose the words of a reply that is carried on, so it is not written again.
         self.continuing = replace(
-            self.pipeline, checks=[misreports.check, claimed_actions.check, doubt, Hedge(behaviour)]
+            self.pipeline, checks=[misreports.check, claimed_actions.check, doubt, hedge]
         )
         self.inputs = TurnInputs(chats, behaviour, reflection is None)
         self._read_ahead = ReadAhead(

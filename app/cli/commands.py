@@ -48,6 +48,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Setting up": {
         "models": ("models.commands", "Fetch, choose, tune and remove models."),
+        "calibrate": ("calibrate.calibrate", "Fit how likely she is to be wrong to a model."),
         "settings": ("settings.settings", "Show or change how she behaves on this device."),
         "tools": ("tools.commands", "Web search, folders, plugins and approvals."),
         "background": ("background.background", "Ring, sync and serve, with no window."),

@@ -7,7 +7,7 @@ from app.cli.terminal import console, printable, warn
 from app.device.current import this_system
 from app.device.speech import spoken
 from engine import Approval, Finished, Loading, Reply, Step, Text, Thinking, Turn, Unmeasured
-from engine.review.confidence import Band, band, percent
+from engine.review.confidence import Band, band, likely_right, percent
 from engine.types import where
 
 # Each band differs by more than colour.
@@ -99,6 +99,7 @@ def _ask(approval: Approval) -> None:
 def summary(turn: Turn, here: str) -> str:
     """One line on how a reply was made."""
     parts = [
+        likely_right(turn.risk, rough=turn.rough) if turn.factual and turn.risk is not None else "",
         f"{percent(turn.confidence)} sure" if turn.confidence is not None else "",
         "written by code" if turn.model is None and turn.timing.total_s is not None else "",
         "no probabilities given" if turn.model and turn.reply and turn.confidence is None else "",

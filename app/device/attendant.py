@@ -15,10 +15,16 @@ _TICK, _RENEW = 0.5, 3600
 
 
 class Attendant:
-    def __init__(self, luna: Companion, system: System, downloading: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        luna: Companion,
+        system: System,
+        downloading: Callable[[], bool],
+        calibrating: Callable[[], bool] = bool,
+    ) -> None:
         self._luna = luna
         self._system = system
-        self._downloading = downloading
+        self._downloading, self._calibrating = downloading, calibrating
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._doing = ""
         self._seen: object = None
@@ -51,6 +57,7 @@ class Attendant:
             "Getting a model": self._downloading(),
             "Writing a reply": luna.writing,
             "Syncing": luna.links.sync.progress,
+            "Calibrating a model": self._calibrating(),
         }
         doing = next((words for words, going in work.items() if going), "")
         if doing != self._doing and self._system.working(doing):

@@ -10,12 +10,13 @@ from app.ui.chat.conversations import when
 from app.ui.chat.review import evidence
 from app.ui.chat.state import Chat
 from app.ui.parts import card, chip, component, empty_state, heading, muted, one_line, page_of, stack
+from app.ui.reliability import reliability_chart
 from app.ui.session import Layout
 from app.ui.theme import AMBER, BAND_COLOURS, MUTED, PANEL
 from engine import Companion, Turn
 from engine.language.calendar import MONTHS
 from engine.language.numbers import counted
-from engine.memory.insights import Tally
+from engine.memory.insights import Reliability, Tally
 from engine.review.confidence import band, percent
 
 _SPANS = {7: "Week", 30: "Month", 90: "3 months"}
@@ -30,7 +31,7 @@ _LABELS = {
     "cut_off": "Cut off",
     "broke_character": "Stock disclaimer",
     "ungrounded": "No source",
-    "low_confidence": "Toss-up",
+    "low_confidence": "Doubtful",
     "wrong": "Marked wrong",
 }
 
@@ -41,12 +42,19 @@ class Figures:
     models: list[Tally]
     flags: dict[str, int]
     turns: list[Turn]
+    bands: list[Reliability]
 
 
 def _read(luna: Companion, days: int, flag: str | None, shown: int) -> Figures:
     insights = luna.insights
     turns = [luna.history.turn(reply) for reply in insights.flagged(flag, days, shown + 1)]
-    return Figures(insights.by_day(days), insights.by_model(days), insights.flag_counts(days), turns)
+    return Figures(
+        insights.by_day(days),
+        insights.by_model(days),
+        insights.flag_counts(days),
+        turns,
+        insights.reliability(days),
+    )
 
 
 @component
@@ -98,6 +106,8 @@ def InsightsScreen(chat: Chat, layout: Layout, has_lab: bool) -> ft.Control:
         layout.body_width,
         [
             spans,
+            heading("How often she was right"),
+            reliability_chart(figures.bands),
             heading("How sure she was"),
             _chart(
                 figures.days,

@@ -7,7 +7,7 @@ import flet as ft
 
 from app.ui.parts import Handler, muted
 from app.ui.session import Session
-from app.ui.theme import style
+from app.ui.theme import doubtful_style, style
 
 _JOINER = "\u2060"
 _MARKS = re.compile(
@@ -77,7 +77,11 @@ def _offer(session: Session, url: str) -> None:
     session.dialog("Open this link?", about, "Open", lambda: session.open_url(url))
 
 
-def markdown(session: Session, text: str, on_tap: Handler | None = None) -> ft.Control:
+def markdown(
+    session: Session, text: str, on_tap: Handler | None = None, *, doubts: bool = False
+) -> ft.Control:
+    """With `doubts`, what is struck out is underlined as doubtful instead."""
+
     async def follow(event: ft.Event[ft.Markdown]) -> None:
         await session.on(_offer, session, str(event.data))()
 
@@ -92,6 +96,7 @@ def markdown(session: Session, text: str, on_tap: Handler | None = None) -> ft.C
             list_bullet_text_style=body,
             code_text_style=code,
             a_text_style=ft.TextStyle(color=ft.Colors.PRIMARY, decoration=ft.TextDecoration.UNDERLINE),
+            del_text_style=doubtful_style() if doubts else None,
             block_spacing=10,
             blockquote_decoration=panel,
             codeblock_decoration=panel,

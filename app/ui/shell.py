@@ -55,7 +55,7 @@ class Screens:
         known = luna.conversations.latest() or luna.is_guest or luna.settings.get("welcomed", False)
         self.session = session = Session(page, luna, "chat" if known else "welcome")
         self.chat = Chat(session)
-        self.models = Models(session, downloads, lambda: luna.prepare(self.chat.id))
+        self.models = Models(session, downloads, services.calibrating, lambda: luna.prepare(self.chat.id))
         self.reminders, self.memory, self.projects = Reminders(session), Memory(session), Projects(session)
         self.devices = Devices(session, services.sharing, downloads)
         self.mending = Mending.read(self.devices)

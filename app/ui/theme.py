@@ -41,6 +41,15 @@ def band_style(band: Band, *, selected: bool = False) -> ft.TextStyle:
     return look
 
 
+def doubtful_style() -> ft.TextStyle:
+    return ft.TextStyle(
+        decoration=ft.TextDecoration.UNDERLINE,
+        decoration_style=ft.TextDecorationStyle.WAVY,
+        decoration_color=AMBER,
+        decoration_thickness=2,
+    )
+
+
 def apply(page: ft.Page, mode: str) -> None:
     page.fonts = {"monospace": "fonts/DejaVuSansMono.ttf"}
     if page.web:  # a native client falls back on the system's fonts; the web one would ask Google

@@ -3,15 +3,16 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from engine.inference.answer import Answer
 from engine.inference.cache import PromptCache
 from engine.inference.lookahead import BatchCosts, Lookahead
 from engine.inference.native import failure
+from engine.inference.probes import readings
 from engine.inference.sampler import Logits
-from engine.inference.seam import End, ModelEvent
-from engine.types import Usage
+from engine.inference.seam import End, ModelEvent, Said
+from engine.types import Probe, Usage
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Decoding:
     """For an answer's next token, from that row of the last batch."""
     usage: Usage
     stop: threading.Event
+    probe: Probe
+    _said_at: list[int] = field(default_factory=list)
 
     def together(self, writing: list[Answer]) -> Iterator[ModelEvent]:
         """One token for each answer at a time, all in one batch."""
@@ -80,11 +83,13 @@ class Decoding:
         del self.cache.tokens[length:]
 
     def _step(self, answer: Answer, row: int) -> Iterator[ModelEvent]:
-        if self.stop.is_set():
+        if stopped := self.stop.is_set():
             answer.ended = "stopped"
-        else:
-            yield from answer.step(self.logits(answer, row))
+        pieces = [] if stopped else answer.step(self.logits(answer, row))
+        pieces += answer.finish() if answer.ended else []
+        self._said_at.extend(answer.position for each in pieces if isinstance(each, Said))
+        yield from pieces
         if answer.ended:
-            yield from answer.finish()
-            usage = replace(self.usage, reply_tokens=answer.written)
-            yield End(answer.ended, usage, not answer.thinking, answer.index)
+            last, usage = len(self.cache.tokens) - 1, replace(self.usage, reply_tokens=answer.written)
+            read = readings(self.cache.runtime, self.probe, [min(at, last) for at in self._said_at])
+            yield End(answer.ended, usage, not answer.thinking, answer.index, read)

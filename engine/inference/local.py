@@ -22,7 +22,7 @@ from engine.inference.saved import SavedCaches
 from engine.inference.seam import Abilities, Echo, End, ModelEvent, Request
 from engine.models.fit import ASIDE_CONTEXT, Plan
 from engine.models.header import Header
-from engine.types import Usage
+from engine.types import Probe, Usage
 
 _LEAST_ROOM = 8
 _OPENING = "opening"
@@ -137,7 +137,8 @@ class LocalModel:
             for answer in answers[1:]:
                 cache.runtime.fork(answer.index)
                 cleanup.callback(cache.runtime.drop, answer.index)
-            decoding = Decoding(cache, partial(self._logits, cache), Usage(length, read), stop)
+            probe = request.probe if len(answers) == 1 else Probe()
+            decoding = Decoding(cache, partial(self._logits, cache), Usage(length, read), stop, probe)
             self._costs.fade()
             try:
                 if len(answers) > 1:

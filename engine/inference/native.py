@@ -178,6 +178,20 @@ class Runtime:
             lib.llama_state_seq_set_data_ext(self._context, _pointer(state), len(state), 0, _PARTIAL_ONLY)
         )
 
+    @property
+    def value_shape(self) -> tuple[int, int]:
+        """The layers, and the usual width of each one's attention values."""
+        heads = lib.llama_model_n_head_kv(self.model) / max(lib.llama_model_n_head(self.model), 1)
+        return lib.llama_model_n_layer(self.model), round(lib.llama_model_n_embd(self.model) * heads)
+
+    def state_of(self, start: int, end: int) -> bytearray:
+        """The saved state of just those tokens of the chat. It borrows sequence 1."""
+        lib.llama_memory_seq_cp(self._memory, 0, 1, start, end)
+        state = bytearray(lib.llama_state_seq_get_size(self._context, 1))
+        lib.llama_state_seq_get_data(self._context, _pointer(state), len(state), 1)
+        self.drop(1)
+        return state
+
     def state_size(self) -> int:
         return int(lib.llama_state_seq_get_size(self._context, 0))
 

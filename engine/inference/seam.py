@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from engine.types import Role, Token, Usage
+from engine.types import Probe, Role, Token, Usage
 
 ANY_TOOL = "*"
 
@@ -88,6 +88,8 @@ class Request:
     answers: int = 1
     runners_up: int | None = None
     """How many for every token. None gives a few, and only where she was in doubt."""
+    probe: Probe = field(default_factory=Probe)
+    """A back end that can take it gives its `readings`, for a single answer."""
     echo: bool = False
     """The first event is then the prompt, as the model was given it."""
     idle: bool = False
@@ -129,6 +131,8 @@ class End:
     usage: Usage
     thinking_closed: bool = True
     answer: int = 0
+    readings: tuple[float, ...] = ()
+    """The probe's, one for each token that was said. One that was never evaluated has that of the last."""
 
 
 @dataclass(frozen=True)

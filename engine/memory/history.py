@@ -21,7 +21,7 @@ from engine.types import LUNA, Mark, Message, Token, Turn
 
 _STORED = (
     "finish", "model", "mood", "kind", "risk", "hedged", "rounds", "tools", "flags", "specifics",
-    "second_look", "attempts", "usage", "timing", "sources", "device", "drafts", "emphasis",
+    "second_look", "attempts", "usage", "timing", "sources", "device", "drafts", "emphasis", "claims", "fit",
 )  # fmt: skip
 _EARLIER = 40  # messages in which a name or a number of hers is looked for
 
@@ -55,6 +55,7 @@ class History:
         details = {name: fields[name] for name in _STORED if fields[name] not in (None, ())} | {
             "confidence": confidence(kept),
             "answer_at": [start, start + len(answer.rstrip())] if start >= 0 else [],
+            "factual": turn.factual or None,
             "context": dict(context or {}),
             "facts": list(facts),
             "told": [[each["kind"], each["id"]] for each in turn.told],
@@ -146,6 +147,7 @@ class History:
             mood=row.mood or Turn.mood,
             kind=row.kind or Turn.kind,
             tokens=self._tokens(row.id),
+            rough=row.risk is not None and not row.fit,
             actions=self._actions.of(row.id),
             facts=self._facts(row.facts or []),
             persona=row.persona or LUNA,

@@ -8,7 +8,11 @@ from engine.clock import Clock, microseconds
 from engine.review.flags import MEANINGS
 from engine.store.store import Store
 
-_RECENT = 100
+_RECENT, _BANDS = 200, 5
+_MARKED = (
+    "FROM message INDEXED BY message_mark WHERE mark IS NOT NULL AND factual AND risk BETWEEN 0 AND 1 "
+    "AND conversation NOT IN (SELECT id FROM conversation WHERE binned IS NOT NULL)"
+)
 _SINCE = (
     "FROM message WHERE position >= ? AND model IS NOT NULL "
     "AND conversation NOT IN (SELECT id FROM conversation WHERE binned IS NOT NULL)"
@@ -27,6 +31,16 @@ class Tally:
     hedged: int = 0
     right: int = 0
     wrong: int = 0
+
+
+@dataclass(frozen=True)
+class Reliability:
+    low: float
+    high: float
+    marked: int = 0
+    said: float = 0
+    """How likely she said that they were right, on average."""
+    right: int = 0
 
 
 class Insights:
@@ -55,11 +69,19 @@ class Insights:
         query = f"SELECT id {_SINCE} AND {which} ORDER BY position DESC LIMIT ?"
         return [id_ for (id_,) in self._store.sql(query, self._start(days), flag or None, limit)]
 
-    def recent_risks(self, model: str) -> list[float]:
-        """Of that model's latest answers to open messages."""
-        answers = "FROM message WHERE model = ? AND kind = 'open' AND risk IS NOT NULL"
-        query = f"SELECT risk {answers} ORDER BY position DESC LIMIT ?"
-        return [risk for (risk,) in self._store.sql(query, model, _RECENT)]
+    def marks(self, model: str, fit: str) -> list[tuple[float, float, bool]]:
+        """The risk of each lately marked answer by that fit, the shift that it held, and if it was wrong."""
+        shift = "coalesce(json_extract(context, '$.shift'), 0)"
+        query = f"SELECT risk, {shift}, mark = 'wrong' {_MARKED} AND model = ? AND coalesce(fit, '') = ?"
+        rows = self._store.sql(f"{query} ORDER BY position DESC LIMIT ?", model, fit, _RECENT)
+        return [(risk, shift, bool(wrong)) for risk, shift, wrong in rows if isinstance(shift, int | float)]
+
+    def reliability(self, days: int) -> list[Reliability]:
+        """The marked answers, in five bands of how likely she said that each was right."""
+        band = f"min(cast((1 - risk) * {_BANDS} AS INTEGER), {_BANDS - 1})"
+        query = f"SELECT {band}, count(*), avg(1 - risk), sum(mark = 'right') {_MARKED} AND position >= ?"
+        found = {row[0]: row[1:] for row in self._store.sql(f"{query} GROUP BY 1", self._start(days))}
+        return [Reliability(at / _BANDS, (at + 1) / _BANDS, *found.get(at, ())) for at in range(_BANDS)]
 
     def _tallies(self, group: str, days: int) -> list[Tally]:
         counts = "count(flags), sum(hedged IS TRUE), sum(mark IS 'right'), sum(mark IS 'wrong')"

@@ -1,9 +1,11 @@
 """Emphasis: at most two marks on words that she has already written. The text itself is never changed."""
 
 import re
+from collections.abc import Sequence
 
+from engine.review.risk import DOUBTFUL
 from engine.review.specifics import without_code
-from engine.types import Emphasis
+from engine.types import ClaimRisk, Emphasis
 
 MOST = 2
 _MARKED = {
@@ -21,6 +23,7 @@ _MARKED = {
     ),
     "wry": ("italic", r"obviously|clearly|totally|surely|of course|truly|thrilling|delightful|perfect|such"),
 }
+_MARKS = {"italic": "*", "doubtful": "~~"}
 _ALREADY = re.compile(r"\*+[^*\n]+\*+|\b_+[^_\n]+_+\b|\[[^\]\n]*\]\([^)\n]*\)|\S+://\S+")
 
 
@@ -35,9 +38,24 @@ def emphasis(reply: str, mood: str) -> tuple[Emphasis, ...]:
     return tuple(found[: max(MOST - own, 0)])
 
 
+def doubts(reply: str, claims: Sequence[ClaimRisk]) -> tuple[Emphasis, ...]:
+    """Markdown has no underline, so they take the place of struck-out text, unless the reply has some."""
+    links = [found.span() for found in _ALREADY.finditer(reply) if found[0][0] not in "*_"]
+    return tuple(
+        Emphasis(each.start, each.end, "doubtful")
+        for each in claims
+        if each.risk >= DOUBTFUL
+        and "~~" not in reply
+        and not any(start < each.end and each.start < end for start, end in links)
+    )
+
+
 def marked(text: str, marks: tuple[Emphasis, ...]) -> str:
     """As Markdown."""
-    for mark in sorted((each for each in marks if each.end <= len(text)), key=lambda each: -each.start):
-        stars = "*" if mark.style == "italic" else "**"
+    done = len(text)
+    for mark in sorted(marks, key=lambda each: -each.start):
+        if mark.end > done:
+            continue
+        stars, done = _MARKS.get(mark.style, "**"), mark.start
         text = f"{text[: mark.start]}{stars}{text[mark.start : mark.end]}{stars}{text[mark.end :]}"
     return text

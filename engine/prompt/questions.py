@@ -1,5 +1,6 @@
 """Questions that the model answers in one word, whose odds code reads."""
 
+import hashlib
 import tomllib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -44,6 +45,13 @@ class Question:
             thinking_budget=0,
             runners_up=_RUNNERS_UP,
         )
+
+    @property
+    def fingerprint(self) -> str:
+        """A probe that was fitted on this question is no good for another wording of it."""
+        return hashlib.sha256(
+            "\n".join(each.text for each in self.request("").messages).encode()
+        ).hexdigest()[:12]
 
     def going_on(self, text: str, word: str, most: int) -> Request:
         """For what follows that answer, in at most so many tokens."""

@@ -1,5 +1,6 @@
 """Putting a private question to the model, with no tools. Idle, it gives way to a person at once."""
 
+import math
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -71,8 +72,14 @@ class Questioner:
         return written.text.strip() if written.end.reason == "complete" else ""
 
     def odds(self, question: Question, text: str) -> Odds:
-        written = self._write(question.request(text))
-        return question.odds(written.tokens, written.text)
+        return self.probed(question, text)[0]
+
+    def probed(self, question: Question, text: str) -> tuple[Odds, float | None]:
+        """With the chance that the model's probe for that question gives, if it has one."""
+        probe = self._selected.fit.probe(question.fingerprint)
+        written = self._write(replace(question.request(text), probe=probe))
+        chance = (1 + math.tanh(written.readings[0] / 2)) / 2 if written.readings else None
+        return question.odds(written.tokens, written.text), chance
 
     def lines(self, question: Question, text: str, word: str, most: int) -> list[str]:
         """The whole lines that follow that answer, in at most so many tokens."""

@@ -14,6 +14,7 @@ from engine.memory.fact_finder import FactFinder
 from engine.memory.fact_records import MAX_FACT, Fact
 from engine.memory.facts import always_pinned, is_before
 from engine.prompt.questions import Odds, question
+from engine.reflection.holds_a_fact import Holds, holds_a_fact
 from engine.reflection.private_questions import Questioner
 from engine.reflection.proposed_facts import proposed
 from engine.review.accounts import figures
@@ -22,8 +23,6 @@ from engine.types import Message
 Fate = Literal["stands", "doubted", "outdated"]
 COMPARED = 3
 """Known facts, for each message or new fact."""
-_WORTH_READING, _SURE = 0.3, 0.35  # that a message holds a fact
-_MAY_BE_PRETENDED, _PRETENDED = 0.125, 0.55
 _MEANT = 0.7  # that it is no what-if. This doubts too many true messages to be asked of every one
 _VITAL, _LASTING, _MAY_LAST = 0.5, 0.75, 0.35  # of what kind of fact it is
 _PLAINLY_VITAL, _REPEATED = 0.9, 0.8
@@ -43,18 +42,11 @@ class Reading:
 def read_message(
     message: Message, earlier: str, finder: FactFinder, ask: Questioner, *, drafting: bool
 ) -> Reading:
-    """`earlier` is what a short message may answer or correct. A request for a draft may quote anybody."""
+    """`earlier` is what a short message may answer or correct."""
     heard = _after(earlier, message.text)
-    odds = ask.odds(question("facts"), heard)
-    real, pretend = odds.get("real", 0), odds.get("pretend", 0)
-    if real < _WORTH_READING or pretend >= _PRETENDED:
+    if not (holds := holds_a_fact(message.text, heard, ask, drafting=drafting)).may_change:
         return Reading()
-    sure = real >= _SURE and pretend < _MAY_BE_PRETENDED and not drafting
-    found = [each for said in _facts_in(message, earlier, ask) if (each := _sorted(said, ask, sure=sure))]
-    missed = len(message.text) <= MAX_FACT // 2 and not any(map(always_pinned, found)) and real >= _SURE
-    # The writing may drop an allergy or a medicine that the model can see in the whole.
-    if missed and not drafting and (kind := vital(ask.odds(question("kind"), message.text), _PLAINLY_VITAL)):
-        found.append(Statement(message.text, attribute=kind, subject=ME))
+    sure, found = holds.sure, _found(message, earlier, holds, ask) if holds.likely else []
     if earlier and not found:
         return Reading()  # it was the message before that held one
     near = finder.near(f"{earlier} {message.text}", found)
@@ -80,7 +72,9 @@ def read_message(
             new = replace(restated, attribute=kind, sure=sure)
             found = [new, *(each for each in found if each != replaced)]
         certain = sure and outdated >= _OUTDATED and (not new or new.sure)
-        certain = certain and ask.odds(question("meant"), message.text).get("true", 1) >= _MEANT
+        certain = certain and (
+            holds.probed or ask.odds(question("meant"), message.text).get("true", 1) >= _MEANT
+        )
         fates[old] = "outdated" if certain else "doubted" if doubted else "stands", new
     return Reading({said: _same(said, message, near, judged) for said in found}, fates)
 
@@ -100,6 +94,17 @@ def vital(kind: Odds, enough: float = _VITAL) -> str:
 
 def _after(earlier: str, text: str) -> str:
     return f"(Before: {earlier})\n{text}" if earlier else text
+
+
+def _found(message: Message, earlier: str, holds: Holds, ask: Questioner) -> list[Statement]:
+    written = _facts_in(message, earlier, ask)
+    found = [each for said in written if (each := _sorted(said, ask, sure=holds.sure))]
+    if not holds.clearly or len(message.text) > MAX_FACT // 2 or any(map(always_pinned, found)):
+        return found
+    # The writing may drop an allergy or a medicine that the model can see in the whole.
+    if kind := vital(ask.odds(question("kind"), message.text), _PLAINLY_VITAL):
+        return [*found, Statement(message.text, attribute=kind, subject=ME)]
+    return found or [Statement(message.text, subject=ME)] * (holds.probed and not earlier)
 
 
 def _facts_in(message: Message, earlier: str, ask: Questioner) -> list[Statement]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from engine.language.numbers import plain
-from engine.review.specifics import without_code
+from engine.review.specifics import value_spans, without_code
 
 _CAPITAL = r"[A-ZÀ-ÖØ-ÞА-ЯΑ-Ω]"
 _NAME_PART = rf"(?:{_CAPITAL}\.(?= ?{_CAPITAL})|(?:St|Mt|Mr|Mrs|Ms|Dr)\.|{_CAPITAL}[\w'’-]*)"
@@ -17,8 +17,16 @@ _OPENS_SENTENCE = re.compile(r"(?:^|[.!?:\n])[\s\"“*_#>(-]*$")
 _COMMON = """a an the this that these those there here it its he she they we you i ll ve his her
     their our your my in on at of for from to by with as and but or so if when while after before during since
     however although also yes no not some many most all each one what which who where why how today now then
-    please sorry hello hi luna ai mr mrs ms dr answer"""
+    please sorry hello hi luna ai mr mrs ms dr answer sure certainly absolutely okay"""
 _NOT_NAMES = frozenset(_COMMON.split())
+_ENCLOSING = re.compile(r'(?<=["“«])\w[^"”»\n]{0,60}?(?=[.,]?["”»])|\d+[a-z]+\b')
+"""A title, or a number with its ending."""
+_SENTENCE_END = re.compile(
+    r"(?:(?<![A-Z])(?<!\bSt|\bDr|\bJr|\bMr|\bMt)[.!?][\"”)*]*(?= +[^\W\da-z])"
+    r"|[。！？]|(?<=[^:\s])(?= *\n))(?P<after>)"
+)
+_JOINING = re.compile(r"[-–/ ]| (?:of|de) ")
+"""What may stand between a number and the rest of its date or address."""
 
 
 @dataclass(frozen=True)
@@ -31,18 +39,18 @@ class Claim:
     """Those that the question did not hold."""
 
 
-def _words(text: str) -> list[str]:
+def claim_words(text: str) -> list[str]:
     bare = re.sub(r"(?<=\d),(?=\d{3})|(?:['’](?:s|re|d|m)|n['’]t)\b", "", text.lower())
     return re.findall(r"\d+(?:\.\d+)?|[^\W\d]+", bare)
 
 
 def claims(reply: str, question: str) -> list[Claim]:
     """In order. What the question already said is not her claim."""
-    asked = {*_words(question), *_words(plain(question[:2000]).text)}
+    asked = {*claim_words(question), *claim_words(plain(question[:2000]).text)}
     stems = {word[:5] for word in asked if len(word) > 4 and not word[0].isdigit()}
     text, found = without_code(reply), []
     for match in _CLAIM.finditer(text):
-        said = [word for word in _words(match[0]) if word not in _NOT_NAMES]
+        said = [word for word in claim_words(match[0]) if word not in _NOT_NAMES]
         new = frozenset(
             word
             for word in said
@@ -59,15 +67,49 @@ def claims(reply: str, question: str) -> list[Claim]:
         ):
             continue
         if new:
-            lead = re.match(r"(?:The|In|A|An|On|At) ", match[0])
+            lead = re.match(r"(?:The|In|A|An|On|At|From|By|To) (?:the )?", match[0])
             start = match.start() + (lead.end() if lead else 0)
             found.append(Claim(reply[start : match.end()], start, match.end(), bool(match["number"]), new))
     return found
 
 
+def whole_claims(reply: str, question: str) -> list[Claim]:
+    """As a reader would point at them: an address, a date, a title or a number with its unit is one claim."""
+    text, whole = without_code(reply), list[Claim]()
+    around = [*value_spans(text), *(each.span() for each in _ENCLOSING.finditer(text))]
+    for claim in claims(reply, question):
+        start, end, number, words = claim.start, claim.end, claim.number, claim.words
+        for first, last in around:
+            if first < claim.end and claim.start < last:
+                start, end = min(start, first), max(end, last)
+        if whole and _goes_on(whole[-1], claim, text[whole[-1].end : start]):
+            before = whole.pop()
+            start, end = min(start, before.start), max(end, before.end)
+            number, words = number or before.number, words | before.words
+        whole.append(Claim(reply[start:end], start, end, number, words))
+    return whole
+
+
+def _goes_on(before: Claim, claim: Claim, between: str) -> bool:
+    day = bool(re.search(r"(?<![\d,.])\d\d?(?:st|nd|rd|th)?$", before.text))
+    if between in (", ", ". "):  # "April 6, 1830" and "6. April"
+        return day and (len(claim.text) == 4 and claim.number if between == ", " else before.text.isdigit())
+    return not between or ((before.number or claim.number) and bool(_JOINING.fullmatch(between)))
+
+
+def sentence_end(reply: str, past: int) -> int:
+    """Where the sentence that goes on after character `past` ends."""
+    return found.start("after") if (found := _SENTENCE_END.search(reply, max(past - 1, 0))) else len(reply)
+
+
+def lead_end(reply: str, question: str) -> int:
+    """The lead is what answers: all up to the end of the first sentence that makes a claim."""
+    return next((sentence_end(reply, each.end) for each in claims(reply, question)), len(reply))
+
+
 def own_words(reply: str, question: str) -> Iterator[re.Match[str]]:
     """The longer words that are neither common nor the question's."""
-    asked = {word[:5] for word in _words(question)} | _NOT_NAMES
+    asked = {word[:5] for word in claim_words(question)} | _NOT_NAMES
     return (
         word
         for word in re.finditer(r"[^\W\d]{4,}", reply)

@@ -33,5 +33,12 @@ def percent(p: float) -> str:
     return "<1%" if p < 0.01 else f"{int(p * 100 + 1e-9)}%"
 
 
+def likely_right(risk: float, *, rough: bool) -> str:
+    """It never claims to be certain, nor a rough figure to be exact."""
+    if rough:
+        return f"Roughly {min(max(round(1 - risk, 1), 0.1), 0.9):.0%} likely right"
+    return f"{min(max(1 - risk, 0.01), 0.99):.0%} likely right"
+
+
 def confidence(tokens: Sequence[Token]) -> float | None:
     return round(fmean(token.p for token in tokens), 6) if tokens else None

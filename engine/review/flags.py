@@ -11,8 +11,8 @@ from engine.language.calendar import MONTHS, WEEKDAYS
 from engine.language.detect import TRANSLATED
 from engine.language.phrases import phrase
 from engine.review.promises import unkept
-from engine.review.risk import shaky_runs
 from engine.review.specifics import grounding, without_code
+from engine.review.token_odds import shaky_runs
 from engine.types import Specific, Token, ToolUse
 
 MEANINGS = {
@@ -118,6 +118,10 @@ class Seen:
     """False for a turn from elsewhere, whose tools' failures have to be read from their results."""
     notes: str = ""
     """What code put ahead of the user's words, in brackets."""
+    doubtful: Collection[str] | None = None
+    """The claims that are likelier wrong than right, if that was worked out."""
+    trusted: Collection[str] = ()
+    """Details that need no source, such as a year that she knows well."""
 
     def specifics(self) -> tuple[Specific, ...]:
         results: dict[str, str] = {}
@@ -143,7 +147,11 @@ def already_hedges(reply: str) -> bool:
 def review(seen: Seen) -> Review:
     specifics = seen.specifics()
     raised = {name: list(rule(seen)) for name, rule in _RULES.items()}
-    raised["ungrounded"] = [each.text for each in specifics if each.source is None]
+    raised["ungrounded"] = [
+        each.text
+        for each in specifics
+        if each.source is None and not any(each.text in known for known in seen.trusted)
+    ]
     flags = (
         {"name": name, "evidence": evidence[:_LONGEST_EVIDENCE]}
         for name in MEANINGS
@@ -213,6 +221,11 @@ def _tool_failed(seen: Seen) -> Iterator[str]:
             yield line
 
 
+def _low_confidence(seen: Seen) -> Iterator[str]:
+    for part in shaky_runs(seen.tokens, seen.user):
+        yield from [part] if seen.doubtful is None else [each for each in seen.doubtful if part in each][:1]
+
+
 def _cut_off(seen: Seen) -> Iterator[str]:
     if not seen.thinking_closed:
         yield seen.thinking.strip()[-80:].lstrip()
@@ -226,5 +239,5 @@ _RULES: dict[str, Callable[[Seen], Iterator[str]]] = {
     "tool_failed": _tool_failed,
     "cut_off": _cut_off,
     "broke_character": lambda seen: _clauses(_DISCLAIMER, _own_words(seen.reply), seen.reply),
-    "low_confidence": lambda seen: shaky_runs(seen.tokens, seen.user),
+    "low_confidence": _low_confidence,
 }

@@ -1,154 +1,155 @@
-"""How likely a reply is a guess.
+"""The probability that an answer is wrong, and that each of its claims is.
 
-A low mean can just be a choice between good ways of saying one thing. Doubt on the names, dates and
-numbers that the question did not supply is what tells.
+An answer is judged by its lead, the sentence that answers. Doubt on the names, dates and numbers that the
+question did not supply is what tells: doubt elsewhere may be a choice between good ways of saying one thing.
 """
 
 import math
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, islice
-from statistics import fmean, quantiles
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from statistics import fmean
 
-from engine.review.claims import Claim, asks_for_number, claims, own_words
-from engine.types import Token
+from engine.review.claims import Claim, asks_for_number, main_claim, own_words, sentence_end, whole_claims
+from engine.review.fit import Fit
+from engine.review.token_odds import against_rivals, writing
+from engine.types import ClaimRisk, Token
 
-COIN_FLIP = 0.5
-UNSURE_MEAN = 0.6
-LOWEST_BAR, HIGHEST_BAR = 0.4, 0.54
-"""However a model usually does, a risk under the first is never unsure, and one over the second always is."""
-_LEAST_HISTORY = 20
-_LATER_CLAIMS = 0.75  # each counts this share of the one before: the answer usually comes first
-_CLAIMS_WEIGHT = 0.35  # beside the whole reply's
-_LEAST_SUPPORT = 0.02
+DOUBTFUL = 0.5
+"""From this risk on, a claim is underlined and an answer is hedged."""
 _OWN_WORDS = 4
-_WORD = re.compile(r"[^\W\d]+")
-_BY_VOTES = {0: 1.15, 1: 1.0, 2: 0.45}  # what is left of the odds of a guess, by how many backed her
-_ASKS_NAME = re.compile(
-    r"(?i)(?:\w\w )?(?:who|where|when|which|how many|what(?! (?:is|are|was|were|do|does|did|makes?|causes?"
-    r"|happen\w*)\b) )"
-)
+_TAIL = 20  # tokens, over which the odds that no runner-up has are taken to be spread
+_MOST_CLAIMS = 60
+_LEAST_MARKS, _STIFFNESS, _MOST_SHIFT, _STEPS = 3, 4.0, 1.5, 12
 _ASKS_FACT = re.compile(
     r"(?i)(?:(?:in|on|of|to|from) )?(?:who|whom|where|when|which|what|how "
     r"(?:many|much|old))\b(?!.*\b(?:should|could|can|would|i|my|me|you|your|we)\b)"
 )
 
 
-def _writing(tokens: Sequence[Token]) -> tuple[str, Callable[[int, int], range]]:
-    """The text, and which tokens wrote a stretch of it."""
-    ends = list(accumulate(len(token.text) for token in tokens))
-    return "".join(token.text for token in tokens), lambda start, end: range(
-        bisect_right(ends, start), bisect_left(ends, end) + 1
-    )
+@dataclass(frozen=True)
+class Assessment:
+    risk: float | None = None
+    claims: tuple[ClaimRisk, ...] = ()
+    """Those with no source. Their places are in the answer."""
+    doubted: ClaimRisk | None = None
+    """The riskiest of those in the lead that could be what was asked for."""
+    states_a_fact: bool = False
 
 
-def _spans(tokens: Sequence[Token], question: str) -> list[tuple[Claim, list[int]]]:
-    """Each claim, and the tokens that wrote what is new in it."""
-    text, wrote = _writing(tokens)
-    spans = []
-    for claim in claims(text, question):
-        words = [
-            word for word in _WORD.finditer(text, claim.start, claim.end) if word[0].lower() in claim.words
+@dataclass(frozen=True)
+class Measured:
+    features: dict[str, float]
+    weights: dict[int, float]
+    """Of each token, in the probe's reading: half goes to the claim, and half to its sentence."""
+
+    def reading(self, readings: Sequence[float]) -> float | None:
+        return sum(readings[at] * share for at, share in self.weights.items()) if readings else None
+
+
+class _Answer:
+    def __init__(self, tokens: Sequence[Token], question: str) -> None:
+        self._tokens, self._question = tokens, question
+        self._text, self._wrote = writing(tokens)
+        self.claims = whole_claims(self._text, question)[:_MOST_CLAIMS]
+        self._lead_end = sentence_end(self._text, self.claims[0].end if self.claims else len(self._text))
+        self.lead = [each for each in self.claims if each.start < self._lead_end]
+        self.main = main_claim(self.lead, question)
+
+    def measured(self, claim: Claim | None, *, alone: bool = False) -> Measured:
+        """With no name or number, her first words of her own stand in. `alone` leaves other claims out."""
+        start, end, tokens = 0, self._lead_end, self._tokens
+        while claim and end <= claim.start:
+            start, end = end, sentence_end(self._text, end + 2)
+        sentence: Sequence[int] = self._wrote(start, end) or range(len(tokens))
+        spans: list[Sequence[int]] = [
+            self._wrote(each.start, each.end) for each in self.claims if start <= each.start < end
         ]
-        stretches = (
-            [word.span() for word in words] if words and not claim.number else [(claim.start, claim.end)]
+        own = islice(own_words(self._text, self._question), 0 if claim else _OWN_WORDS)
+        span = (
+            self._wrote(claim.start, claim.end)
+            if claim
+            else [at for word in own for at in self._wrote(*word.span())]
         )
-        spans.append((claim, [at for stretch in stretches for at in wrote(*stretch)]))
-    return spans
+        span = span or sentence
+        if alone:
+            others = {at for each in spans for at in each} - set(span)
+            sentence, spans = [at for at in sentence if at not in others], []
+        weakest = min(against_rivals(tokens[at]) for at in span)
+        features = {
+            "constant": 1.0,
+            "odds": min(max(math.log(max(weakest, 1e-9) / max(1 - weakest, 1e-9)), -5), 6),
+            "spread": max(_entropy(tokens[at]) for at in span),
+            "others": fmean(max(_entropy(tokens[at]) for at in each) for each in spans or [span]),
+            "wording": fmean(_entropy(tokens[at]) for at in sentence),
+            "length": math.log(min(max(len(sentence), 8), 56) / 20),
+            "claims": math.log(min(len(spans) or 1, 8)),
+            "number": float(bool(claim and claim.number)),
+            "nameless": float(claim is None),
+        }
+        weights = dict.fromkeys(sentence, 0.5 / len(sentence))
+        for at in span:
+            weights[at] = weights.get(at, 0) + 0.5 / len(span)
+        return Measured(features, weights)
 
 
-def _odds(tokens: Sequence[Token], span: Sequence[int]) -> float:
-    """Of the weakest token, against its rivals. Ending the phrase there is not a rival."""
-    weakest = min((tokens[at] for at in span), key=lambda token: token.p)
-    harmless = sum(other.p for other in weakest.alternatives if not other.text.strip()[:1].isalnum())
-    return weakest.p / max(1 - harmless, weakest.p, 1e-9)
+def measured_lead(tokens: Sequence[Token], question: str) -> Measured:
+    answer = _Answer(tokens, question)
+    return answer.measured(answer.main)
 
 
-def _support(tokens: Sequence[Token], question: str) -> float:
-    """How firmly she put forward what was asked for."""
-    spans, seen = [], set[str]()
-    for claim, span in _spans(tokens, question):
-        spans += [] if claim.words <= seen else [(claim, span)]  # saying it twice is no support
-        seen |= claim.words
-    wants_number = asks_for_number(question)
-    if leading := [span for claim, span in spans if claim.number == wants_number] or [
-        span for _, span in spans
-    ]:
-        return min(sum(_odds(tokens, span) * _LATER_CLAIMS**place for place, span in enumerate(leading)), 1)
-    if not _ASKS_FACT.match(question):
-        return 1
-    text, wrote = _writing(tokens)  # with no name or number, her first words of her own stand in
-    return min(
-        (_odds(tokens, wrote(*word.span())) for word in islice(own_words(text, question), _OWN_WORDS)),
-        default=0,
-    )
-
-
-def risk(tokens: Sequence[Token], question: str, backers: int | None = None) -> float | None:
-    """From 0 to 1. It ranks replies, and is not a calibrated probability.
-
-    `backers` is how many of a second look's answers agreed, if there was one.
-    """
+def assess(
+    tokens: Sequence[Token],
+    question: str,
+    fit: Fit,
+    readings: Sequence[float] = (),
+    shift: float = 0,
+    needs_none: Callable[[Claim], bool] = lambda _: False,
+) -> Assessment:
+    """`shift` is added to the log odds. `needs_none` picks out claims that have a source."""
     if not tokens:
-        return None
-    belief = math.exp(fmean(math.log(max(token.p, 1e-6)) for token in tokens))
-    belief *= max(_support(tokens, question), _LEAST_SUPPORT) ** _CLAIMS_WEIGHT
-    against = (1 - belief) * (1 if backers is None else _BY_VOTES[backers])
-    return round(float(against / (against + belief)), 6)
+        return Assessment()
+    answer = _Answer(tokens, question)
 
+    def risk(claim: Claim | None, *, alone: bool = True) -> float:
+        measured = answer.measured(claim, alone=alone)
+        odds = fit.log_odds(measured.features, measured.reading(readings)) + shift
+        return round(1 / (1 + math.exp(-min(max(odds, -9), 9))), 4)
 
-def _evades(tokens: Sequence[Token], question: str) -> bool:
-    """Asked for a fact, she wrote around it: without conviction, or without the name that was called for."""
-    if not _ASKS_FACT.match(question):
-        return False
-    unnamed = _ASKS_NAME.match(question) and not _spans(tokens, question)
-    return bool(unnamed) or fmean(token.p for token in tokens) < UNSURE_MEAN
-
-
-def bar(recent: Sequence[float]) -> float:
-    """The risk from which a reply is unsure: about a model's own worst fifth, within bounds."""
-    if len(recent) < _LEAST_HISTORY:
-        return HIGHEST_BAR
-    return min(max(quantiles(recent, n=5)[-1], LOWEST_BAR), HIGHEST_BAR)
-
-
-def unsure(
-    tokens: Sequence[Token], question: str, recent: Sequence[float], backers: int | None = None
-) -> bool:
-    if (risk(tokens, question, backers) or 0) < bar(recent):
-        return False
-    return shakiest(tokens, question) is not None or _evades(tokens, question)
-
-
-def unsure_by_fixed_rule(tokens: Sequence[Token], question: str) -> bool:
-    return (
-        bool(tokens)
-        and fmean(token.p for token in tokens) < UNSURE_MEAN
-        and any(shaky_runs(tokens, question))
+    risks = {
+        each: ClaimRisk(each.text, each.start, each.end, risk(each))
+        for each in answer.claims
+        if not needs_none(each)
+    }
+    lead = [each for each in answer.lead if each in risks]
+    wanted = [each for each in lead if each.number == asks_for_number(question)] or lead
+    whole, doubted = (
+        risk(answer.main, alone=False),
+        max(wanted, key=lambda each: risks[each].risk, default=None),
     )
+    if doubted:  # if the answer is wrong, this is where
+        risks[doubted] = replace(risks[doubted], risk=max(risks[doubted].risk, whole))
+    states = answer.main in risks if answer.main else bool(_ASKS_FACT.match(question))
+    return Assessment(whole, tuple(risks.values()), risks[doubted] if doubted else None, states)
 
 
-def shaky_runs(tokens: Sequence[Token], question: str) -> Iterator[str]:
-    """Each claim that a run of two or more coin flips lands on."""
-    flips = [token.p < COIN_FLIP and not token.picked for token in tokens]
-    for claim, span in _spans(tokens, question) if any(flips) else ():
-        if any(flips[at] and any(flips[max(at - 1, 0) : at] + flips[at + 1 : at + 2]) for at in span):
-            yield claim.text
+def shift_by_marks(marks: Sequence[tuple[float, float, bool]]) -> float:
+    """What the user's marks add to the log odds. Each is a risk, the shift in it, and if it was wrong.
+
+    Somebody who marks only her mistakes says nothing of how often she makes one, so it takes some of each.
+    """
+    wrong, shift = sum(each[2] for each in marks), 0.0
+    if min(wrong, len(marks) - wrong) < _LEAST_MARKS:
+        return 0
+    odds = [math.log(max(risk, 1e-4) / max(1 - risk, 1e-4)) - held for risk, held, _ in marks]
+    for _ in range(_STEPS):  # towards the likeliest, with a prior of no shift
+        expected = sum(1 / (1 + math.exp(-min(max(each + shift, -30), 30))) for each in odds)
+        shift += (wrong - expected - _STIFFNESS * shift) / (len(odds) / 4 + _STIFFNESS)
+    return round(min(max(shift, -_MOST_SHIFT), _MOST_SHIFT), 3)
 
 
-def shakiest(tokens: Sequence[Token], question: str) -> Claim | None:
-    """The first claim that was no better than a coin flip."""
-    return next((claim for claim, span in _spans(tokens, question) if _odds(tokens, span) < COIN_FLIP), None)
-
-
-def least_likely(tokens: Sequence[Token], question: str) -> list[tuple[str, Token]]:
-    """Tokens that had rivals, each with its whole word: each claim's weakest first, then the rest."""
-    claimed = {min(span, key=lambda at: tokens[at].p) for _, span in _spans(tokens, question)}
-    doubts = [
-        at for at, token in enumerate(tokens) if token.alternatives and token.text.strip()[:1].isalnum()
-    ]
-    text, wrote = _writing(tokens)
-    words = {at: word[0] for word in re.finditer(r"\w+(?:[.,'’-]\w+)*", text) for at in wrote(*word.span())}
-    ranked = sorted(doubts, key=lambda at: (at not in claimed, tokens[at].p))
-    return [(words[at], tokens[at]) for at in ranked]
+def _entropy(token: Token) -> float:
+    odds = [each for each in (token.p, *(other.p for other in token.alternatives)) if each > 0]
+    rest = max(1 - sum(odds), 1e-12)
+    return -sum(p * math.log(p) for p in odds) - rest * math.log(rest / _TAIL)

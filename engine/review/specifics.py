@@ -71,7 +71,8 @@ _FOUND = re.compile(
     r"|(?<![\w.])(?:(?:version |v)(?P<version>\d+(?:\.\d+)*)|(?P<dotted>\d+(?:\.\d+){2,}))\b"
     r"|(?<![\w.:])(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::\d\d)?(?: ?(?P<half>[ap])\.?m\b)?| "
     r"?(?P<only_half>[ap])\.?m\b)"
-    rf"|(?<![\w.])(?P<sign>[$£€¥])? ?(?P<number>{_NUMBER})(?:(?: ?[-–] ?| to )[$£€¥]?(?P<upper>{_NUMBER})"
+    rf"|(?<![\w.])(?<!\d,)(?P<sign>[$£€¥])? ?(?P<number>{_NUMBER})"
+    rf"(?:(?: ?[-–] ?| to )[$£€¥]?(?P<upper>{_NUMBER})"
     rf"(?= ?(?:{_UNIT})s?\b| ?%))?"
     r"(?: ?(?P<scale>thousand|million|billion|trillion|bn|k|(?(sign)m|(?!)))\b)?(?:[ "
     rf"-]?(?P<unit>{_UNIT})s?(?!\w|'[a-z]))?",
@@ -121,6 +122,14 @@ def values(text: str) -> Iterator[Value]:
                 yield _amount(m, number, said)
 
 
+def value_spans(text: str) -> list[tuple[int, int]]:
+    """Where each stands, with its sign and its unit."""
+    found = (
+        (m.start() + m[0].startswith(" "), m[0].strip().rstrip(".,;:!?*")) for m in _FOUND.finditer(text)
+    )
+    return [(start, start + len(said)) for start, said in found]
+
+
 def _amount(m: re.Match[str], number: str, said: str) -> Value:
     amount = Decimal(number.replace(",", "")) * _SCALES.get((m["scale"] or "").lower(), 1)
     if unit := _UNITS.get((m["sign"] or m["unit"] or "").lower()):
@@ -146,6 +155,8 @@ def _held(text: str) -> set[object]:
     """All that a source can vouch for. A number with no unit vouches for that number with any."""
     held: set[object] = set()
     spelled = plain(text).text
+    for hour, minute in re.findall(r"\b([01]?\d|2[0-3])[.h]([0-5]\d)\b", text):  # as in "at 7.45"
+        held |= {(int(hour), int(minute)), ((int(hour) + 12) % 24, int(minute))}
     for value in [*values(text), *(values(spelled) if spelled != text.lower() else ())]:
         held |= {key for key in value.keys if not (isinstance(key, tuple) and key[0] == "bare")}
         if value.kind in ("number", "year", "port"):

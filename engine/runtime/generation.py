@@ -50,6 +50,11 @@ class Generation:
         )
 
     @property
+    def readings(self) -> tuple[float, ...]:
+        """The probe's, if there is one for each token."""
+        return self.end.readings if len(self.end.readings) == len(self.tokens) else ()
+
+    @property
     def text(self) -> str:
         return self.unmeasured or "".join(token.text for token in self.tokens)
 

@@ -11,6 +11,7 @@ from engine.files import disk_errors, sha256_of
 from engine.inference.saved import delete_saved
 from engine.inference.seam import Abilities, ChatModel, ModelEvent, Request
 from engine.models.library import Library, Model
+from engine.runtime.fits import Fits
 from engine.runtime.loaded_model import LoadedModel
 from engine.runtime.scheduler import Scheduler
 
@@ -21,9 +22,9 @@ class ModelHost:
     """Work waits its turn with the user's own. A model is named, and never given by path."""
 
     def __init__(
-        self, library: Library, loaded_model: LoadedModel, scheduler: Scheduler, caches: Path
+        self, library: Library, fits: Fits, loaded_model: LoadedModel, scheduler: Scheduler, caches: Path
     ) -> None:
-        self._library = library
+        self._library, self._fits = library, fits
         self._loaded_model = loaded_model
         self._scheduler = scheduler
         self._caches = caches
@@ -46,7 +47,11 @@ class ModelHost:
         with self._loaded_model.peek(model, profile) as loaded:
             abilities = asdict(loaded.abilities) if loaded else None
         about = {"name": model.name, "title": model.title, "version": f"{model.name} {model.bytes}"}
-        return about | {"profile": asdict(profile), "abilities": abilities}
+        return about | {
+            "profile": asdict(profile),
+            "abilities": abilities,
+            "fit": asdict(self._fits.of(model)),
+        }
 
     def abilities(self, name: str, stop: threading.Event) -> Abilities:
         return self._soon(name, lambda loaded: loaded.abilities, stop)

@@ -3,13 +3,15 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine.errors import LinkError, LunaError, NoModelError
 from engine.inference.seam import ChatModel
 from engine.models.library import DESKTOP, Library, on_desktop
 from engine.models.profile import SETTINGS, Profile
+from engine.review.fit import Fit, read_fit, shipped_fit
+from engine.runtime.fits import Fits
 from engine.runtime.loaded_model import LoadedModel
 from engine.sync.desktop import Desktop
 from engine.sync.desktop_search import Found
@@ -35,13 +37,16 @@ class SelectedModel:
     remote: bool = False
     outside: bool = False
     """It is a model server on another machine."""
+    fit: Fit = field(default_factory=shipped_fit)
 
 
 class ModelSelector:
-    def __init__(self, library: Library, loaded_model: LoadedModel, desktop: Desktop, me: Identity) -> None:
+    def __init__(
+        self, library: Library, fits: Fits, loaded_model: LoadedModel, desktop: Desktop, me: Identity
+    ) -> None:
         self.last: tuple[str, int] | None = None
         """The model that was last used, in words, and its context."""
-        self._library = library
+        self._library, self._fits = library, fits
         self._loaded_model = loaded_model
         self._desktop = desktop
         self._me = me
@@ -100,7 +105,9 @@ class ModelSelector:
             return opened
 
         outside = bool(model.server and not model.server.on_this_device)
-        return SelectedModel(model.name, model.title, device, profile, open_, outside=outside)
+        return SelectedModel(
+            model.name, model.title, device, profile, open_, outside=outside, fit=self._fits.of(model)
+        )
 
     def _there(self, found: Found) -> SelectedModel:
         connection, greeting = found
@@ -117,4 +124,9 @@ class ModelSelector:
         profile = Profile().changed(
             {name: value for name, value in offer["profile"].items() if name in SETTINGS}
         )
-        return SelectedModel(f"{DESKTOP}:{offer['name']}", title, device, profile, open_, remote=True)
+        fit = shipped_fit()
+        with suppress(ValueError):  # another version's
+            fit = read_fit(offer.get("fit"))
+        return SelectedModel(
+            f"{DESKTOP}:{offer['name']}", title, device, profile, open_, remote=True, fit=fit
+        )

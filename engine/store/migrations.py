@@ -111,4 +111,11 @@ MIGRATIONS: list[str] = [
     ALTER TABLE summary ADD COLUMN messages TEXT;
     ALTER TABLE project ADD COLUMN twin TEXT;
     """,
+    # 9
+    """
+    ALTER TABLE message ADD COLUMN claims TEXT;
+    ALTER TABLE message ADD COLUMN factual INTEGER;
+    ALTER TABLE message ADD COLUMN fit TEXT;
+    CREATE INDEX message_mark ON message (position) WHERE mark IS NOT NULL;
+    """,
 ]

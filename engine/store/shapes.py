@@ -91,6 +91,7 @@ _SHAPES: dict[str, dict[str, Shape]] = {
         "attempts": _list_of(_record(text=_TEXT, confidence=_NUMBER)),
         "drafts": _list_of(_record(text=_TEXT, fault=_TEXT, confidence=_NUMBER)),
         "emphasis": _list_of(_record(start=_WHOLE, end=_WHOLE)),
+        "claims": _list_of(_record(text=_TEXT, start=_WHOLE, end=_WHOLE, risk=_share)),
         "sources": _list_of(_record(path=_TEXT, text=_TEXT)),
         "facts": _IDS,
         "quotes": _IDS,

@@ -120,6 +120,9 @@ class MessageRow(Table):
     told = JsonField()
     quotes = JsonField()
     """The rows whose words it repeats. It is erased with any of them, and keeps its place."""
+    claims = JsonField()
+    factual = BooleanField()
+    fit = TextField()
     # These came with an import.
     ref = JsonField()
     imported = BooleanField()

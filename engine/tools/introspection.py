@@ -13,7 +13,7 @@ from engine.memory.history import History
 from engine.memory.insights import Insights
 from engine.review.confidence import percent
 from engine.review.flags import MEANINGS
-from engine.review.risk import least_likely
+from engine.review.token_odds import least_likely
 from engine.tools.tool import Caller
 from engine.types import VERDICTS, Turn
 
@@ -89,6 +89,8 @@ def _measured(turn: Turn) -> str:
         f"I was {percent(turn.confidence)} sure of my words, on average. That is the model's own odds, "
         "which is not the same as being right."
     ]
+    if turn.factual and turn.risk is not None:
+        lines.insert(0, f"I put the chance that it was wrong at {'roughly ' * turn.rough}{turn.risk:.0%}.")
     for word, token in least_likely(turn.tokens, turn.user)[:_WORDS_SHOWN]:
         others = [
             f"“{other.text.strip()}” ({percent(other.p)})"

@@ -114,6 +114,7 @@ class Generator:
 
         def job(model: ChatModel) -> Request:
             request = self._prompt(model, draft, changes, note=note or "")
+            request = replace(request, probe=self._chosen().fit.probe("risk"))
             request = request if note is None else _varied(request, _RETRY_HEAT)
             self.stream.on_words(heading(draft, self._chosen()))
             first = first_word = last = 0.0

@@ -16,8 +16,9 @@ from engine.memory.history import History
 from engine.memory.quotations import draws_on, her_words
 from engine.persona.emphasis import emphasis
 from engine.persona.personality import mood_for
-from engine.review.flags import Review, review
-from engine.review.risk import risk
+from engine.review.flags import Review, Seen, review
+from engine.review.risk import DOUBTFUL, Assessment
+from engine.turn.assess import Assess
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 from engine.types import Finish, Round, Turn
@@ -28,6 +29,7 @@ class Record:
     _history: History
     _facts: FactRecords
     _behaviour: Behaviour
+    _assess: Assess
     _make_room: Callable[[], None]
 
     def __call__(self, draft: Draft, model: Generator, *, by_command: bool = False) -> Turn:
@@ -47,7 +49,8 @@ class Record:
         return self._save(draft, model, by_command)
 
     def _save(self, draft: Draft, model: Generator, by_command: bool) -> Turn:
-        turn, told, question = _as_turn(draft, model, by_command), draft.briefing, draft.turn.question
+        turn = _as_turn(draft, model, self._assess(draft, model), by_command)
+        told, question = draft.briefing, draft.turn.question
         if turn.model and not draft.turn.persona.task and self._behaviour.on("emphasis"):
             start = len(draft.annotations.lost + draft.annotations.opening)
             marks = emphasis(draft.text, mood_for(question.text))
@@ -55,6 +58,7 @@ class Record:
                 turn, emphasis=tuple(replace(e, start=start + e.start, end=start + e.end) for e in marks)
             )
         context = dict(draft.outcome.context if draft.outcome else draft.annotations.for_next)
+        context |= {"shift": shift} if turn.factual and (shift := self._assess.shift(model)) else {}
         context |= {"need": draft.need.word} if draft.need.word else {}
         context |= (
             {}
@@ -87,15 +91,25 @@ class Record:
         return saved
 
 
-def _as_turn(draft: Draft, model: Generator, by_command: bool) -> Turn:
+def _seen(draft: Draft, assessed: Assessment) -> Seen:
+    """General knowledge that she is likely right about, and a sum of the notes' figures, need no source."""
+    doubtful = [each.text for each in assessed.claims if each.risk >= DOUBTFUL]
+    known = [each.text for each in assessed.claims if draft.need.word == "general" and each.risk < DOUBTFUL]
+    return replace(
+        draft.seen(), doubtful=doubtful, trusted=[draft.text] if draft.annotations.backed else known
+    )
+
+
+def _as_turn(draft: Draft, model: Generator, assessed: Assessment, by_command: bool) -> Turn:
     question, notes, answer, outcome = draft.turn.question, draft.annotations, draft.answer, draft.outcome
     after = "\n\n".join(filter(None, (notes.caution, notes.admission, notes.hedge or notes.closing)))
     said = notes.opening + (f"{draft.text.rstrip()}\n\n{after}" if after else draft.text)
     said = "\n\n".join(filter(None, (outcome.text, notes.caution))) if outcome else said
-    found, wrote = (Review((), ()), None) if outcome else (review(draft.seen()), model.selected)
+    found, wrote = (Review((), ()), None) if outcome else (review(_seen(draft, assessed)), model.selected)
     rounds = [step.as_round() for step in draft.steps if not by_command]
     rounds += [Round(answer.thinking, "answer", answer.end.thinking_closed)] if answer else []
     parts = draft.briefing.parts if draft.briefing and not outcome else ()
+    start = len(notes.lost + notes.opening)
     return Turn(
         *(draft.turn.id, question.conversation, question.time, question.text, notes.lost + said),
         "interrupted" if draft.error and not outcome else cast(Finish, draft.finish),
@@ -105,7 +119,12 @@ def _as_turn(draft: Draft, model: Generator, by_command: bool) -> Turn:
         mood=draft.turn.mood,
         persona=draft.turn.persona.name,
         tokens=draft.tokens,
-        risk=risk(draft.tokens, question.text, notes.backers),
+        risk=assessed.risk,
+        claims=tuple(
+            replace(each, start=start + each.start, end=start + each.end) for each in assessed.claims
+        ),
+        factual=assessed.states_a_fact,
+        fit=wrote.fit.name or None if wrote and draft.tokens else None,
         hedged=bool(notes.hedge),
         rounds=tuple(rounds),
         tools=tuple(draft.uses),

@@ -10,7 +10,7 @@ from tests import hub
 from tests.conftest import STARTER
 from tests.e2e.browser import DESKTOP, PHONE
 
-SURE = re.compile(r"\d+% sure")
+SURE = re.compile(r"\d+% (?:sure|likely right)")
 STORY = "Write a very long story about a lighthouse keeper."
 RICH = """Here is **a plan** for $5, or $12 with tea 🍵 (お茶):
 
@@ -44,7 +44,6 @@ def keep(luna, said, reply, after=None, thinking=""):
 def test_chat_see_how_sure_she_was_and_find_it_after_a_restart(installed, open_app, size, scheme):
     with Companion() as luna:
         luna.models.tune(luna.models.find(STARTER), {"max_tokens": 70, "temperature": 0})
-        luna.behaviour.set("second_look", "off")
     app = open_app(size, scheme)
     app.press("Get started")
     app.sees("on your mind")

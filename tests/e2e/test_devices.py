@@ -74,7 +74,7 @@ def test_two_apps_pair_chat_edit_a_project_apart_and_converge(welcomed, open_app
     desktop.sees("Synced just now")
     phone.sees("on Tower")
     phone.say("Tell me about foxes")
-    phone.sees(re.compile(r"\d+% sure"))
+    phone.sees(re.compile(r"\d+% (?:sure|likely right)"))
     phone.picture("lent-reply")
     desktop.picture("devices-on")
     switch_sharing(desktop)

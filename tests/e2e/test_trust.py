@@ -15,6 +15,7 @@ def test_she_hedges_a_guess_and_shows_why_and_insights_list_it(installed, open_a
     with Companion() as luna:
         luna.models.tune(luna.models.find(STARTER), {"max_tokens": 40, "temperature": 0})
         luna.settings.set("welcomed", True)
+        luna.behaviour.set("second_look", "vote")
     app = open_app(*look)
     app.go("Insights")
     app.sees("Nothing to show yet")
@@ -28,11 +29,11 @@ def test_she_hedges_a_guess_and_shows_why_and_insights_list_it(installed, open_a
 
     app.press(re.compile(r"\d flags?"))
     app.sees("How sure she was")
+    app.sees("From how this model has done")
     app.picture("flags")
-    app.scroll_to(app.button("Wrong"), 300)
-    app.sees("Asked again")
     app.press("Wrong")
     app.button("Marked wrong").wait_for()
+    app.scroll_to(app.words("Asked again"), 300)
     app.picture("votes")
     app.press("Close")
     app.does_not_see("How sure she was")
@@ -46,12 +47,13 @@ def test_she_hedges_a_guess_and_shows_why_and_insights_list_it(installed, open_a
             said = earlier.conversations.add("user", "An older question", conversation=None, parent=None)
             earlier.history.record(said, replace(turn, id=new_id(), flags=(), tokens=turn.tokens[: ago * 3]))
     app.go("Insights")
-    app.sees("you marked 0 right, 1 wrong")
+    app.sees("Of 1 answer that you marked")
     app.picture("insights")
+    app.scroll_to(app.words("you marked 0 right, 1 wrong"), 300)
     app.scroll_to(app.words("In what year"), 300)
     app.picture("flagged")
     app.tap("In what year")
-    app.sees("on average")
+    app.sees("From how this model has done")
     app.press("Close")
 
     app.go("Settings")
@@ -60,3 +62,25 @@ def test_she_hedges_a_guess_and_shows_why_and_insights_list_it(installed, open_a
     app.picture("behaviour")
     with Companion() as luna:
         assert luna.behaviour.get("hedging") == "fixed"
+
+
+@pytest.mark.parametrize("look", LOOKS)
+def test_a_model_of_ones_own_is_calibrated_from_models_and_can_be_paused(installed, open_app, look):
+    (installed / "mine.gguf").symlink_to((installed / f"{STARTER}.gguf").resolve())
+    with Companion() as luna:
+        luna.models.use("mine")
+        luna.settings.set("welcomed", True)
+    app = open_app(*look)
+    app.go("Settings")
+    app.tap("Models")
+    app.sees("Only roughly, with")
+    app.picture("rough")
+    app.press("Calibrate")
+    app.picture("calibrate")
+    app.press("Start")
+    app.sees(re.compile(r"Question [3-9] of 200"))
+    app.picture("calibrating")
+    app.press("Pause")
+    app.button("Resume calibrating").wait_for()
+    with Companion() as luna:
+        assert luna.calibration.asked() > 1 and luna.settings.get("unfinished_calibration", {}) == {}

@@ -12,8 +12,8 @@ from app.ui.theme import AMBER, BAND_COLOURS, MUTED
 from app.ui.voice import Heard
 from engine import Message
 from engine.language.numbers import counted
-from engine.persona.emphasis import marked
-from engine.review.confidence import band, percent
+from engine.persona.emphasis import doubts, marked
+from engine.review.confidence import band, likely_right, percent
 
 _ENDINGS = {
     "stopped": "You stopped her here.",
@@ -87,7 +87,10 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
     message, on = item.message, chat.session.on
     inspect = on(chat.inspect, message.id)
     before, answer, hedge = message.text.rpartition(message.answer.rstrip() or message.text or " ")
-    text = as_markdown(message.text) if message.by_code else marked(before + answer, message.emphasis)
+    doubtful = doubts(message.text, message.claims)
+    text = (
+        as_markdown(message.text) if message.by_code else marked(before + answer, message.emphasis + doubtful)
+    )
     if not message.hedged:  # what follows is code's question, or the name of a note, which has its button
         text, hedge = text + ("" if message.sources else as_markdown(hedge)), ""
     flags = len({flag["name"] for flag in message.flags})
@@ -107,7 +110,7 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
         [
             Thoughts(message.thinking, False) if message.thinking else None,
             None if message.by_code else used(message.tools),
-            markdown(chat.session, text, inspect) if text else None,
+            markdown(chat.session, text, inspect, doubts=bool(doubtful)) if text else None,
             source_chips(chat.session, message.sources, [chat_chip(chat, each) for each in item.earlier]),
             *(
                 action_card(action, on(chat.change, chat.session.luna.actions.undo, action.id))
@@ -185,7 +188,9 @@ def _mark(message: Message, on_click: Handler) -> ft.Control:
     confidence = message.confidence
     label, icon = ("By code", ft.Icons.RULE) if message.by_code else ("Not measured", ft.Icons.HELP_OUTLINE)
     sign = ft.Icon(icon, size=16, color=ft.Colors.PRIMARY)
-    if confidence is not None:
+    if message.factual and message.risk is not None:
+        confidence, label = 1 - message.risk, likely_right(message.risk, rough=not message.fit)
+    elif confidence is not None:
         label = f"{percent(confidence)} sure"
     button = ft.TextButton(
         ft.Row([sign if confidence is None else ring(confidence, 14), muted(label)], spacing=8, tight=True),

@@ -11,11 +11,13 @@ from app.ui.chat.review import marking, sections
 from app.ui.chat.sources import told
 from app.ui.chat.state import Chat
 from app.ui.chat.steps import use_card
+from app.ui.chat.verdict import verdict
 from app.ui.parts import Handler, component, icon_button, muted, one_line, present, stack, top_bar
 from app.ui.theme import MUTED, band_style
 from engine import Token, Turn
 from engine.models.library import on_desktop
 from engine.review.confidence import Band, band, percent
+from engine.review.risk import DOUBTFUL
 from engine.types import where
 
 _PARAGRAPH = 60  # tokens: a long reply is cut at line ends, so that a tap redraws little of it
@@ -47,9 +49,10 @@ def paragraphs(tokens: Sequence[Token]) -> list[tuple[int, int]]:
 def _first_shown(turn: Turn) -> int:
     """The weakest token of a flagged detail, or else of all. Doubt over "The" says little."""
     text = "".join(token.text for token in turn.tokens)
-    flagged = [
-        (at, at + len(flag["evidence"])) for flag in turn.flags if (at := text.find(flag["evidence"])) >= 0
+    named = [flag["evidence"] for flag in turn.flags] + [
+        each.text for each in turn.claims if each.risk >= DOUBTFUL
     ]
+    flagged = [(at, at + len(each)) for each in named if (at := text.find(each)) >= 0]
     ends = accumulate(len(token.text) for token in turn.tokens)
     ranked = [
         (not any(first < end <= last for first, last in flagged), token.p, index)
@@ -70,14 +73,16 @@ def Sheet(chat: Chat, turn: Turn) -> ft.Control:
         Paragraph(tokens, start, end, selected if start <= selected < end else -1, on_select, (hover,))
         for start, end in paragraphs(tokens)
     ]
+    marks = marking(turn, lambda given: chat.session.on(chat.mark, turn.id, given))
     body = [
-        _summary(turn),
+        verdict(turn) or _summary(turn),
+        marks if turn.factual else None,
         _legend() if tokens else None,
         stack(text, 0) if tokens else None,
         *sections(turn),
         *told(chat.session, turn),
         *_steps(turn),
-        marking(turn, lambda verdict: chat.session.on(chat.mark, turn.id, verdict)),
+        None if turn.factual else marks,
         muted(_making(turn, chat.session.luna.device_name), 12),
     ]
     close = icon_button(ft.Icons.CLOSE, "Close", chat.session.on(chat.inspect, None), size=24)
@@ -139,11 +144,11 @@ def Choices(chat: Chat, turn: Turn, selected: int, hover: Pointer, select: Handl
         min((at for at in doubts if at > selected), default=None),
     ]
     before, after = (None if at is None else on(select, at) for at in steps)
-    verdict = "You picked this" if token.picked else band(token.p).label
+    label = "You picked this" if token.picked else band(token.p).label
     title = ft.Row(
         [
             ft.Container(
-                stack([one_line(spoken(token.text), 18), muted(f"{verdict}, {percent(token.p)}")], 0),
+                stack([one_line(spoken(token.text), 18), muted(f"{label}, {percent(token.p)}")], 0),
                 expand=True,
             ),
             icon_button(ft.Icons.CHEVRON_LEFT, "Previous doubt", before, size=24),

@@ -4,6 +4,7 @@ import flet as ft
 
 from app.downloads import Download
 from app.ui.models import dialogs
+from app.ui.models.calibration import calibration_card
 from app.ui.models.state import Models, Offer, Shelf
 from app.ui.parts import Handler, card, component, heading, menu, muted, page_of, present, problem, stack, tag
 from app.ui.session import Layout
@@ -26,7 +27,7 @@ def ModelsScreen(models: Models, shelf: Shelf, layout: Layout) -> ft.Control:
         ),
         "For searching": [offer for offer in shelf.offers if offer.model.role != "chat"],
     }
-    controls: list[ft.Control] = []
+    controls: list[ft.Control | None] = []
     for title, offers in groups.items():
         if offers:
             controls += [heading(title), *(offer_card(models, offer) for offer in offers)]
@@ -34,6 +35,7 @@ def ModelsScreen(models: Models, shelf: Shelf, layout: Layout) -> ft.Control:
             serve = models.session.on(dialogs.add_server, models)
             server = ft.TextButton("Use a model server", ft.Icons.DNS_OUTLINED, on_click=serve, height=48)
             controls.append(ft.Row([own_model_button(models), server], wrap=True, run_spacing=0))
+            controls.append(calibration_card(models, shelf))
     return page_of(
         "Models", layout.body_width, controls, back=models.session.on(models.session.go, "settings")
     )

@@ -10,11 +10,14 @@ from typing import Any
 
 import flet as ft
 
+from app.calibrating import Calibrating, Calibration
 from app.downloads import Download, Downloads
 from app.ui.paths import is_copy
 from app.ui.session import Session
+from engine import LunaError
 from engine.files import size_text
 from engine.models.library import Model
+from engine.review.fit import Fit
 
 _PROGRESS_EVERY = 0.4
 _BIG = 30_000_000
@@ -36,6 +39,10 @@ class Shelf(ft.Observable):
     current: Model | None = None
     embedder: Path | None = None
     download: Download | None = None
+    fit: Fit | None = None
+    """The current model's, and how many questions a paused calibration has asked it."""
+    asked: int = 0
+    calibration: Calibration | None = None
 
 
 def ask_before_downloading(session: Session, downloads: Downloads, name: str, size: int) -> None:
@@ -52,10 +59,12 @@ def ask_before_downloading(session: Session, downloads: Downloads, name: str, si
 
 
 class Models:
-    def __init__(self, session: Session, downloads: Downloads, on_switch: Callable[[], None]) -> None:
+    def __init__(
+        self, session: Session, downloads: Downloads, calibrating: Calibrating, on_switch: Callable[[], None]
+    ) -> None:
         self.session = session
         self.shelf = Shelf()
-        self.downloads = downloads
+        self.downloads, self.calibrating = downloads, calibrating
         self.library = session.luna.models
         self._on_switch = on_switch
         self._seen: object = None
@@ -64,18 +73,23 @@ class Models:
     async def poll(self) -> bool:
         download = self.downloads.latest
         running = bool(download and download.running)
-        if (self._files(), download and download.name, running) != self._seen:
-            self._seen = (self._files(), download and download.name, running)
+        calibration = self.calibrating.latest
+        if (
+            now := (self._files(), download and download.name, running, calibration and calibration.running)
+        ) != self._seen:
+            self._seen = now
             await self.refresh()
             self._shown_at = 0
         if time.monotonic() > self._shown_at + _PROGRESS_EVERY:
             self.shelf.download, self._shown_at = download, time.monotonic()
+            self.shelf.calibration = calibration
         return running
 
     async def refresh(self) -> None:
         before = self.shelf.current
         self.shelf.offers, self.shelf.current = await asyncio.to_thread(self._read)
         self.shelf.embedder = (await asyncio.to_thread(self.library.helper, "embedder")).path
+        self.shelf.fit, self.shelf.asked = await asyncio.to_thread(self._fit)
         if before != self.shelf.current:
             self._on_switch()
 
@@ -98,10 +112,19 @@ class Models:
             await asyncio.to_thread(self.session.luna.unload)  # Windows cannot delete a file that is in use
         await self.change(self.library.remove, model.name)
 
+    def _fit(self) -> tuple[Fit | None, int]:
+        with suppress(LunaError):  # there is no model, or its card says what is wrong with it
+            return self.session.luna.calibration.fit(), self.session.luna.calibration.asked()
+        return None, 0
+
     def _files(self) -> list[int]:
         """Changes when the command line, or a file manager, changes the models."""
         times = []
-        for path in (self.library.folder, self.session.luna.paths.settings):
+        for path in (
+            self.library.folder,
+            self.session.luna.paths.settings,
+            self.session.luna.paths.calibration,
+        ):
             with suppress(OSError):
                 times.append(path.stat().st_mtime_ns)
         return times

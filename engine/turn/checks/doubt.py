@@ -3,34 +3,28 @@
 from dataclasses import dataclass
 
 from engine.behaviour import Behaviour
-from engine.memory.insights import Insights
-from engine.review import risk
 from engine.review.claims import Claim, claims, main_claim
+from engine.review.risk import DOUBTFUL
+from engine.review.token_odds import unsure_by_fixed_rule
+from engine.turn.assess import Assess, could_be_wrong
 from engine.turn.checks.verdict import Annotate, Verdict
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
-
-_ANSWERING = ("open", "reasoning", "memory", "project")
 
 
 @dataclass(frozen=True)
 class Doubt:
     _behaviour: Behaviour
-    _insights: Insights
+    _assess: Assess
 
     def __call__(self, draft: Draft, model: Generator) -> Verdict:
         return Annotate(shaky=could_be_wrong(draft) and not draft.uses and self.is_shaky(draft, model))
 
     def is_shaky(self, draft: Draft, model: Generator) -> bool:
-        if not draft.tokens or self._behaviour.get("hedging") == "fixed":
-            return bool(draft.tokens) and risk.unsure_by_fixed_rule(draft.tokens, draft.turn.text)
-        recent = self._insights.recent_risks(model.selected.name if model.selected else "")
-        return risk.unsure(draft.tokens, draft.turn.text, recent, draft.annotations.backers)
-
-
-def could_be_wrong(draft: Draft) -> bool:
-    factual = draft.intent.kind in _ANSWERING and draft.intent.factual and not draft.need.only_talk
-    return factual and draft.finish != "stopped" and not draft.annotations.backed
+        if self._behaviour.get("hedging") == "fixed":
+            return unsure_by_fixed_rule(draft.tokens, draft.turn.text)
+        found = self._assess(draft, model)
+        return found.states_a_fact and (found.risk or 0) >= DOUBTFUL
 
 
 def may_ask_again(draft: Draft) -> bool:

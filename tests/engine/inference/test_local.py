@@ -1,5 +1,6 @@
 """What the llama.cpp back end keeps beyond the contract, on an ordinary model and on a hybrid."""
 
+import base64
 import threading
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from engine.inference.lookahead import Lookahead
 from engine.inference.seam import Sampling
 from engine.models.fit import Plan
 from engine.models.header import read_header
+from engine.types import Probe
 from tests.engine.inference.asking import ASK, SYSTEM, later, write
 
 
@@ -209,3 +211,20 @@ def test_a_new_chats_opening_survives_a_restart_unless_it_is_a_guests(path, tmp_
     usage = write(after, replace(ASK, cache_key="another"))[1].usage
     after.close()
     assert usage.prompt_tokens - usage.prompt_tokens_read == opening * kept
+
+
+def test_a_probe_reads_the_values_that_the_model_computed_at_each_token(starter):
+    """The first layer's depend on the token alone, and on nothing before it."""
+    model = load(starter)
+    (_, width), text = model.runtime.value_shape, "tide boat tide mud boat tide"
+    weights = np.random.default_rng(0).normal(size=width).astype("<f2")
+    probe = Probe((0,), base64.b64encode(weights.tobytes()).decode(), 5)
+    request = replace(later(1), grammar=as_tokens(model, f"A {text}"), probe=probe)
+    tokens, end = write(model, request)
+    read = {}
+    for token, reading in zip(tokens, end.readings, strict=True):
+        assert read.setdefault(token.text, reading) == pytest.approx(reading, abs=0.02)
+    assert len({round(each, 1) for each in read.values()}) > 2 and len(read) < len(tokens)
+    for wrong in (replace(probe, layers=(99,)), replace(probe, weights="AAAA"), replace(probe, weights="?")):
+        assert write(model, replace(request, probe=wrong))[1].readings == ()
+    model.close()

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from engine import CancelledError, InputError, LinkError, NoModelError, Step, Text
+from engine.review.fit import shipped_fit
 from engine.sync import desktop as desktops
 from engine.sync.desktop_search import Search
 from tests.conftest import STARTER, Talk
@@ -45,6 +46,7 @@ def test_a_phone_with_no_model_gets_the_same_tokens_as_the_desktop_would(house, 
     phone = house.phone(tower)
     there, here = (Talk(each)("Tell me about foxes", seed=3, second_look=False) for each in (phone, tower))
     assert there.tokens == here.tokens != ()
+    assert (there.risk, there.fit, there.rough) == (here.risk, shipped_fit(STARTER).name, False)
     assert (there.model, there.device, here.model) == (f"desktop:{STARTER}", "Tower", STARTER)
     assert len(list(tower.history.turns())) == 1
     tower.server.close()
@@ -52,6 +54,16 @@ def test_a_phone_with_no_model_gets_the_same_tokens_as_the_desktop_would(house, 
         Talk(phone)("And wolves?")
     assert [turn.finish for turn in phone.history.turns()][-1] == "unanswered"
     assert Talk(phone)("what is 6 times 7").reply.endswith("42")
+
+
+def test_the_desktop_reads_a_phones_draft(house, tower):
+    phone, text = house.phone(tower), "Tell me about the foxes of the far north?"
+    Talk(phone)("Why is the sea salty?")
+    phone.typing(text=text)
+    model = tower._runtime.loaded_model._loaded
+    (north, *_) = model.prompter.vocabulary.continuation(" north")
+    eventually(lambda: north in model.cache.tokens and not tower._scheduler.busy)
+    assert Talk(phone)(text).usage.prompt_tokens_read == 0
 
 
 def test_thinking_tools_and_votes_cross_the_link_and_the_tools_run_on_the_phone(house, lending):
@@ -62,6 +74,7 @@ def test_thinking_tools_and_votes_cross_the_link_and_the_tools_run_on_the_phone(
     ]
     desktop = lending(setting, answer("qwen3.5", "Done."), *guesses)
     phone = house.phone(desktop)
+    phone.behaviour.set("second_look", "vote")
     turn = Talk(phone)("The fox will be hungry, see to it")
     assert (turn.reply, turn.rounds[0].thinking, turn.tools[0].status) == ("Done.", "Hm.", "done")
     assert len(phone.reminders.open()) == 1 and desktop.reminders.open() == []

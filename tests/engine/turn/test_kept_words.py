@@ -43,6 +43,7 @@ def test_a_model_that_fails_mid_reply_leaves_its_words(talk_to, monkeypatch, err
 def test_a_second_look_that_fails_leaves_her_first_answer(talk_to, monkeypatch, passes):
     first = "It is« Sydney Town»" + ", and so on" * 3
     talk = talk_to("qwen2.5", first, call("qwen2.5", "get_datetime"), "Hm.", "It is Canberra.")
+    talk.luna.behaviour.set("second_look", "vote")
     monkeypatch.setattr(talk.model, "generate", failing_after(talk.model, 0, passes))
     turn = talk("Which city is the capital there?")
     assert turn.reply.startswith("It is Sydney Town, and so on") and turn.hedged

@@ -1,18 +1,23 @@
 import pytest
 
-from engine import Checking, Companion, Token
+from engine import Checking, Companion
 from engine.inference.seam import ToolCall
-from engine.review import risk
 
 ASK = "Which city is the capital there?"
 SHAKY = "It is« Sydney Town»."
+
+
+@pytest.fixture(autouse=True)
+def voting(installed):
+    with Companion() as luna:
+        luna.behaviour.set("second_look", "vote")
 
 
 def test_a_confident_reply_pays_for_nothing(talk_with):
     talk = talk_with("It is Canberra.")
     turn = talk(ASK)
     assert (turn.hedged, turn.attempts, turn.flags, len(talk.model.requests)) == (False, (), (), 1)
-    assert turn.risk < 0.01
+    assert turn.factual and turn.risk < 0.4
 
 
 def test_hers_stays_when_either_backs_it(talk_with):
@@ -107,7 +112,7 @@ def test_she_does_not_ask_the_user_to_check_their_own_fact(talk_with):
     talk = talk_with("In« Port Talbot» it opens at« 7».")
     talk.luna.facts.pin(talk.luna.facts.add("I live in Port Talbot").id)
     turn = talk("When does the pool open?", second_look=False)
-    assert turn.reply.endswith("I'm not sure about this, so please check it.")
+    assert turn.reply.endswith("I'm not sure about “7”, so please check it.")
 
 
 @pytest.mark.parametrize(
@@ -118,24 +123,6 @@ def test_the_other_hedging_rules(talk_with, mode, reply, hedged):
     talk = talk_with(reply)
     talk.luna.behaviour.set("hedging", mode)
     assert talk(ASK, second_look=False).hedged == hedged
-
-
-def test_the_bar_follows_a_model_within_bounds():
-    assert (
-        risk.bar([0.1] * 50)
-        == risk.LOWEST_BAR
-        < risk.bar([0.5] * 50)
-        < risk.bar([0.99] * 50)
-        == risk.HIGHEST_BAR
-        == risk.bar([])
-    )
-
-
-def test_doubt_on_a_name_weighs_more_than_doubt_on_wording():
-    def reply(wording, name):
-        return [Token("It", wording), Token(" is", 0.9), Token(" Oslo", name)]
-
-    assert risk.risk(reply(0.9, 0.2), ASK) > risk.risk(reply(0.2, 0.9), ASK)
 
 
 def test_thinking_again_uses_a_larger_budget(talk_to):

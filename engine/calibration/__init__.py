@@ -1,0 +1,1 @@
+"""Fitting `risk` to a model, from questions whose answers are known."""
