@@ -5,6 +5,7 @@ folder KEEP, so a run can be stopped and taken up again. `--ship` then fits on b
 """
 
 import argparse
+import hashlib
 import json
 import random
 import re
@@ -24,7 +25,7 @@ from engine.calibration.regression import auroc, calibration_error, fitted
 from engine.inference.probes import values
 from engine.records import record
 from engine.review.fit import Fit, shipped_fit
-from engine.review.flags import already_hedges
+from engine.review.flags import Seen, already_hedges, review
 from engine.review.risk import DOUBTFUL, measured_lead
 from engine.types import Token
 from tests.benchmarks.probing import as_probe, middle_layers, ridge, ship
@@ -36,6 +37,11 @@ DATED = re.compile(
     r"|last (?:time|year|episode|season)|this (?:year|season))\b"
 )
 """Such a question's answer may have changed since its label was written."""
+VERDICTS = {
+    name: set(keys.split())
+    for name, keys in json.loads(Path(__file__).with_name("risk_verdicts.json").read_bytes()).items()
+}
+"""Model-labelled, for SmolLM3's answers, by a hash of each with its question. The rule judges any other."""
 STIFFNESS = 2.0
 
 
@@ -60,7 +66,15 @@ class Asked:
         return sum(self.states[at].astype(float) * share for at, share in self.measured.weights.items())
 
     @cached_property
+    def key(self):
+        return hashlib.sha256(f"{self.row['question']}\n{self.text}".encode()).hexdigest()[:10]
+
+    @cached_property
     def wrong(self):
+        return self.key in VERDICTS["wrong"] or (self.key not in VERDICTS["right"] and self.wrong_by_rule)
+
+    @cached_property
+    def wrong_by_rule(self):
         return not is_right(self.text, self.row["question"], self.row["answers"])
 
     @property
@@ -137,13 +151,25 @@ def with_interval(found, wrong):
 
 
 def report(title, found, asked):
-    for rule in ("wrong", "strictly_wrong"):
+    for rule in ("wrong", "wrong_by_rule", "strictly_wrong"):
         wrong, hedged = np.array([getattr(each, rule) for each in asked]), found >= DOUBTFUL
         print(
             f"{title}, {rule} {wrong.mean():.0%} of {len(asked)}: AUROC {with_interval(found, wrong)}, "
             f"calibration error {calibration_error(found, wrong):.3f}, over the bar "
             f"{hedged[wrong].mean():.0%} of wrong and {hedged[~wrong].mean():.0%} of right"
         )
+
+
+def flagged(asked, found):
+    """As a turn raises them on general knowledge, taking each claim's risk to be its answer's."""
+    names = [
+        {flag["name"] for flag in review(Seen(each.text, each.row["question"], tokens=each.tokens)).flags}
+        for each in asked
+    ]
+    return {
+        name: np.array([name in each for each in names]) & (found >= DOUBTFUL)
+        for name in ("low_confidence", "ungrounded")
+    }
 
 
 def main():
@@ -164,7 +190,8 @@ def main():
             for path in (each for each in rows if not each.exists()):
                 gather(luna, given.model, rows[path], path)
             answers = (kept(row, path) for path, row in rows.items() if not DATED.search(row["question"]))
-            sets[name] = [each for each in answers if each.tokens and not already_hedges(each.text)]
+            answers = (each for each in answers if each.tokens and each.key not in VERDICTS["neither"])
+            sets[name] = [each for each in answers if not already_hedges(each.text)]
     for name, other in (SETS, SETS[::-1]):
         report(f"{name}, unseen", crossed(sets[name]), sets[name])
         made = fit_on(sets[other])
@@ -173,11 +200,13 @@ def main():
         report("  by the rough fit", tested((shipped_fit(), *made[1:]), sets[name], probed=False), sets[name])
     both = [each for name in SETS for each in sets[name]]
     report("both, unseen", found := crossed(both), both)
+    wrong = np.array([each.wrong for each in both])
+    for name, raised in flagged(both, found).items():
+        print(f"{name}: raised on {raised.sum()}, of which {wrong[raised].mean():.0%} were wrong")
     fit, weights, bias = fit_on(both)
     if given.rough:
         ship("rough", {}, weights=fit.weights)
     if given.ship:
-        wrong = np.array([each.wrong for each in both])
         figures = {
             "auroc": round(auroc(found, wrong), 3),
             "calibration_error": round(calibration_error(found, wrong), 3),
