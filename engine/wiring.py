@@ -336,6 +336,7 @@ class Engine:
         self.data = data = UserData(runtime, store, clock, hooks, guest)
         feeds = [data.facts.finder.feed, data.archive.feed, data.episodes.feed]
         caches: list[Callable[[], object]] = [partial(runtime.model_host.forget, ""), data.ambient.clear]
+        caches.append(lambda: self.turns.drafts.drop())
         self.eraser = Eraser(
             store,
             data.conversations,

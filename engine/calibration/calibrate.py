@@ -67,16 +67,21 @@ class Calibrate:
             on_progress(Progress("Asking questions", len(answers), count))
             if stop.wait(_WAIT * (held := waiting() or self._scheduler.busy)):
                 raise CancelledError("Calibrating was stopped. It will go on from there.")
-            with suppress(_InterruptedError):
-                ask = partial(self._answer, chosen, len(answers))
-                answers += [] if held else [self._scheduler.call(ask, threading.Event(), idle=True)]
-                self._save(chosen, answers)
+            if not held:
+                with suppress(CancelledError):  # a message came, so the question is asked again
+                    ask = partial(self._answer, chosen, len(answers))
+                    answers.append(self._scheduler.call(ask, threading.Event(), idle=True))
+                    self._save(chosen, answers)
         given = [each for each in answers[:count] if each]
+        fit = None
+        if len(given) >= FEWEST // 2:
+            self._fits.keep(
+                chosen, fit := replace(refitted(self._fits.shipped(chosen), given), questions=count)
+            )
         with disk_errors("finish calibrating"):
             self._fits.path(chosen, "answers").unlink(missing_ok=True)
-        if len(given) < FEWEST // 2:
+        if not fit:
             raise ModelError(f"{chosen.title} answered only {len(given)} of the questions, which is too few.")
-        self._fits.keep(chosen, fit := replace(refitted(self._fits.shipped(chosen), given), questions=count))
         return fit
 
     def _answer(self, chosen: Model, number: int, stop: threading.Event) -> Answer | None:
@@ -84,7 +89,7 @@ class Calibrate:
         asked, profile, fit = questions()[number], self._library.profile(chosen), self._fits.shipped(chosen)
         model = self._loaded_model.get(chosen, profile, stop)
         if not (written := lead_of(model, profile, fit, text := asked["question"], number, stop)):
-            raise _InterruptedError
+            raise CancelledError("It gave way.")
         if written.unmeasured:
             raise ModelError(f"{chosen.title} gives no probabilities, so there is nothing to fit.")
         if not written.tokens or already_hedges(written.text):
@@ -104,7 +109,3 @@ class Calibrate:
     def _save(self, model: Model, answers: list[Answer | None]) -> None:
         with disk_errors("save the answers"), replacing(self._fits.path(model, "answers")) as scratch:
             scratch.write_text(json.dumps(answers), encoding="utf-8")
-
-
-class _InterruptedError(Exception):
-    """A message came, so the question is asked again."""

@@ -10,22 +10,25 @@ from engine.review.claims import whole_claims
 _LITTLE = frozenset(
     ["a", "an", "the", "of", "and", "in", "on", "at", "to", "de", "la", "le", "s", "jr", "sir"]
 )
-_STEM = 6  # letters, so that "Brazilian" is "Brazil"
+_STEM = 8  # letters, so that "Argentinian" is "Argentina"
 
 
 def is_right(reply: str, question: str, answers: Sequence[str]) -> bool:
     """Case, accents, word order, endings, units and spelled numbers make no difference."""
     said, asked = _keys(reply), _keys(question)
     named = [_keys(claim.text) for claim in whole_claims(reply, question)]
-    return any(_gives(_keys(answer), said, named, asked) for answer in answers)
+    return any(_gives(answer, said, named, asked) for answer in answers)
 
 
-def _gives(answer: set[str], said: set[str], named: list[set[str]], asked: set[str]) -> bool:
+def _gives(text: str, said: set[str], named: list[set[str]], asked: set[str]) -> bool:
+    answer = _keys(text)
     figures = {key for key in answer if key[0].isdigit()}
     if not (wanted := answer - (asked - figures if len(figures) > 1 else asked)):
         return False
     given = (said - asked).union(*named)
-    if wanted <= given or (len(figures) == 1 and figures <= said - asked and len(answer) <= 3):
+    if wanted <= given or (
+        text[:1].isdigit() and len(figures) == 1 and figures <= said - asked and len(answer) <= 3
+    ):
         return True
     if len(wanted) > 2 and 3 * len(wanted & given) >= 2 * len(wanted) and figures & wanted <= given:
         return True

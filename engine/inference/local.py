@@ -51,6 +51,7 @@ class LocalModel:
         self.cache = PromptCache(self.runtime)
         identity = f"1 {header.fingerprint} {VERSION} {plan.context} {plan.gpu_layers > 0}"
         self._saved = SavedCaches(cache_folder, identity, erasures) if cache_folder else None
+        self._openings = SavedCaches(cache_folder / "openings", identity, erasures) if cache_folder else None
         self._path, self._identity, self._prefix_folder = header.path, identity, prefix_folder
         self._asides: Asides | None = None
         self._erasures = erasures
@@ -58,7 +59,7 @@ class LocalModel:
         self._key: str | None = None
         self._unsaved = False
         self._opening: list[int] = []
-        """The one that was last saved."""
+        """The one that was last saved. It has a folder of its own, where no chat pushes it out."""
         self._draft_at: int | None = None
         """Where unsent words start in the chat's cache."""
         self._costs = BatchCosts()
@@ -227,7 +228,7 @@ class LocalModel:
 
     def _read_opening(self, request: Request, opening: list[int], stop: threading.Event) -> int:
         """Her instructions are read once, and then serve every new chat, after a restart too."""
-        cache, saved, read = self.cache, self._saved, 0
+        cache, saved, read = self.cache, self._openings, 0
         if saved and not cache.holds(opening):
             saved.restore(_OPENING, cache, opening)
         if saved and request.stable == 1 and opening != self._opening:

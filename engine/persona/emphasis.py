@@ -46,6 +46,7 @@ def doubts(reply: str, claims: Sequence[ClaimRisk]) -> tuple[Emphasis, ...]:
         for each in claims
         if each.risk >= DOUBTFUL
         and "~~" not in reply
+        and "~" not in reply[max(each.start - 1, 0) : each.end + 1]
         and not any(start < each.end and each.start < end for start, end in links)
     )
 

@@ -104,7 +104,7 @@ def _found(message: Message, earlier: str, holds: Holds, ask: Questioner) -> lis
     # The writing may drop an allergy or a medicine that the model can see in the whole.
     if kind := vital(ask.odds(question("kind"), message.text), _PLAINLY_VITAL):
         return [*found, Statement(message.text, attribute=kind, subject=ME)]
-    return found or [Statement(message.text, subject=ME)] * (holds.probed and not earlier)
+    return found or [Statement(message.text, subject=ME)] * (holds.probed and not (earlier or written))
 
 
 def _facts_in(message: Message, earlier: str, ask: Questioner) -> list[Statement]:

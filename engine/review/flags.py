@@ -148,9 +148,7 @@ def review(seen: Seen) -> Review:
     specifics = seen.specifics()
     raised = {name: list(rule(seen)) for name, rule in _RULES.items()}
     raised["ungrounded"] = [
-        each.text
-        for each in specifics
-        if each.source is None and not any(each.text in known for known in seen.trusted)
+        each.text for each in specifics if each.source is None and not _among(each.text, seen.trusted)
     ]
     flags = (
         {"name": name, "evidence": evidence[:_LONGEST_EVIDENCE]}
@@ -160,6 +158,10 @@ def review(seen: Seen) -> Review:
         ]
     )
     return Review(tuple(flags), specifics)
+
+
+def _among(detail: str, texts: Collection[str]) -> bool:
+    return any(re.search(rf"(?<![\w.,]){re.escape(detail)}(?!\w)", each) for each in texts)
 
 
 def _straight(text: str) -> str:

@@ -3,13 +3,15 @@
 from dataclasses import dataclass, replace
 
 from engine.memory.insights import Insights
-from engine.review.claims import Claim, claim_words
+from engine.review.claims import Claim, claim_words, claims, sentence_end
 from engine.review.flags import already_hedges
 from engine.review.risk import Assessment, assess, shift_by_marks
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 
 _ANSWERING = ("open", "reasoning", "memory", "project")
+_START, _ANYWHERE = 80, 2  # characters. A claim as short as "6" is in any long chat
+_BARE_ANSWER = 12  # words. A longer one with no name or number is an explanation
 _BY_VOTES = {
     None: 0.0,
     0: 0.5,
@@ -31,17 +33,15 @@ class Assess:
         """Talk, and what a tool or the notes gave her, has a risk but makes no claims."""
         if not (draft.tokens and draft.answer and model.selected):
             return Assessment()
-        sources = set(claim_words(" ".join(draft.seen().sources.values())))
+        sources = [f" {' '.join(claim_words(each))} " for each in draft.seen().sources.values()]
 
         def needs_none(claim: Claim) -> bool:
-            # German gives every noun a capital, so only the start of the answer is taken for names.
-            noun = (
-                draft.turn.language == "de"
-                and not claim.number
-                and " " not in claim.text
-                and claim.start > 80
-            )
-            return noun or claim.words <= sources
+            """German gives every noun a capital, so only the start of an answer is taken for names."""
+            lone = not claim.number and " " not in claim.text
+            if lone and draft.turn.language == "de" and claim.start > _START:
+                return True
+            whole = " ".join(claim_words(claim.text))
+            return len(whole) > _ANYWHERE and any(f" {whole} " in each for each in sources)
 
         shift = self.shift(model) + _BY_VOTES[draft.annotations.backers]
         found = assess(
@@ -50,7 +50,13 @@ class Assess:
         if not could_be_wrong(draft) or draft.uses:
             return Assessment(found.risk)
         declined = not found.claims and already_hedges(draft.text)
-        return replace(found, states_a_fact=found.states_a_fact and not declined)
+        first = draft.text[: sentence_end(draft.text, 1)]
+        bare = (
+            draft.need.word == "general"
+            and len(first.split()) <= _BARE_ANSWER
+            and not claims(draft.text, draft.turn.text)
+        )
+        return replace(found, states_a_fact=(found.states_a_fact or bare) and not declined)
 
     def shift(self, model: Generator) -> float:
         chosen = model.selected

@@ -33,6 +33,8 @@ class BetweenTurns:
     _prepared: tuple[str | None, Options, float] | None = field(default=None, init=False)
 
     def prepare(self, conversation: str | None, options: Options) -> None:
+        if self._prepared and self._prepared[0] != conversation:
+            self._drafts.drop()
         self._prepared = conversation, options, time.monotonic()
         self._scheduler.interrupt_idle()
         self._read_chat()

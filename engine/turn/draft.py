@@ -33,6 +33,8 @@ class Annotations:
     shaky: bool = False
     backed: bool = False
     """The notes bear her answer out, so it needs no second look."""
+    worked_out: bool = False
+    """Its figures are sums of theirs."""
     second_look: str | None = None
     second_look_s: float | None = None
     backers: int | None = None

@@ -96,6 +96,7 @@ class Generator:
 
     def aside(self, request: Request) -> Generation:
         """It sees nothing of the chat, and nobody sees it."""
+        request = replace(request, idle=not self._scheduler and self._chosen().remote)  # as a draft is, there
         written = self._run(lambda model: Generation.of(self._events(model, request, self.stream.stop)))
         self.stream.read_aside(written.end.usage)
         return written

@@ -84,7 +84,7 @@ class ReadDraft:
 
     def again(self) -> None:
         """Also for when other work has taken the draft's place in the cache."""
-        if typed := self._typed:
+        if (typed := self._typed) and self.going_on:
             ended = typed.text.rstrip().endswith(_SENTENCE_END)
             self._scheduler.when_idle("draft", partial(self._read, whole=ended))
             self._scheduler.when_idle("settled", partial(self._read, whole=True), after=_SETTLED)

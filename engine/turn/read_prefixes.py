@@ -28,7 +28,7 @@ class ReadPrefixes:
         if selected.remote or not (policy.capable and policy.reads_needs_ahead):
             return
         requests = [each.request("") for each in (needs_question(offered), *map(question, _QUESTIONS))]
-        if policy.tools == "needed":
+        if policy.tools == "needed" and "set_reminder" in offered:
             requests.append(call_request([offered["set_reminder"].spec], "", ()))
         lengths = [model.count(each) for each in requests]
         for done, request in enumerate(requests):

@@ -96,7 +96,7 @@ def _seen(draft: Draft, assessed: Assessment) -> Seen:
     doubtful = [each.text for each in assessed.claims if each.risk >= DOUBTFUL]
     known = [each.text for each in assessed.claims if draft.need.word == "general" and each.risk < DOUBTFUL]
     return replace(
-        draft.seen(), doubtful=doubtful, trusted=[draft.text] if draft.annotations.backed else known
+        draft.seen(), doubtful=doubtful, trusted=[draft.text] if draft.annotations.worked_out else known
     )
 
 

@@ -79,7 +79,7 @@ class Citations:
         if adds_up(draft.text, told):
             language = draft.turn.language
             names = listed(list(dict.fromkeys(each.name for each in passages)), phrase("and", language))
-            return Annotate(backed=True, closing=phrase("worked_out", language, names=names))
+            return Annotate(backed=True, worked_out=True, closing=phrase("worked_out", language, names=names))
         unchecked = claims(draft.text, told) or not _own_words(draft)
         quoted = self.quote(draft, or_closest=draft.need.word == "personal") if unchecked else None
         if quoted and quoted.outcome:

@@ -11,6 +11,8 @@ from engine.calibration.regression import auroc, calibration_error, chance, fitt
     [
         ("It reaches 300 Mbps.", "300 Mbit/s", True),
         ("It reaches 30 Mbps.", "300 Mbit/s", False),
+        ("It was Gemini 11.", "Apollo 11", False),
+        ("It was Christopher Lee.", "Christian Lee", False),
         ("It was Dvorak.", "Antonín Dvořák", True),
         ("It was Michael Douglas.", "Kirk Douglas", False),
         ("From the United Kingdom.", "United Kingdom of Great Britain", True),

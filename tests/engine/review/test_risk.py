@@ -83,7 +83,9 @@ def test_the_hedge_names_the_whole_claim_and_by_default_there_is_no_second_look(
     assert len(talk.model.requests) == 1 and talk.luna.conversations.message(turn.id).claims == turn.claims
 
 
-@pytest.mark.parametrize("text", ["See [Oslo](https://a.example) now", "See ~Oslo~ or ~~that~~"])
+@pytest.mark.parametrize(
+    "text", ["See [Oslo](https://a.example) now", "See ~Oslo now", "Here Oslo, ~~not that~~"]
+)
 def test_a_link_and_struck_out_text_are_left_as_they_are(text):
     assert marked(text, doubts(text, [ClaimRisk("Oslo", 5, 9, 0.9)])) == text
 
@@ -120,9 +122,17 @@ def test_the_users_marks_refine_her_risk_and_are_drawn_against_it(talk_with):
     for number, turn in enumerate(turns):
         luna.history.mark(turn.id, "right" if number < 3 else "wrong")
     assert luna.send(ASK).wait().risk > 1.5 * turns[0].risk
-    *empty, top = luna.insights.reliability(7)
+    (top,) = (each for each in luna.insights.reliability(7) if each.marked)
     assert (top.marked, top.right, top.said) == (12, 3, pytest.approx(1 - turns[0].risk))
-    assert not any(each.marked for each in empty)
+    assert top.low <= top.said < top.high
     model = luna.models.current()
     luna._runtime.fits.keep(model, replace(luna.calibration.fit(), name="another"))
     assert luna.send(ASK).wait().risk == turns[0].risk
+
+
+def test_a_stray_word_in_the_chat_is_no_source_and_a_spelled_answer_is_judged(talk_with):
+    replies = "I see.", "It lasts« 6 months».", "It was« John Adams».", "Mars has« five» moons."
+    talk = talk_with(*replies, parameters=3 * 10**9, odds={"general": 1})
+    talk("John gets up at 6 to read Douglas Adams")
+    for asked in ("How long does cake keep?", "Who came second?", "Tell me how many moons Mars has"):
+        assert talk(asked).hedged

@@ -115,3 +115,22 @@ def test_a_fact_pinned_in_a_chat_costs_only_the_last_turn_and_goes_when_unpinned
     facts.pin(late.id, False)
     talk("Why is milk white?")
     assert "figs" not in talk.model.prompt_text(requests[-1]) and "York" in requests[-1].messages[0].text
+
+
+def test_a_draft_is_dropped_when_another_chat_is_opened(greedy):
+    greedy("Why is the sea salty?")
+    type_in(greedy, "My marzipan is in the piano.")
+    greedy.luna.prepare(None)
+    greedy.luna.settle()
+    model = greedy.luna._runtime.loaded_model._loaded
+    assert model.prompter.vocabulary.continuation(" piano")[0] not in model.cache.tokens
+
+
+def test_the_side_prompts_are_read_ahead_for_a_guest_too(talk_with):
+    talk, warmed = talk_with(parameters=3 * 10**9), []
+    talk.model.warm = lambda request, _: warmed.append(request)
+    for luna, calls in ((talk.luna, 1), (talk.luna.guest(), 0)):
+        warmed.clear()
+        luna.read_prompts()
+        assert sum(each.idle for each in warmed) == 7 + calls == 7 + sum(bool(each.tools) for each in warmed)
+    luna.close()
