@@ -1,5 +1,6 @@
 """Holding the facts that the model proposes to the user's own words."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from engine.language.overlap import telling, unsaid
@@ -8,6 +9,7 @@ from engine.language.words import sentences
 from engine.memory.fact_records import MAX_FACT
 
 _MOST = 4
+_LEFT_OUT = 2  # words
 _SELF = ("me", "i", "user", "my", "self", "we", "us")
 
 
@@ -46,6 +48,13 @@ def _checked(line: str, message: str, earlier: str) -> Iterator[Statement]:
         yield Statement(text, subject, attribute.lower(), "" if unsaid(value, heard) else value, sure=True)
     elif theirs := own_sentence(f"{text} {value}", message):
         yield Statement(theirs, subject, attribute.lower(), "" if unsaid(value, theirs) else value)
+
+
+def with_the_reaction(said: Statement, message: str) -> str:
+    """An allergy's sentence, or the user's own if that says much more: "no walnuts" is not why."""
+    told = (each for each in re.split(r"(?<=[.?!]) +", message) if not each.endswith("?"))
+    theirs = next((own_sentence(said.value, each) for each in told if not unsaid(said.value, each)), "")
+    return theirs if len(unsaid(theirs, said.text)) > _LEFT_OUT else said.text
 
 
 def own_sentence(text: str, message: str) -> str:

@@ -16,7 +16,7 @@ from engine.memory.facts import always_pinned, is_before
 from engine.prompt.questions import Odds, question
 from engine.reflection.holds_a_fact import Holds, holds_a_fact
 from engine.reflection.private_questions import Questioner
-from engine.reflection.proposed_facts import proposed
+from engine.reflection.proposed_facts import proposed, with_the_reaction
 from engine.review.accounts import figures
 from engine.types import Message
 
@@ -98,7 +98,7 @@ def _after(earlier: str, text: str) -> str:
 
 def _found(message: Message, earlier: str, holds: Holds, ask: Questioner) -> list[Statement]:
     written = _facts_in(message, earlier, ask)
-    found = [each for said in written if (each := _sorted(said, ask, sure=holds.sure))]
+    found = [each for said in written if (each := _sorted(said, message.text, ask, sure=holds.sure))]
     if not holds.clearly or len(message.text) > MAX_FACT // 2 or any(map(always_pinned, found)):
         return found
     # The writing may drop an allergy or a medicine that the model can see in the whole.
@@ -118,11 +118,13 @@ def _restated(message: Message, old: Fact, ask: Questioner) -> Statement | None:
     return next((each for each in found if each.sure and not stems(each.text) <= stems(old.text)), None)
 
 
-def _sorted(said: Statement, ask: Questioner, *, sure: bool) -> Statement | None:
+def _sorted(said: Statement, message: str, ask: Questioner, *, sure: bool) -> Statement | None:
     """None if it is not worth even a suggestion. A model that gives no kind is taken at its word."""
     kind = ask.odds(question("kind"), said.text)
     lasts, sure = 1 - kind.get("passing", 0), sure and said.sure
-    if attribute := vital(kind):
+    if "allergy" in (said.attribute, attribute := vital(kind)) and "allerg" not in said.text.lower():
+        said = replace(said, text=with_the_reaction(said, message))
+    if attribute:
         return replace(said, attribute=attribute, sure=sure)
     return replace(said, sure=sure and lasts >= _LASTING) if lasts >= _MAY_LAST else None
 

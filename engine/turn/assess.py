@@ -22,7 +22,9 @@ _BY_VOTES = {
 
 def could_be_wrong(draft: Draft) -> bool:
     factual = draft.intent.kind in _ANSWERING and draft.intent.factual and not draft.need.only_talk
-    return factual and draft.finish != "stopped" and not draft.annotations.backed
+    return (
+        factual and draft.need.word != "write" and draft.finish != "stopped" and not draft.annotations.backed
+    )
 
 
 @dataclass(frozen=True)

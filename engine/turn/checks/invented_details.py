@@ -1,28 +1,64 @@
 """Asked about the user's own life, a small model makes something up sooner than say that it does not know."""
 
+import re
 from dataclasses import replace
 
 from engine.intents.intent import Outcome
 from engine.language.calendar import MONTHS, WEEKDAYS
+from engine.language.numbers import plain
 from engine.language.overlap import telling, unsaid
 from engine.language.phrases import phrase
 from engine.prompt.questions import question
-from engine.review.claims import claims
+from engine.review.accounts import figures
+from engine.review.claims import claims, whole_claims
 from engine.review.flags import already_hedges
-from engine.turn.checks.verdict import Accept, Replace, Verdict, rejecting
+from engine.turn.checks.verdict import Accept, Annotate, Replace, Verdict, rejecting
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 
 _ASKS_FOR_A_DETAIL = 0.5
+_PLAINLY = 0.9  # a question on today's date is easily taken for one
 
 
 def check(draft: Draft, model: Generator) -> Verdict:
-    turn = draft.turn
-    if draft.need.word != "personal" or draft.uses or not model.policy.capable or not _unsourced(draft):
+    turn, made_up = draft.turn, _in_a_draft(draft)
+    answered = _dated_from_nothing(draft) or (
+        draft.need.word == "personal" and not draft.uses and _unsourced(draft)
+    )
+    if not model.policy.capable or not (answered or made_up):
         return Accept()
-    if model.odds(question("detail"), turn.text).get("recall", 0) < _ASKS_FOR_A_DETAIL:
+    if model.odds(question("detail"), turn.text).get("recall", 0) < (
+        _PLAINLY if draft.uses else _ASKS_FOR_A_DETAIL
+    ):
         return Accept()  # advice may name anything
+    if made_up:
+        return Annotate(hedge=phrase("no_source", turn.language, detail=made_up))
     return Replace(replace(rejecting(draft, "invented"), outcome=Outcome(phrase("not_known", turn.language))))
+
+
+def _in_a_draft(draft: Draft) -> str:
+    """A name or number in the middle of one of its sentences. The rest of a draft may be worth keeping."""
+    if draft.need.word != "write":
+        return ""
+    told, text = " ".join([draft.turn.text, *draft.seen().sources.values()]), draft.text
+    return next(
+        (
+            each.text
+            for each in whole_claims(text, told)
+            if re.search(r"[a-zà-ÿ] $", text[max(each.start - 2, 0) : each.start])
+            and text.rfind("[", 0, each.start) <= text.rfind("]", 0, each.start)
+            and (each.number or draft.turn.language != "de")
+        ),
+        "",
+    )
+
+
+def _dated_from_nothing(draft: Draft) -> bool:
+    """Asked when something of the user's is, she may put a day of her own into the calendar."""
+    context, told = draft.context, draft.seen().sources["an earlier message of yours"]
+    given = context.relevant or context.passages or context.said or figures(plain(draft.turn.text).text)
+    spoken_of = len(unsaid(draft.turn.text, told)) < len(telling(draft.turn.text))
+    return {use.name for use in draft.uses} == {"get_datetime"} and not (given or spoken_of)
 
 
 def _unsourced(draft: Draft) -> bool:

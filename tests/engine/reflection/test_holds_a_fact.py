@@ -1,7 +1,9 @@
 import pytest
 
+from engine.language.statements import Statement
 from engine.prompt.questions import question
 from engine.reflection.holds_a_fact import holds_a_fact
+from engine.reflection.proposed_facts import with_the_reaction
 from engine.review.fit import shipped_fit
 
 
@@ -38,3 +40,15 @@ def test_a_probe_outranks_the_word_but_a_possible_change_is_still_looked_at(word
 def test_a_few_words_that_need_the_message_before_are_left_to_the_word():
     ask = Probed({"real": 1}, {"850": 0.01, "rent? 850": 0.01})
     assert holds_a_fact("850", "rent? 850", ask, drafting=False).sure
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("I don't like cake with figs", "no figs, they make my tongue swell"),
+        ("Figs make my tongue swell", None),
+    ],
+)
+def test_an_allergy_keeps_its_reaction(written, kept):
+    said = Statement(written, "me", "allergy", "figs")
+    assert with_the_reaction(said, "which cake? no figs, they make my tongue swell") == (kept or written)

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 import pytest
 
 from engine import Token
+from engine.inference.seam import ToolCall
 from engine.persona.emphasis import doubts, marked
 from engine.review.claims import lead_end, whole_claims
 from engine.review.fit import SHIPPED, read_fit, shipped_fit
@@ -136,3 +137,28 @@ def test_a_stray_word_in_the_chat_is_no_source_and_a_spelled_answer_is_judged(ta
     talk("John gets up at 6 to read Douglas Adams")
     for asked in ("How long does cake keep?", "Who came second?", "Tell me how many moons Mars has"):
         assert talk(asked).hedged
+
+
+@pytest.mark.parametrize(
+    ("draft", "label", "doubted"),
+    [
+        ("A baker from Seattle.", "recall", "Seattle"),
+        ("A baker from Seattle.", "advice", None),
+        ("Dear Sir, a baker from [Your Town].", "recall", None),
+    ],
+)
+def test_a_detail_of_the_users_that_a_draft_made_up_is_owned_up_to(talk_with, draft, label, doubted):
+    talk = talk_with(draft, parameters=3 * 10**9, odds={"write": 1}, reads={"detail": lambda _: {label: 1}})
+    turn = talk("Two lines on me please, with my trade and home town")
+    assert turn.reply == draft + f"\n\nI have no source for “{doubted}”, so please check it." * bool(doubted)
+
+
+@pytest.mark.parametrize(
+    ("asked", "known"), [("Which weekday is gran's party?", False), ("Gran's party, on the 9th?", True)]
+)
+def test_the_calendar_is_no_source_for_a_day_that_nobody_gave(talk_with, asked, known):
+    reads = {"detail": lambda _: {"recall": 1}}
+    talk = talk_with(
+        ToolCall("get_datetime", {}), "On Wednesday.", parameters=3 * 10**9, odds={"calendar": 1}, reads=reads
+    )
+    assert ("Wednesday" in talk(asked).reply) == known
