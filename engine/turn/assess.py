@@ -12,12 +12,6 @@ from engine.turn.generator import Generator
 _ANSWERING = ("open", "reasoning", "memory", "project")
 _START, _ANYWHERE = 80, 2  # characters. A claim as short as "6" is in any long chat
 _BARE_ANSWER = 12  # words. A longer one with no name or number is an explanation
-_BY_VOTES = {
-    None: 0.0,
-    0: 0.5,
-    1: 0.0,
-    2: -0.5,
-}  # added to the log odds, by how many other answers backed her
 
 
 def could_be_wrong(draft: Draft) -> bool:
@@ -45,7 +39,7 @@ class Assess:
             whole = " ".join(claim_words(claim.text))
             return len(whole) > _ANYWHERE and any(f" {whole} " in each for each in sources)
 
-        shift = self.shift(model) + _BY_VOTES[draft.annotations.backers]
+        shift = self.shift(model)
         found = assess(
             draft.tokens, draft.turn.text, model.selected.fit, draft.answer.readings, shift, needs_none
         )

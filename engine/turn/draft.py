@@ -37,7 +37,6 @@ class Annotations:
     """Its figures are sums of theirs."""
     second_look: str | None = None
     second_look_s: float | None = None
-    backers: int | None = None
     attempts: tuple[Attempt, ...] = ()
     rejected: tuple[RejectedAnswer, ...] = ()
     for_next: Mapping[str, Any] = field(default_factory=dict)

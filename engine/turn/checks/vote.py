@@ -67,10 +67,8 @@ class Vote:
     ) -> tuple[Draft, int | None]:
         """With the number of the attempt that stands, if one does."""
         first = draft.text.rstrip()
-        if backers := _backers(draft, hers, others, theirs):
-            draft = draft.annotated(second_look="backed", backers=backers)
-            adaptive = draft.annotations.shaky and self._behaviour.get("hedging") != "fixed"
-            return draft.annotated(shaky=adaptive and self._doubt.is_shaky(draft, model)), 0
+        if _backers(draft, hers, others, theirs):  # which makes it no likelier to be right
+            return draft.annotated(second_look="backed"), 0
         if calling := [
             each for each in others if each.calls and permitted(draft.intent.kind, each.calls[0].name)
         ]:
@@ -85,11 +83,10 @@ class Vote:
                 draft, answer=replace(others[better[0]], tokens=better[1], end=COMPLETE)
             ).annotated(
                 second_look="corrected",
-                backers=len(others) - 1,
                 opening=f"{first}\n\n{phrase('correcting', draft.turn.language)} ",
             )
             return draft.annotated(shaky=self._doubt.is_shaky(draft, model)), 1 + better[0]
-        return draft.annotated(second_look="split", backers=0, shaky=True), 0
+        return draft.annotated(second_look="split", shaky=True), 0
 
     def _asked_again(
         self, draft: Draft, first: Generation, hers: Claim, model: Generator
