@@ -262,7 +262,7 @@ class Turn:
     fit: str | None = None
     """The name of the fit that gave `risk`."""
     rough: bool = False
-    """There was none for this model, so `risk` is only a rough guide."""
+    """There was none for this model, or she thought first, so `risk` is only a rough guide."""
 
     def to_dict(self) -> dict[str, Any]:
         """The turn as `luna ask --json` prints it."""

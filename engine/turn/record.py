@@ -124,7 +124,7 @@ def _as_turn(draft: Draft, model: Generator, assessed: Assessment, by_command: b
             replace(each, start=start + each.start, end=start + each.end) for each in assessed.claims
         ),
         factual=assessed.states_a_fact,
-        fit=wrote.fit.name or None if wrote and draft.tokens else None,
+        fit=wrote.fit.name or None if wrote and draft.tokens and not (answer and answer.thinking) else None,
         hedged=bool(notes.hedge),
         rounds=tuple(rounds),
         tools=tuple(draft.uses),

@@ -16,7 +16,9 @@ def verdict(turn: Turn) -> ft.Control | None:
     if not turn.factual or turn.risk is None:
         return None
     basis = (
-        "A rough estimate, since this model had not been calibrated. You can do that in Models."
+        "A rough estimate: an answer that she has thought over can sound surer than it is."
+        if turn.rounds and turn.rounds[-1].thinking
+        else "A rough estimate, since this model had not been calibrated. You can do that in Models."
         if turn.rough
         else "From how this model has done on questions with known answers."
     )

@@ -85,7 +85,9 @@ class Vote:
                 second_look="corrected",
                 opening=f"{first}\n\n{phrase('correcting', draft.turn.language)} ",
             )
-            return draft.annotated(shaky=self._doubt.is_shaky(draft, model)), 1 + better[0]
+            # An answer that she has talked herself into reads as sure, however wrong it is.
+            shaky = draft.annotations.shaky if len(others) == 1 else self._doubt.is_shaky(draft, model)
+            return draft.annotated(shaky=shaky), 1 + better[0]
         return draft.annotated(second_look="split", shaky=True), 0
 
     def _asked_again(

@@ -131,7 +131,7 @@ def test_thinking_again_uses_a_larger_budget(talk_to):
     turn = talk(ASK)
     first, again = talk.model.requests
     assert again.thinking_budget > first.thinking_budget and turn.second_look == "corrected"
-    assert [each.thinking for each in turn.attempts] == ["Hm.", "Longer."]
+    assert [each.thinking for each in turn.attempts] == ["Hm.", "Longer."] and turn.hedged and turn.rough
 
 
 def test_a_worked_problem_gets_the_vote_however_sure(talk_with):
