@@ -67,7 +67,7 @@ def claims(reply: str, question: str) -> list[Claim]:
         ):
             continue
         if new:
-            lead = re.match(r"(?:The|In|A|An|On|At|From|By|To) (?:the )?", match[0])
+            lead = re.match(r"(?:The|In|A|An|On|At|From|By|To|\w['’][a-z]+) (?:the )?", match[0])
             start = match.start() + (lead.end() if lead else 0)
             found.append(Claim(reply[start : match.end()], start, match.end(), bool(match["number"]), new))
     return found

@@ -67,7 +67,7 @@ class _Answer:
             self._wrote(each.start, each.end) for each in self.claims if start <= each.start < end
         ]
         own = islice(own_words(self._text, self._question), 0 if claim else _OWN_WORDS)
-        span = (
+        span: Sequence[int] = (
             self._wrote(claim.start, claim.end)
             if claim
             else [at for word in own for at in self._wrote(*word.span())]

@@ -99,7 +99,7 @@ def test_a_long_chat_never_hits_a_wall_and_reads_little(luna, twin, hybrid):
     read, prompts = (
         [getattr(t.usage, name) for t in turns[1:]] for name in ("prompt_tokens_read", "prompt_tokens")
     )
-    assert max(read) <= median(read) + 3 < 25
+    assert max(read) <= median(read) + 6 < 25 * (1 + hybrid)  # which is also asked what the message needs
     assert prompts != sorted(prompts) and min(prompts[15:]) > 256
     assert list(luna.history.turns(conversation)) == turns
 

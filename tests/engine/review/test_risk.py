@@ -24,6 +24,7 @@ ASK = "Which city is the capital there?"
         ("It keeps for 6 months, and costs £1,412.", ["6 months", "£1,412"]),
         ('She wrote "A Walk to Remember" then.', ["A Walk to Remember"]),
         ("In 1987, 2019 and the 1990s.", ["1987", "2019", "1990s"]),
+        ("C'est Sydney.", ["Sydney"]),
         ("It ran 1968–1986.", ["1968–1986"]),
     ],
 )

@@ -33,6 +33,7 @@ def test_a_hedge_is_in_the_users_language_and_is_left_out_if_she_has_shown_doubt
 
 def test_a_correction_is_too(talk_with):
     talk = talk_with("C'est «Sydney».", "C'est Canberra.", "C'est Canberra.")
+    talk.luna.behaviour.set("second_look", "vote")
     assert talk(ASKED).reply == "C'est Sydney.\n\nJe me corrige : C'est Canberra."
 
 
