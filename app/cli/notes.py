@@ -21,12 +21,12 @@ Where = Annotated[str, typer.Argument(metavar="PATH", help="A folder, one file, 
 
 
 def _report(luna: "Companion", files: "list[NoteFile]", as_json: bool) -> None:
-    skipped = [each for each in files if each.reason]
-    for each in files if as_json else skipped:
+    skipped = [each for each in files if each.status == "skipped"]
+    for each in files:
         if as_json:
             emit(asdict(each))
-        else:
-            say(f"Skipped {each.path}: {each.reason}")
+        elif each.reason:
+            say(f"{'Skipped' if each.status == 'skipped' else 'Read part of'} {each.path}: {each.reason}")
     for folder in luna.notes.folders.all():
         if folder.problem:
             warn(f"{folder.path}: {folder.problem}")

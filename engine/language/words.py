@@ -9,12 +9,17 @@ from typing import Any
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_UNSPACED_LETTERS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer
 # These three take 50 ms to compile, so they wait until a text needs them.
-_RUN, _OTHER_SCRIPTS = f"[{_UNSPACED}]+", f"[\u0900-\u0dff{_UNSPACED}]"
-_WORD = rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+"
+_RUN, _OTHER_SCRIPTS = f"[{_UNSPACED}]+", f"[\u0900-\u0dff{_UNSPACED}{_UNSPACED_LETTERS}]"
+_WORD = (
+    rf"[{_UNSPACED}]+|((?:(?=[^\W\d])[{_UNSPACED_LETTERS}])+)"
+    rf"|(?:[^\W_{_UNSPACED}{_UNSPACED_LETTERS}]|[\u0900-\u0dff])+"
+)
 _HIRAGANA = re.compile("[\u3040-\u309f]+")  # which is mostly grammar
 _SPACED_WORD = re.compile(r"[^\W_]+")
-_POINTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u0640]")  # optional in Hebrew and Arabic
+# Letters that people write either way, and that Unicode does not take apart.
+_VARIANTS = dict(zip("ىیېةۃکٱıłøđðħ", "يييههكاiloddh", strict=True)) | {"æ": "ae", "œ": "oe", "ـ": ""}
 _ARABIC_ARTICLE = re.compile(r"\b(?:[وفبك]?ال|لل)(?=\w\w)")  # which is joined to its word
 _ENDING = re.compile(r"(?:n['’]t|['’](?<=\w.)(?:s|re|ve|ll|d|m))\b")
 _COMMON = """a about after again all also am an and any are as at be because been before being both but by ca
@@ -45,15 +50,34 @@ _lock = threading.Lock()
 
 
 def words(text: str) -> list[str]:
-    """In lower case. A run of Chinese, Japanese or Korean gives its characters, and each pair of them."""
-    text = _ENDING.sub("", unicodedata.normalize("NFKC", text).lower())
-    text = text if text.isascii() else _ARABIC_ARTICLE.sub("", _POINTS.sub("", text))
+    """In lower case, with variants of a letter made one. Accents on Latin letters are left to `stem`.
+
+    Where there are no spaces, a run gives its characters and their pairs, or its letters in twos and threes.
+    """
+    text = _ENDING.sub("", unicodedata.normalize("NFKC", text).casefold())
+    if not text.isascii():
+        text = _ARABIC_ARTICLE.sub("", "".join(map(_plain_letter, text)))
     if text.isascii() or not re.search(_OTHER_SCRIPTS, text):
         return [_BASE.get(word, word) for word in _SPACED_WORD.findall(text)]
     found: list[str] = []
-    for word in re.findall(_WORD, text):
-        found += [*word, *map("".join, pairwise(word))] if _unspaced(word) else [_BASE.get(word, word)]
+    for word, letters in ((each[0], each[1]) for each in re.finditer(_WORD, text)):
+        if letters and len(word) > 1:
+            found += [word[at : at + size] for size in (3, 2) for at in range(len(word) - size + 1)]
+        else:
+            found += [*word, *map("".join, pairwise(word))] if _unspaced(word) else [_BASE.get(word, word)]
     return found
+
+
+@lru_cache(maxsize=20_000)
+def _plain_letter(letter: str) -> str:
+    if letter in _VARIANTS or letter < "\u0300":
+        return _VARIANTS.get(letter, letter)
+    if letter.isdecimal():
+        return str(int(letter))
+    if "\u0900" <= letter <= "\u0dff" or letter >= "\u3000":  # where a mark makes another letter
+        return letter
+    parts = (each for each in unicodedata.normalize("NFD", letter) if unicodedata.category(each)[0] != "M")
+    return letter if "\u1e00" <= letter < "\u1f00" else "".join(_VARIANTS.get(each, each) for each in parts)
 
 
 def plainly_english(text: str) -> bool:

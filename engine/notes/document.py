@@ -3,13 +3,17 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from engine.language.words import sentences
 from engine.notes.secrets import masked
 from engine.search.index import Entry
 
+MAX_TEXT = 5_000_000
+"""Bytes of a text file, or characters in any other."""
+HEADING = 200
+"""Characters that are kept of a title, and of the headings above a passage."""
 PASSAGE = 1000
 """Characters, which is about what the embedder reads."""
 LIST_ITEM = re.compile(r"\s*(?:[-*+•◦▪]|(?i:step )?(\d{1,3})[.):])\s+")
@@ -29,6 +33,8 @@ class Document:
     sections: list[Section]
     names: tuple[str, ...] = ()
     """What it is called, besides its file's name."""
+    remark: str = ""
+    """What part of it could not be read."""
 
 
 def tidy(text: str) -> str:
@@ -61,13 +67,14 @@ def unwrapped(text: str) -> str:
     return "\n".join(filter(None, map("".join, lines)))
 
 
-def entries(document: Document, name: str) -> list[Entry]:
+def entries(document: Document, name: str, pause: Callable[[], object] = bool) -> list[Entry]:
     """Secrets are masked first, while a label is still beside its value."""
     titles = dict.fromkeys(tidy(each).replace("_", " ").strip() for each in (name, *document.names))
-    title = ", ".join(filter(None, titles))[:200]
+    title = ", ".join(filter(None, titles))[:HEADING]
     found = []
     for section in document.sections:
-        heading = tidy(section.heading).strip()[:200]
+        pause()
+        heading = tidy(section.heading).strip()[:HEADING]
         about = masked(f"{title}, {heading}" if heading and heading not in titles else title)
         found += [Entry(text, about, section.page) for text in _cut(unwrapped(masked(tidy(section.text))))]
     return found

@@ -10,9 +10,9 @@ from typing import Literal
 from engine.errors import InputError
 from engine.files import typed_path
 from engine.notes.copies import Copies
-from engine.notes.document import entries
+from engine.notes.document import Document, entries
 from engine.notes.imports import bring_in
-from engine.notes.readers import read
+from engine.notes.readers import is_readable, read
 from engine.notes.walk import Found, walk
 from engine.search.index import Entry, Index
 from engine.search.indexer import Progress
@@ -29,6 +29,7 @@ class NoteFile:
     path: str
     status: Literal["indexed", "skipped"]
     reason: str | None
+    """Why it was skipped, or what part of it could not be read."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,10 @@ class Folders:
         own: Path,
         copies: Copies | None = None,
         on_gone: Callable[[list[str], bool, bool], None] = lambda *_: None,
+        pause: Callable[[], object] = bool,
     ) -> None:
         """`on_gone` is given notes that have gone, if they were shared, and if their quotations go."""
-        self._on_gone = on_gone
+        self._on_gone, self._pause = on_gone, pause
         self.copies = copies
         self._index = index
         self._db = index.db
@@ -155,10 +157,13 @@ class Folders:
         return own + [Folder(FROM_DESKTOP, copied, 0, None, copied=True)] * bool(copied)
 
     def files(self, under: str = "", *, skipped: bool = False, limit: int = -1) -> list[NoteFile]:
-        inside = "(?1 = '' OR path = ?1 OR instr(path, ?2) = 1) AND (reason IS NOT NULL OR NOT ?3)"
-        query = f"SELECT path, reason FROM file WHERE {inside} ORDER BY path LIMIT ?4"
+        inside = "(?1 = '' OR path = ?1 OR instr(path, ?2) = 1) AND (coalesce(reason, remark) > '' OR NOT ?3)"
+        query = f"SELECT path, reason, remark FROM file WHERE {inside} ORDER BY path LIMIT ?4"
         rows = self._db.sql(query, _key(under), _key(under).rstrip(os.sep) + os.sep, skipped, limit)
-        return [NoteFile(path, "skipped" if reason else "indexed", reason) for path, reason in rows]
+        return [
+            NoteFile(path, "skipped" if reason else "indexed", reason or remark)
+            for path, reason, remark in rows
+        ]
 
     def scan(self) -> Iterator[Progress]:
         """Read what is new or changed, and drop what has gone. It may be left off after any step."""
@@ -207,7 +212,9 @@ class Folders:
             if note := copies.read(name):
                 with self._db.transaction():
                     self._index.put("note", *note)
-                    self._db.sql("REPLACE INTO file VALUES (?, ?, ?, NULL)", note[0], FROM_DESKTOP, name)
+                    self._db.sql(
+                        "REPLACE INTO file VALUES (?, ?, ?, NULL, NULL)", note[0], FROM_DESKTOP, name
+                    )
         for name, path in self._db.sql(query, FROM_DESKTOP):
             if name not in names:
                 self._drop(path)
@@ -236,21 +243,27 @@ class Folders:
 
     def _take(self, found: Found, folder: str) -> None:
         passages: list[Entry] = []
-        reason, stamp = found.problem, found.stamp
+        reason, stamp, document = found.problem, found.stamp, Document([])
+        if not (reason or is_readable(found.path)):
+            reason = "Luna reads Markdown, text, PDF, DOCX and HTML, and this is none of them."
         try:
-            passages = [] if reason else entries(read(Path(found.path)), Path(found.key).stem)
+            document = document if reason else read(Path(found.path), self._pause)
+            passages = entries(document, Path(found.key).stem, self._pause)
         except InputError as error:
             reason = str(error)
             stamp = "" if isinstance(error.__cause__, OSError) else stamp  # another program may be holding it
-        reason = reason or ("" if passages else "It is empty.")
+        reason = reason or ("" if passages else document.remark or "It is empty.")
+        if folder not in self.paths():  # it was removed during a pause
+            return
         if not self._index.of("note", found.key):
             for end in range(_AT_ONCE, len(passages), _AT_ONCE):
-                self._db.sql("REPLACE INTO file VALUES (?, ?, '', NULL)", found.key, _key(folder))
+                self._db.sql("REPLACE INTO file VALUES (?, ?, '', NULL, NULL)", found.key, _key(folder))
                 self._index.put("note", found.key, passages[:end])
         with self._db.transaction():
             self._index.put("note", found.key, passages)
             self._db.sql(
-                "REPLACE INTO file VALUES (?, ?, ?, ?)", found.key, _key(folder), stamp, reason or None
+                "REPLACE INTO file VALUES (?, ?, ?, ?, ?)",
+                *(found.key, _key(folder), stamp, reason or None, document.remark or None),
             )
 
     def _drop(self, key: str) -> None:

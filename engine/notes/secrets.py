@@ -9,10 +9,11 @@ MASK = "[hidden]"
 _KEY_FILE = re.compile(
     r"(?i)\.env(?:\..*)?|.*\.(?:env|pem|key|p12|pfx|ppk|jks|keystore|kdbx?|gpg|asc|ovpn|age)"
     r"|id_(?:rsa|dsa|ecdsa|ed25519).*|[._](?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)"
-    r"|(?:(?:my[ _-])?(?:secrets?|keys|tokens?|logins)|(?:[\w.@]+[ _-]+){0,2}(?:passwords|credentials"
+    r"|(?:(?:my[ _-])?logins|(?:[\w.@]+[ _-]+){0,2}(?:passwords|credentials"
     r"|(?:recovery|backup|2fa)[ _-]?(?:codes?|keys?|phrase)|(?:api|private|secret)[ _-]?keys?"
     r"|seed[ _-]?phrase)|password)(?: ?\(?\d+\)?)?(?:\.\w+)?"
 )
+_MAY_BE_KEYS = re.compile(r"(?i)(?:my[ _-])?(?:secrets?|keys|tokens?)(?: ?\(?\d+\)?)?(?:\.\w+)?")
 _PRIVATE_KEY = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----"
 _WHOLE = re.compile(
     rf"(?s:{_PRIVATE_KEY}.*?(?:-----END [A-Z0-9 ]*-----|\Z))"
@@ -47,8 +48,16 @@ def is_key_file(name: str) -> bool:
     return bool(_KEY_FILE.fullmatch(name))
 
 
-def is_key(text: str) -> bool:
-    return bool(re.match(rf"\s*(?:{_PRIVATE_KEY}|PuTTY-User-Key-File)", text))
+def holds_keys(name: str, text: str) -> bool:
+    """Keys.md may be about the house. So a name like that counts only if a word in it looks like a key."""
+    if re.match(rf"\s*(?:{_PRIVATE_KEY}|PuTTY-User-Key-File)", text):
+        return True
+    return bool(_MAY_BE_KEYS.fullmatch(name)) and (
+        bool(re.search(r"(?m)^ *[\w.-]{1,40} ?[:=] ?\S{6,} *$", text))
+        or any(
+            len(word) > 7 and re.search(r"\d", word) and re.search("[A-Za-z]", word) for word in text.split()
+        )
+    )
 
 
 def masked(text: str) -> str:

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 Shelf = Literal["fact", "episode", "note", "message"]
 SHELVES: tuple[Shelf, ...] = get_args(Shelf)
 EMBEDDERS = ("embedder", "multilingual")
-FORMAT = 5
+FORMAT = 6
 """Raise it when the schema changes, or how text is cut, masked or stemmed."""
 _SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
@@ -28,7 +28,7 @@ CREATE TABLE item (
     page INTEGER, embedder INTEGER DEFAULT 0, multilingual INTEGER DEFAULT 0
 );
 CREATE INDEX item_owner ON item (shelf, owner);
-CREATE TABLE file (path TEXT PRIMARY KEY, folder TEXT, stamp TEXT, reason TEXT) WITHOUT ROWID;
+CREATE TABLE file (path TEXT PRIMARY KEY, folder TEXT, stamp TEXT, reason TEXT, remark TEXT) WITHOUT ROWID;
 """ + "".join(
     f"CREATE VIRTUAL TABLE {shelf}_words USING fts5(text, about, content='', contentless_delete=1, "
     f"tokenize='{TOKENIZER}');"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from engine.errors import LunaError
+from engine.errors import CancelledError, LunaError
 from engine.search.database import SHELVES, IndexLostError, Shelf
 from engine.search.index import Index
 
@@ -118,6 +118,8 @@ class Indexer:
                         chore()
             except IndexLostError:
                 rest = 0.5
+            except CancelledError:
+                return
             except LunaError as error:
                 log.warning("Indexing was left undone: %s", error)
             except Exception:
@@ -148,3 +150,8 @@ class Indexer:
         while (self._busy() or self._waited_for) and not self._closing.wait(0.1):
             continue
         return not self._closing.is_set()
+
+    def pause(self) -> None:
+        """For the middle of a long step. Only the background gives way."""
+        if threading.current_thread() is self._thread and not self.give_way():
+            raise CancelledError("Luna is closing.")

@@ -34,7 +34,7 @@ def rows(memory: Memory, known: Known) -> list[ft.Control]:
             _copied(each) if each.copied else _folder(memory, each, known.has_devices)
             for each in known.folders
         ),
-        *[heading("Skipped")] * bool(skipped),
+        *[heading("Skipped, or read in part")] * bool(skipped),
         *skipped,
     ]
 

@@ -88,7 +88,7 @@ def test_pdf_word_and_web_pages_are_read(tmp_path):
     (only,) = passages(write_docx(tmp_path / "a.docx"))
     assert (only.about, only.text) == (
         "a, Tomatoes",
-        "Sow them indoors in March.\n1. Fill the tray\n2. Water it\nVariety | Sungold",
+        "Sow them indoors in March.\n1. Fill the tray\n2. Water it\n| Variety | Sungold |",
     )
     (page := tmp_path / "a.html").write_bytes(
         b"<meta charset=windows-1252><title>Tea</title><script>no()</script>"
@@ -110,7 +110,10 @@ def test_pdf_word_and_web_pages_are_read(tmp_path):
         ("a.md", lambda path: path.write_bytes(b"a" * (MAX_TEXT + 1)), "too big"),
         ("a.txt", lambda path: path.write_text("-----BEGIN RSA PRIVATE KEY-----\nabc"), "keys"),
         ("My passwords.md", lambda path: path.write_text("hello"), "keys"),
-        ("a.png", lambda path: path.write_text("x"), "none of them"),
+        ("a.txt", lambda path: path.write_text(r"{\rtf1\ansi Hello}"), "rich text"),
+        ("keys.txt", lambda path: path.write_text("work f81d4fae7dec11d0"), "keys"),
+        ("Secrets.md", lambda path: path.write_text("bank: correcthorse"), "keys"),
+        ("a.html", lambda path: path.write_text("<div>" * 5000 + "Hello"), "nested too deeply"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_why(tmp_path, name, make, reason):
