@@ -3,7 +3,7 @@
 import shutil
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from functools import partial
@@ -14,6 +14,7 @@ from engine.clock import Clock, default_clock
 from engine.errors import DiskFullError, InputError, LunaError, MessageTooLongError, NoModelError, StoreError
 from engine.intents.intent import Intent
 from engine.memory.conversations import plain_text, taking_up
+from engine.notes.attachments import File
 from engine.paths import Paths
 from engine.prompt.inputs import Options, TurnInput
 from engine.reflection.reflection import Reflection
@@ -70,6 +71,7 @@ class Companion:
         self.personas, self.personality = data.personas, data.personality
         self.situation, self.ambient = data.situation, data.ambient
         self.transfer, self.unread, self.doubts = data.transfer, data.unread, data.doubts
+        self.attachments, self.ranking, self.training = data.attachments, data.ranking, engine.training
         self._between = engine.between
         self._sending = threading.Lock()
         data.unfinished.recover()
@@ -139,14 +141,22 @@ class Companion:
         """A Companion on the same models that sees nothing of this one's, and keeps nothing once closed."""
         return Companion(clock=self.clock, _host=self._runtime)
 
-    def send(self, text: str, conversation: str | None = None, options: Options = _USUAL) -> Reply:
-        """Save a message and start her reply. With no conversation, it begins a new one."""
+    def send(
+        self,
+        text: str,
+        conversation: str | None = None,
+        options: Options = _USUAL,
+        attach: Sequence[str | Path | File] = (),
+    ) -> Reply:
+        """Save a message, and any files, and start her reply. With no conversation, it begins a new one."""
         sent, conversation = time.perf_counter(), conversation or None
         if conversation:
             self.conversations.get(conversation)
+        files = [each if isinstance(each, File) else File.read(each) for each in attach]
         text = self._accepted(text, options, conversation, lambda: self._leaf(conversation))
+        greeting = "" if conversation else self.personas.get(options.persona).greeting
         with self._sending:  # so that turns run in the order in which they were saved
-            question = self._save(text, conversation, lambda: self._leaf(conversation))
+            question = self._save(text, conversation, lambda: self._leaf(conversation), files, greeting)
             return self._start(question, options, sent, self._turns.pipeline.run)
 
     def edit(self, message: str, text: str, options: Options = _USUAL) -> Reply:
@@ -286,10 +296,23 @@ class Companion:
                 raise
         return text
 
-    def _save(self, text: str, conversation: str | None, parent: Callable[[], str | None]) -> Message:
+    def _save(
+        self,
+        text: str,
+        conversation: str | None,
+        parent: Callable[[], str | None],
+        files: Sequence[File] = (),
+        greeting: str = "",
+    ) -> Message:
         def add() -> Message:
             with self._store.transaction():
-                return self.conversations.add("user", text, conversation=conversation, parent=parent())
+                first = (
+                    self.conversations.begin_unprompted(greeting, {"greeting": True}) if greeting else None
+                )
+                chat, above = (first.conversation, first.id) if first else (conversation, parent())
+                said = self.conversations.add("user", text, conversation=chat, parent=above)
+                self.attachments.add(said, files)
+                return said
 
         try:
             return add()

@@ -16,6 +16,8 @@ LUNA = "luna"
 """The default persona."""
 FROM_DESKTOP = "desktop:"
 """It stands for the folder of notes that were copied from the desktop, and opens each one's path."""
+ATTACHED = "attachment:"
+"""It opens the path of a file that is attached to a chat. Its id, a slash and its name follow."""
 Mark = Literal["right", "wrong"]
 VERDICTS = {
     "backed": "Asked again, the answer was the same.",
@@ -298,6 +300,9 @@ class Step:
     """She is taking a step, usually a tool. Any text before this was not her answer, which starts afresh."""
 
     name: str
+    part: int = 0
+    parts: int = 0
+    """Of a step that is done in several."""
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ from engine.memory.transfer import Transfer
 from engine.memory.unread import Unread
 from engine.models.install import Progress
 from engine.models.library import Library, Model
+from engine.notes.attachments import Attachments
 from engine.notes.copies import Copies
 from engine.notes.folders import Folders
 from engine.notes.notes import Notes
@@ -57,6 +58,7 @@ from engine.reflection.outreach import Outreach
 from engine.reflection.pauses import Pauses
 from engine.reflection.private_questions import PrivateQuestions
 from engine.reflection.reflection import Reflection
+from engine.reflection.training_data import TrainingData
 from engine.runtime.fits import Fits
 from engine.runtime.loaded_model import Load, LoadedModel
 from engine.runtime.model_host import ModelHost
@@ -67,6 +69,7 @@ from engine.search.hybrid import Search
 from engine.search.index import Index
 from engine.search.indexer import Indexer, Source
 from engine.search.models import Embeddings, MultilingualEmbeddings, Reranking
+from engine.search.ranking import Ranking
 from engine.settings import Settings
 from engine.store.backup import Backup
 from engine.store.recovery import Recovery
@@ -105,6 +108,7 @@ from engine.turn.find_need import FindNeed
 from engine.turn.generator import Generator
 from engine.turn.pipeline import Pipeline
 from engine.turn.read_ahead import ReadAhead
+from engine.turn.read_attachments import ReadAttachments
 from engine.turn.read_draft import ReadDraft
 from engine.turn.read_prefixes import ReadPrefixes
 from engine.turn.record import Record
@@ -191,7 +195,14 @@ class UserData:
         self.backup = Backup(store, paths.backups, clock)
         self.upkeep = None if guest else Upkeep(store, self.backup, runtime.behaviour, clock)
         copies = None if guest else Copies(paths.copied_notes)
-        folders = Folders(self.index, None if guest else settings, paths.home, copies, hooks.notes_gone)
+        folders = Folders(
+            self.index,
+            None if guest else settings,
+            paths.home,
+            copies,
+            hooks.notes_gone,
+            lambda: self.indexer.pause(),
+        )
         sources: dict[Shelf, Source] = {"fact": facts.finder.feed.steps, "episode": self.episodes.feed.steps}
         sources |= {"note": folders.scan, "message": self.archive.feed.steps}
         chores: list[Callable[[], object]] = [
@@ -201,6 +212,7 @@ class UserData:
         self.indexer: Indexer = Indexer(self.index, sources, store.scrub, chores, hooks.busy)
         self.notes = Notes(folders, search, self.indexer, hooks.takes_notes)
         self.quotes = Quotes(self.notes, search)
+        self.attachments, self.ranking = Attachments(store), Ranking(runtime.embeddings, runtime.multilingual)
 
 
 class TurnServices:
@@ -221,11 +233,13 @@ class TurnServices:
         briefer = Briefer(recall, guidance, tools, behaviour)
         tool_loop = ToolLoop(tools, data.actions, recall, guidance)
         citations, assess = Citations(data.notes, data.quotes, chats), Assess(data.insights)
+        find_need = FindNeed(tools, recall)
         doubt, hedge = Doubt(behaviour, assess), Hedge(behaviour, assess)
         self.pipeline = Pipeline(
             generator=partial(Generator, runtime.selector, runtime.scheduler, briefer, history),
             recall=recall,
-            find_need=FindNeed(tools, recall),
+            find_need=find_need,
+            read_attachments=ReadAttachments(data.attachments, chats, data.ranking, find_need),
             avoid_guessing=AvoidGuessing(tools, recall, citations),
             tool_loop=tool_loop,
             checks=[
@@ -336,7 +350,11 @@ class Engine:
         self.data = data = UserData(runtime, store, clock, hooks, guest)
         feeds = [data.facts.finder.feed, data.archive.feed, data.episodes.feed]
         caches: list[Callable[[], object]] = [partial(runtime.model_host.forget, ""), data.ambient.clear]
-        caches.append(lambda: self.turns.drafts.drop())
+        caches += [
+            lambda: self.turns.drafts.drop(),
+            data.attachments.passages.cache_clear,
+            data.ranking.forget,
+        ]
         self.eraser = Eraser(
             store,
             data.conversations,
@@ -368,6 +386,9 @@ class Engine:
             ),
             None if guest else lambda options, again: self.pauses.use(options.model, again),
             lambda: data.indexer.resting(),
+        )
+        self.training = TrainingData(
+            data.history, data.conversations, data.facts, data.personas, self.questions, paths.home
         )
         self.sync = None if guest else SyncServices(runtime, data, clock, self.eraser, self.busy)
 

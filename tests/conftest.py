@@ -21,6 +21,7 @@ from tests.scripted import ScriptedModel
 STARTER = "smollm2-135m"
 ROOT = Path(__file__).resolve().parent.parent
 posix_only = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX signals, terminals or files")
+HARMONY = "start channel constrain message end call return"
 FAMILIES = {
     # name: (llama.cpp's vocabulary, its copy of the real template, control tokens, markup tokens)
     "qwen3.5": ("qwen35", "Qwen3.5-4B", None, None),
@@ -30,6 +31,7 @@ FAMILIES = {
     "gemma2": ("llama-spm", "google-gemma-2-2b-it", ("<start_of_turn>", "<end_of_turn>"), ()),
     "llama3.2": ("llama-bpe", "meta-llama-Llama-3.2-3B-Instruct", (), ()),
     "smollm3": ("llama-bpe", "SmolLM3-3B", None, None),
+    "gpt-oss": ("llama-bpe", "openai-gpt-oss-120b", tuple(f"<|{each}|>" for each in HARMONY.split()), ()),
     "r1": ("qwen2", "deepseek-ai-DeepSeek-R1-Distill-Qwen-32B", ("<｜User｜>", "<｜Assistant｜>"), None),
 }
 

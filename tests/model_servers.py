@@ -85,6 +85,34 @@ def without_probabilities(upstream, key=None):
 
 
 @contextmanager
+def streaming(contents, **listed):
+    """It answers every chat with those pieces, in raw UTF-8. Yields its URL, and what it is sent."""
+    bodies = []
+
+    class Fixed(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.answer(200, json.dumps({"data": [{"id": "tiny", **listed}]}))
+
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if self.path != "/v1/chat/completions":
+                return self.answer(404, "")
+            bodies.append(body)
+            choices = [*({"delta": {"content": each}} for each in contents), {"finish_reason": "stop"}]
+            lines = (json.dumps({"choices": [each]}, ensure_ascii=False) for each in choices)
+            self.answer(200, "".join(f"data: {each}\r\n\r\n" for each in lines))
+
+        def answer(self, status, text):
+            self.send_response(status)
+            self.end_headers()
+            with suppress(OSError):
+                self.wfile.write(text.encode())
+
+    with _serving(Fixed) as url:
+        yield url, bodies
+
+
+@contextmanager
 def _serving(handler):
     handler.log_message = lambda *_: None
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:

@@ -24,7 +24,7 @@ from engine.inference.seam import Called, Said, Thought, ToolSpec
 from engine.inference.splitter import Splitter
 from engine.lab import inbox
 from engine.lab.shutdown import OUTCOMES, Story
-from engine.memory import transcripts
+from engine.memory import history_files
 from engine.store.change import Change, new_id
 from engine.store.replica import Replica
 from engine.store.store import Store
@@ -226,7 +226,7 @@ NODES = st.dictionaries(KEYS, like(parent=KEYS, children=st.lists(KEYS, max_size
 def test_an_import_is_refused_whole_or_can_be_read_back(host, records):
     with host.guest() as luna:
         try:
-            luna.transfer.take(transcripts.parse(json.dumps(records).encode(), "chats.json"))
+            luna.transfer.take(history_files.parse(json.dumps(records).encode(), "chats.json"))
         except LunaError:
             assert luna.conversations.recent() == []
         read_everything(luna)

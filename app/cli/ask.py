@@ -17,6 +17,7 @@ from engine.types import where
 
 if TYPE_CHECKING:
     from engine import Companion, Options
+    from engine.notes.attachments import File
 
 ModelChoice = Annotated[
     str | None,
@@ -49,6 +50,10 @@ def ask(
     ] = None,
     new: Annotated[bool, typer.Option("--new", help="Start a new conversation for each message.")] = False,
     retry: Annotated[bool, typer.Option("--retry", help="Answer the last message again.")] = False,
+    attach: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="A file for this conversation. It can be repeated."),
+    ] = None,
     model: ModelChoice = None,
     seed: Seed = None,
     temperature: Temperature = None,
@@ -68,8 +73,10 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Send a message in the latest conversation, and print her reply."""
-    if retry and (text is not None or new):
-        raise typer.BadParameter("--retry answers the last message again, so it takes no text and no --new.")
+    if retry and (text is not None or new or attach):
+        raise typer.BadParameter(
+            "--retry answers the last message again, so it takes no text, file or --new."
+        )
     if not retry and not (text or "").strip():
         raise typer.BadParameter("The message is empty. Give one in quotes, or - to read standard input.")
     options = replace(
@@ -78,6 +85,7 @@ def ask(
         persona=persona,
         on_prompt=_print_prompt if show_prompt else None,
     )
+    files = list(map(read_attachment, attach or ()))
     with for_talking(guest) as luna:
         latest = None if new else luna.conversations.latest()
         conversation = latest.id if latest else None
@@ -87,11 +95,20 @@ def ask(
 
         def send(item: str) -> None:
             nonlocal conversation
-            reply = luna.send(item, conversation, options)
+            reply = luna.send(item, conversation, options, files)
+            files[:] = files if new else []
             conversation = None if new else reply.message.conversation
             _show(luna, reply, as_json, settle=text != "-" or not new, speak=speak)
 
         each_item(text, send, as_json)
+
+
+def read_attachment(path: str) -> "File":
+    from engine.notes.attachments import File
+
+    if (file := File.read(path)).remark:
+        warn(f"{file.name}: {file.remark}")
+    return file
 
 
 def _print_prompt(text: str) -> None:

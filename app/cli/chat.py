@@ -16,6 +16,7 @@ from app.cli.ask import (
     Seed,
     Temperature,
     checked_options,
+    read_attachment,
     retry_last,
 )
 from app.cli.lines import items, typed_lines
@@ -25,8 +26,12 @@ from engine import LunaError, Reply
 
 if TYPE_CHECKING:
     from engine import Companion, Options
+    from engine.notes.attachments import File
 
-_HELP = "/new starts a new conversation, /retry answers again, /quit leaves. Ctrl-C stops a reply."
+_HELP = (
+    "/new starts a new conversation, /retry answers again, /attach FILE adds a file, /quit leaves. "
+    "Ctrl-C stops a reply."
+)
 
 
 def chat(
@@ -60,8 +65,14 @@ def chat(
             )
             say("Guest mode: she sees nothing personal, and keeps nothing.\n" * luna.is_guest + _HELP)
             replies.show_legend()
-            if greeting:
-                say(f"\n{greeting.text}")
+            if (
+                opening := greeting.text
+                if greeting
+                else ""
+                if latest
+                else luna.personas.get(persona).greeting
+            ):
+                say(f"\n{opening}")
             if not luna.is_guest:
                 luna.links.sync.keep_up()
             luna.prepare(talk.conversation, options)
@@ -88,6 +99,7 @@ class _Talk:
         self._options = options
         self._as_json = as_json
         self._typing = typing
+        self._files: list[File] = []
 
     def take(self, line: str) -> None:
         try:
@@ -98,8 +110,12 @@ class _Talk:
                 warn("A new conversation.")
             elif line == "/retry":
                 self._show(retry_last(self._luna, self.conversation, self._options))
+            elif line.startswith("/attach "):
+                self._files.append(read_attachment(line.removeprefix("/attach ")))
+                warn("It goes with your next message.")
             else:
-                self._show(self._luna.send(line, self.conversation, self._options))
+                reply, self._files = self._luna.send(line, self.conversation, self._options, self._files), []
+                self._show(reply)
         except LunaError as error:
             self.failed = True
             warn(str(error))

@@ -8,7 +8,8 @@ import typer
 import engine
 from app.cli.replies import summary
 from app.cli.searching import Limit, Query, search_each
-from app.cli.terminal import AsJson, command_group, emit, progress, say, warn
+from app.cli.terminal import AsJson, command_group, emit, progress, report, say, warn
+from engine.files import typed_path
 from engine.language.numbers import counted
 from engine.language.words import shortened
 
@@ -80,7 +81,7 @@ def search(query: Query, limit: Limit = 10, as_json: AsJson = False) -> None:
 @commands.command("import")
 def import_(
     file: Annotated[
-        str, typer.Argument(help="Luna's JSON lines, or ChatGPT's export: the zip or its conversations.json.")
+        str, typer.Argument(help="Luna's JSON lines, or ChatGPT's or Claude's export: the zip or its JSON.")
     ],
     learn: Annotated[
         bool, typer.Option("--learn", help="Have her read imported chats for facts, as luna reflect runs.")
@@ -110,10 +111,28 @@ def export(
     forgotten: Annotated[
         bool, typer.Option("--forgotten", help="Include the turns that hold forgotten facts.")
     ] = False,
+    training: Annotated[
+        bool, typer.Option("--training", help="Only her good turns, with their context, in chat format.")
+    ] = False,
+    layered: Annotated[
+        bool, typer.Option("--layered", help="With --training, have the model rewrite each answer in layers.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write conversations to a file, unencrypted. Those in the bin are left out."""
+    if forgotten if training else layered:
+        raise typer.BadParameter("--layered goes with --training, and --forgotten does not.")
     with engine.Companion() as luna:
+        if training:
+            done = luna.training.export_file(file, conversation, layered=layered, on_progress=progress())
+            dropped = f" Dropped {counted(done.dropped, 'rewrite')}." * bool(done.dropped)
+            return report(
+                as_json,
+                f"Wrote {counted(done.turns, 'turn')} to {file}.{dropped}",
+                path=str(typed_path(file)),
+                turns=done.turns,
+                dropped=done.dropped,
+            )
         path = luna.transfer.export_file(file, conversation, forgotten=forgotten)
     if as_json:
         emit({"path": str(path)})

@@ -118,22 +118,33 @@ def copy(
 @commands.command()
 def get(
     name: Annotated[
-        str, typer.Argument(metavar="[NAME]", help="A catalogue name, starter, or recommended.")
+        str,
+        typer.Argument(
+            metavar="[NAME]",
+            help="A catalogue name, starter, recommended, hf:OWNER/REPO[:QUANT], or a hub address.",
+        ),
     ] = "recommended",
     as_json: AsJson = False,
 ) -> None:
     """Download a model, with the search models. Run it again to resume."""
+    from engine.models.hub import is_on_hub
+
     library = open_library()
-    wanted = library.find(name)
+    if is_on_hub(name):
+        library.note(wanted := library.usual_among(library.offered_on_hub(name), name))
+    else:
+        wanted = library.find(name)
     try:
         with _progress() as on_progress:
-            models = library.fetch(name, on_progress)
+            models = library.fetch(wanted.name, on_progress)
     except DownloadError as error:
         if wanted.role != "chat" or wanted.starter or library.chat_models():
             raise
         raise DownloadError(
             f"{error}\nFor a first look meanwhile, `luna models get starter` fetches a tiny model."
         ) from error
+    if problem := library.problem(wanted := library.find(wanted.name)):
+        raise LunaError(f"{wanted.title} has arrived, but cannot be used. {problem}")
     if not wanted.starter and (current := library.current()) and current.name == wanted.name:
         _read_prompts(wanted.title)
     words = f"{wanted.title} is ready."
@@ -142,6 +153,31 @@ def get(
     if wanted.role == "chat" and (current := library.current()) and current.name != wanted.name:
         words += f" To chat with it instead of {current.title}: luna models use {wanted.name}"
     _report(library, models, as_json, words)
+
+
+@commands.command()
+def find(
+    repository: Annotated[str, typer.Argument(metavar="OWNER/REPO", help="Or its address on Hugging Face.")],
+    as_json: AsJson = False,
+) -> None:
+    """Show the quantisations that a repository on Hugging Face has, and which fit this device."""
+    library = open_library()
+    records: list[dict[str, Any]] = [
+        {"name": each.name, "quantisation": each.entry.quantisation, "bytes": each.bytes}
+        | {"fits": not library.problem(each), "installed": each.installed}
+        | {"get": f"hf:{each.entry.repository}/{each.entry.files[0].name}"}
+        for each in library.offered_on_hub(repository)
+        if each.entry
+    ]
+    if as_json:
+        for record in records:
+            emit(record)
+        return
+    rows = [
+        (each["quantisation"], size_text(each["bytes"]), "fits" if each["fits"] else "too big", each["get"])
+        for each in records
+    ]
+    table(["Quantisation", "Size", "Here", "luna models get"], rows)
 
 
 def _read_prompts(title: str) -> None:

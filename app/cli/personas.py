@@ -41,7 +41,8 @@ def show(name: str, as_json: AsJson = False) -> None:
     """Print one whole."""
     with engine.Companion() as luna:
         record = _record(luna, luna.personas.get(name))
-    report(as_json, json.dumps(record, indent=2, ensure_ascii=False), **record)
+    shown = {name: value for name, value in record.items() if name != "picture"}
+    report(as_json, json.dumps(shown, indent=2, ensure_ascii=False), **record)
 
 
 @commands.command()
@@ -54,7 +55,12 @@ def use(name: str, as_json: AsJson = False) -> None:
 
 @commands.command()
 def add(
-    file: Annotated[Path, typer.Argument(help="TOML, or a .md or .txt file that is all prompt.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="TOML, a character card as JSON or PNG, or a .md or .txt file that is all prompt."
+        ),
+    ],
     replace: Annotated[
         bool, typer.Option("--replace", help="Take the place of one with that title.")
     ] = False,

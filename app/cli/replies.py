@@ -50,6 +50,8 @@ def stream(reply: Reply) -> Turn:
                 case Unmeasured(text):
                     written += text
                     out.print(printable(text), end="")
+                case Step() if event.parts:
+                    aside.print(f"Reading part {event.part} of {event.parts}…", style="dim")
                 case Step() if written:
                     written = ""
                     out.print()

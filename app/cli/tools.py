@@ -99,7 +99,7 @@ def revoke(folder: str, as_json: AsJson = False) -> None:
 @commands.command()
 def add(
     name: str,
-    command: Annotated[str, typer.Argument(help="What starts the MCP server, in quotes.")],
+    command: Annotated[str, typer.Argument(help="What starts the MCP server, in quotes, or its address.")],
     as_json: AsJson = False,
 ) -> None:
     """Add a plugin. It is started once now, to ask what it offers."""

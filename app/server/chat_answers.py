@@ -11,7 +11,7 @@ from typing import Any
 from app.server.chat_request import ChatRequest
 from engine import Alternative, Token
 from engine.inference.seam import Called, End, ModelEvent, Said, Thought, Wrote
-from engine.inference.splitter import cut
+from engine.inference.token_text import cut
 
 Choice = dict[str, Any]
 
@@ -60,6 +60,9 @@ class Answers:
         if answer.ended:
             return
         match event:
+            case Thought() if event.takes_back:
+                answer.held.clear()
+                yield _choice(index, {"content": "\n\n", "reasoning_content": event.text})
             case Thought():
                 yield _choice(index, {"reasoning_content": event.text})
             case Said() | Wrote():
@@ -111,9 +114,12 @@ def joined(choices: list[Choice], count: int) -> list[Choice]:
     whole = []
     for index in range(count):
         own = [each for each in choices if each["index"] == index]
+        taken_back = [at for at, each in enumerate(own) if len(each["delta"]) > 1]  # no other has both
+        own = own[max(taken_back, default=0) :]
         text, thinking = (
             "".join(each["delta"].get(part, "") for each in own) for part in ("content", "reasoning_content")
         )
+        text = text.lstrip() if taken_back else text
         calls = [call for each in own for call in each["delta"].get("tool_calls", ())]
         odds = [entry for each in own if each["logprobs"] for entry in each["logprobs"]["content"]]
         message: Choice = {"role": "assistant", "content": text or (None if calls else "")}

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from engine import InputError
 from engine.inference.call_grammar import json_grammar
+from engine.inference.schemas import call_schema
 from engine.inference.seam import ANY_TOOL, Abilities, ChatMessage, Request, ToolCall, ToolSpec
 from engine.memory.conversations import plain_text
 from engine.models.profile import Profile
@@ -83,7 +84,7 @@ class ChatRequest(BaseModel):
     n: int | None = Field(None, ge=1)
     logprobs: bool | None = None
     top_logprobs: int | None = Field(None, ge=0, le=20)
-    tools: list[Tool] | None = Field(None, max_length=64)
+    tools: list[Tool] | None = Field(None, max_length=128)
     tool_choice: Literal["none", "auto", "required"] | Tool | None = None
     response_format: Format | None = None
 
@@ -181,13 +182,7 @@ def _held_to_a_call(request: Request, tools: list[ToolSpec]) -> Request:
     """A model with no form of its own for calls never chooses one. Told to make one, it writes it as JSON."""
     if not tools:
         return request
-    calls = [
-        {
-            "type": "object",
-            "properties": {"name": {"enum": [each.name]}, "arguments": each.parameters},
-            "required": ["name", "arguments"],
-        }
-        for each in tools
-    ]
     told = ChatMessage("system", prompts()["call"].format(tools=json.dumps(list(map(vars, tools)))))
-    return replace(request, messages=(told, *request.messages), stable=0, grammar=_grammar({"anyOf": calls}))
+    return replace(
+        request, messages=(told, *request.messages), stable=0, grammar=_grammar(call_schema(tools))
+    )

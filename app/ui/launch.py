@@ -22,6 +22,7 @@ from engine.paths import ASSETS, Paths
 Main = Callable[[ft.Page], Awaitable[None]]
 Note = Callable[[str], None]
 _CLIENT_TIMEOUT = 15
+_LARGEST_PICKED = 1 << 30  # bytes. A file that is too big must arrive, to be refused with its reason
 
 
 def launch(*, web: bool, port: int, on_address: Note, on_note: Note) -> None:
@@ -129,7 +130,11 @@ def _serve(main: Main, port: int, on_address: Note, *, open_browser: bool) -> No
             ),
         )
         config = uvicorn.Config(
-            Guard(site, port, token), log_config=None, access_log=False, timeout_graceful_shutdown=2
+            Guard(site, port, token),
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=2,
+            ws_max_size=_LARGEST_PICKED,
         )
         url = f"http://127.0.0.1:{port}/?token={token}"
         with suppress(KeyboardInterrupt):

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import flet as ft
 
 from app.ui.theme import MUTED, PANEL, READING_WIDTH
+from engine.persona.persona import Persona
 
 log = logging.getLogger(__name__)
 Handler = Callable[..., Any]
@@ -237,4 +238,16 @@ def banner(icon: ft.IconData, title: str, about: str, actions: Sequence[ft.Contr
     )
     return ft.Container(
         ft.Semantics(content=asking, live_region=True, container=True), margin=ft.Margin(12, 8, 12, 0)
+    )
+
+
+def portrait(persona: Persona, size: float) -> ft.Control:
+    if not persona.picture:
+        return logo(size)
+    return ft.Image(
+        persona.picture,
+        width=size,
+        height=size,
+        border_radius=size / 2,
+        semantics_label=f"{persona.title}’s picture",
     )

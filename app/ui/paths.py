@@ -60,7 +60,7 @@ def ask_for_files(
         chosen.value = "Waiting for your choice. A large file takes a while to arrive."
         chosen.update()
         if files := [file for file in await picker.pick_files(title, allow_multiple=several) if file.path]:
-            _discard(set(paths) - {str(file.path) for file in files})
+            discard_copies(set(paths) - {str(file.path) for file in files})
             paths[:] = [str(file.path) for file in files]
         chosen.value = ", ".join(Path(path).name for path in paths[:5]) + f" and {len(paths) - 5} more" * (
             len(paths) > 5
@@ -71,7 +71,7 @@ def ask_for_files(
         if not paths:
             raise InputError("Choose a file first.")
         await action(paths)
-        _discard(paths)
+        discard_copies(paths)
 
     pick = ft.FilledTonalButton(
         "Choose files" if several else "Choose a file",
@@ -79,7 +79,11 @@ def ask_for_files(
         on_click=session.on(choose),
     )
     session.dialog(
-        title, [buttons(pick), chosen, *more, muted(about)], verb, take, on_cancel=lambda: _discard(paths)
+        title,
+        [buttons(pick), chosen, *more, muted(about)],
+        verb,
+        take,
+        on_cancel=lambda: discard_copies(paths),
     )
 
 
@@ -89,7 +93,7 @@ def is_copy(path: str) -> bool:
     return bool(cache) and Path(path).resolve().is_relative_to(Path(cache or "").resolve())
 
 
-def _discard(paths: Iterable[str]) -> None:
+def discard_copies(paths: Iterable[str]) -> None:
     for path in filter(is_copy, paths):
         with suppress(OSError):
             Path(path).unlink()

@@ -204,5 +204,9 @@ class Session:
         await self._clipboard.set(text)
         self.toast("Copied")
 
+    async def copied_files(self) -> list[str]:
+        """Only a desktop's own window is told of them."""
+        return await self._clipboard.get_files()
+
     async def open_url(self, url: str) -> None:
         await self._launcher.launch_url(url)

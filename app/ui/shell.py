@@ -11,6 +11,7 @@ from app.device.instance import Instance
 from app.logs import explained
 from app.services import Services
 from app.ui import theme
+from app.ui.chat.attach import paste_files
 from app.ui.chat.screen import ChatScreen
 from app.ui.chat.state import Chat
 from app.ui.devices.apart import Erasure
@@ -156,6 +157,11 @@ async def open_page(page: ft.Page, services: Services, instance: Instance) -> No
     async def on_link() -> None:
         await stage.screens.session.on(follow_link, stage.screens.devices, page.route)()
 
+    async def on_key(event: ft.KeyboardEvent) -> None:
+        session = stage.screens.session
+        if event.key == "V" and (event.ctrl or event.meta) and session.layout.screen == "chat":
+            await session.on(paste_files, stage.screens.chat)()
+
     def pause() -> None:
         while watching:
             watching.pop().cancel()
@@ -191,6 +197,8 @@ async def open_page(page: ft.Page, services: Services, instance: Instance) -> No
     page.on_app_lifecycle_state_change, view = on_lifecycle, page.views[0]
     if services.system.phone:
         view.can_pop, view.on_confirm_pop, page.on_route_change = False, on_back, on_link
+    elif not page.web:
+        page.on_keyboard_event = on_key
     page.on_close = close
     page.render(Root, stage)
     resume()

@@ -6,8 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from engine.inference.call_grammar import call_grammar
-from engine.inference.formats import CallFormat
+from engine.inference.formats import HARMONY, CallFormat
 from engine.inference.grammar import Grammar
+from engine.inference.harmony import FINAL, MARKERS
 from engine.inference.prompt import Prompt, Prompter
 from engine.inference.sampler import RUNNERS_UP, SURE, Distribution, Logits, Sampler
 from engine.inference.seam import ANY_TOOL, Called, Request, Said
@@ -31,11 +32,12 @@ class Answer:
         self._last_position = self.position + room - 1
         self._vocabulary = prompter.vocabulary
         self._tags, calls = prompter.template.tags, prompter.template.calls
-        self._markup = self._tags.opening + self._tags.closing
+        self._markup = MARKERS if self._tags is HARMONY else self._tags.opening + self._tags.closing
         if calls and (request.tools or request.unseen_tools):
             self._markup += f'{calls.opening}{calls.closing}<|"|>'
         state = State.THINKING if prompt.in_thinking else State.ANSWER if request.start else State.START
         self._splitter = Splitter(self._tags, state, calls, request.tools, index, request.unseen_tools)
+        list(self._splitter.feed(Token(prompt.channel, 1)) if prompt.channel else ())
         self._characters = Characters()
         self._sampler = Sampler(request.sampling, index)
         self._grammar = Grammar(model, request.grammar) if request.grammar else None
@@ -77,8 +79,13 @@ class Answer:
             self.ended = "length"
         if not self.ended and self.thinking and self.written >= self._request.thinking_budget:
             self._characters.flush()
-            self._splitter.close_thinking()
-            self._forced += self._vocabulary.continuation(self._tags.forced_close)
+            closing = self._splitter.tags.forced_close
+            if self._tags is HARMONY:
+                closing = HARMONY.forced_close + FINAL * (not self._calls)
+                pieces += self._splitter.feed(Token(closing, 1))
+            else:
+                self._splitter.close_thinking()
+            self._forced += self._vocabulary.continuation(closing)
         return pieces
 
     def finish(self) -> list[Piece]:

@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from engine.inference.formats import GEMMA, GEMMA_QUOTE, TAGGED, CallFormat
+from engine.inference.formats import ADDRESSED, GEMMA, GEMMA_QUOTE, TAGGED, CallFormat
+from engine.inference.schemas import inlined, types_of
 from engine.inference.seam import ToolSpec
 
 _ANY_ORDER = 5  # properties: each subset of them costs a rule, so more keep to the schema's order
@@ -35,11 +37,15 @@ def call_grammar(calls: CallFormat, tools: Sequence[ToolSpec]) -> str:
 def json_grammar(schema: Any) -> str:
     """One JSON value."""
     rules = _Rules(gemma=False)
-    root = f"root ::= {rules.value(schema, 0)}"
+    root = f"root ::= {rules.value(inlined(schema), 0)}"
     return "\n".join([root, "string ::= json-string", "key ::= json-string", *rules.written, _SHARED])
 
 
 def _call(rules: "_Rules", calls: CallFormat, tool: ToolSpec) -> str:
+    tool = replace(tool, parameters=inlined(tool.parameters))
+    if calls is ADDRESSED:
+        named = calls.naming.removeprefix(calls.opening).replace("NAME", tool.name)
+        return f"{_text(named)} {rules.object(tool.parameters, 0)}"
     if calls is GEMMA:
         return f"{_text(f'call:{tool.name}')} {rules.object(tool.parameters, 0)}"
     if calls is TAGGED:
@@ -103,10 +109,10 @@ class _Rules:
         schema = schema if isinstance(schema, dict) else {}
         if choices := schema.get("enum"):
             value = "(" + " | ".join(_text(f"{choice}\n") for choice in choices) + ")"
-        elif schema.get("type", "string") == "string":
+        elif "string" in (types := types_of(schema)):
             value = _without("</parameter>")
         else:
-            python = ' | "True" | "False"' * (schema["type"] == "boolean")
+            python = ' | "True" | "False"' * ("boolean" in types) + ' | "None"' * ("null" in types)
             value = f'({self.value(schema, 1)}{python}) "\\n"'
         return f'{_text(f"<parameter={name}>")} "\\n" {value} {_text("</parameter>")} ws'
 

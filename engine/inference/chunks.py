@@ -11,7 +11,8 @@ from engine.inference.formats import JSON, THINK
 from engine.inference.markers import BREAK
 from engine.inference.sampler import RUNNERS_UP, SURE
 from engine.inference.seam import Called, End, ModelEvent, Request, Said, Thought, ToolCall, Wrote
-from engine.inference.splitter import Characters, Piece, Splitter, State, cut
+from engine.inference.splitter import Characters, Piece, Splitter, State
+from engine.inference.token_text import cut
 from engine.types import Alternative, Token, Usage
 
 _CONTROL = re.compile(r"<[|｜].*[|｜]>|</s>|<(?:eos|end_of_turn)>")
@@ -25,6 +26,13 @@ def _p(entry: dict[str, Any]) -> float:
     return math.exp(min(entry["logprob"], 0))
 
 
+def _text_in(content: Any, kind: str) -> str:
+    """Content is text, or a list of parts of several kinds."""
+    if isinstance(content, list):
+        return "".join(_text_in(part.get(kind), "text") for part in content)
+    return (content or "") if kind == "text" else ""
+
+
 class Chunks:
     """One answer. A server's text and its probabilities need not arrive in step, so they are matched up."""
 
@@ -35,6 +43,7 @@ class Chunks:
         state = State.ANSWER if request.start else State.START
         # A server passes on, as text, a call that it did not recognise.
         self._splitter = Splitter(THINK, state, JSON, request.tools, answer, request.unseen_tools)
+        self._splitter.stray_closing = not any("think>" in each.text for each in request.messages)
         self._characters = Characters()
         self._measured: list[Token] = []
         self._calls: dict[int, list[str]] = {}
@@ -49,11 +58,13 @@ class Chunks:
             self.reason = choice.get("finish_reason") or self.reason
             for entry in (choice.get("logprobs") or {}).get("content") or ():
                 self._measure(entry)
-            if thought := delta.get("reasoning_content") or delta.get("reasoning"):
+            content = _text_in(delta.get("content"), "text")
+            thought = delta.get("reasoning_content") or delta.get("reasoning")
+            if thought := thought or _text_in(delta.get("content"), "thinking"):
                 self._matched(thought)
-                self._thinking = True
+                self._thinking, self._splitter.stray_closing = True, False
                 yield Thought(thought, self._answer)
-            for token in self._matched(delta["content"]) if delta.get("content") else ():
+            for token in self._matched(content) if content else ():
                 self._thinking = False
                 yield from map(self._event, self._splitter.feed(token))
             for part in delta.get("tool_calls") or ():

@@ -29,7 +29,7 @@ class _Encoder:
         params = lib.llama_context_default_params()
         params.n_ctx = params.n_batch = params.n_ubatch = TOKENS
         params.n_seq_max, params.kv_unified, params.embeddings = _TEXTS, True, True
-        params.flash_attn_type = lib.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        params.flash_attn_type = lib.LLAMA_FLASH_ATTN_TYPE_ENABLED
         params.n_threads = params.n_threads_batch = threads
         self._by_token = (
             header.architecture == "bert" and header.number("pooling_type") == lib.LLAMA_POOLING_TYPE_MEAN

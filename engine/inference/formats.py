@@ -7,7 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from engine.inference.schemas import inlined, types_of
 from engine.inference.seam import ToolCall, ToolSpec
+
+_TYPES: dict[type, set[str]] = {
+    **{str: set(), int: {"integer", "number"}, float: {"number"}, bool: {"boolean"}},
+    **{list: {"array"}, dict: {"object"}, type(None): {"null"}},
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,13 @@ class ThinkingTags:
 
 THINK = ThinkingTags("<think>", "</think>", "\n\n")
 CHANNEL = ThinkingTags("<|channel>thought", "<channel|>", "")
+HARMONY = ThinkingTags("<|channel|>analysis<|message|>", "<|end|>", "<|start|>assistant")
+UNPROMPTED = (
+    THINK,
+    ThinkingTags("<thinking>", "</thinking>", "\n\n"),
+    ThinkingTags("[THINK]", "[/THINK]", ""),
+)
+"""Any model may open its answer with one of these."""
 GEMMA_QUOTE = '<|"|>'
 MARKUP = (
     *("<think>", "</think>", "<|channel>", "<channel|>", "<tool_response>", "</tool_response>"),
@@ -73,12 +86,12 @@ def _read_tagged(body: str, tools: Sequence[ToolSpec]) -> ToolCall:
     call = re.fullmatch(r"<function=([^>\n]+)>(.*)</function>", body, re.DOTALL)
     if not call:
         raise ValueError("it has no <function=name> block")
-    schemas = {tool.name: tool.parameters.get("properties", {}) for tool in tools}.get(call[1], {})
+    schema: Any = next((inlined(tool.parameters) for tool in tools if tool.name == call[1]), {})
     arguments: dict[str, Any] = {}
     for name, value in re.findall(r"<parameter=([^>\n]+)>\n?(.*?)\n?</parameter>", call[2], re.DOTALL):
         # Nothing is quoted in this format, so only the schema can tell "12" from 12.
-        is_text = schemas.get(name, {}).get("type", "string") == "string"
-        arguments[name] = value if is_text else _bare_value(value)
+        types, bare = types_of(schema.get("properties", {}).get(name)), _bare_value(value)
+        arguments[name] = value if "string" in types and not _TYPES[type(bare)] & types else bare
     return ToolCall(call[1], arguments)
 
 
@@ -104,15 +117,20 @@ def _read_gemma(body: str, _: Sequence[ToolSpec]) -> ToolCall:
 TAGGED = CallFormat("<tool_call>", "</tool_call>", _read_tagged, "<tool_call>\n<function=NAME>\n")
 JSON = CallFormat("<tool_call>", "</tool_call>", _read_json, '<tool_call>\n{"name": "NAME", "arguments":')
 GEMMA = CallFormat("<|tool_call>", "<tool_call|>", _read_gemma, "<|tool_call>call:NAME")
+_TO = "<|channel|>commentary to=functions."
+ADDRESSED = CallFormat(_TO, "", _read_json, f"{_TO}NAME <|constrain|>json<|message|>")
+"""gpt-oss's. harmony.py turns it into JSON's form before it is read."""
 BARE = CallFormat('{"name"', "", _read_json, '{"name": "NAME", "parameters":')
 
 
 def thinking_tags(template: str) -> ThinkingTags:
     """THINK unless the template says otherwise: a model may open it without its template's help."""
-    return CHANNEL if "<|channel>" in template else THINK
+    return HARMONY if "<|channel|>" in template else CHANNEL if "<|channel>" in template else THINK
 
 
 def call_format(template: str) -> CallFormat | None:
+    if "<|channel|>" in template:
+        return ADDRESSED
     if "<|tool_call>" in template:
         return GEMMA
     if "<tool_call>" in template and "<arg_key>" not in template:

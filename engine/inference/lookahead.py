@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from itertools import accumulate
 from operator import mul
 
-_BATCHES = (4, 8)  # llama.cpp's CPU kernels take four rows at a time
-_ODDS = (0.3, 0.45, 0.6, 0.7, 0.8, 0.85, 0.9)
+_BATCHES = (2, 4, 8, 16)  # llama.cpp's CPU kernels take four or sixteen rows at a time
+_ODDS = (0.3, 0.45, 0.6, 0.7, 0.8, 0.85, 0.92)
 """That a copy goes on, once it has matched for two tokens, three, and so on."""
 _PLACES = 16  # of the last pair of tokens, the latest that are compared
-_USUAL_COST = 0.4  # of each further token in a batch, against the first
+_USUAL_GROWTH = 0.65  # a batch's cost, against a single token's, is its size to this power
 _WORTH = 1.1
 _LEARNING = 0.12
 
@@ -26,20 +26,18 @@ class BatchCosts:
         self._ratios: dict[int, float] = {}
 
     def of(self, size: int) -> float:
-        least = _BATCHES[0]
-        each = (self._ratios[least] - 1) / (least - 1) if least in self._ratios else _USUAL_COST
-        return self._ratios.get(size, 1 + each * (size - 1))
+        return self._ratios.get(size, size**_USUAL_GROWTH)
 
     def note(self, size: int, seconds: float) -> None:
         if size == 1:
             self._single += _LEARNING * (seconds - self._single) if self._single else seconds
         elif size in _BATCHES and self._single:
-            self._ratios[size] = self.of(size) + 2 * _LEARNING * (seconds / self._single - self.of(size))
+            self._ratios[size] = self.of(size) + 3 * _LEARNING * (seconds / self._single - self.of(size))
 
     def fade(self) -> None:
         """Or a busy moment would rule a size out for good."""
         for size, ratio in self._ratios.items():
-            self._ratios[size] = min(ratio, ratio + _LEARNING * (1 + _USUAL_COST * (size - 1) - ratio))
+            self._ratios[size] = min(ratio, ratio + _LEARNING / 2 * (size**_USUAL_GROWTH - ratio))
 
 
 class Lookahead:

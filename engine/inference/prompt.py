@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.clock import Clock
-from engine.inference.formats import MARKUP
+from engine.inference.formats import HARMONY, MARKUP
+from engine.inference.harmony import FINAL
 from engine.inference.seam import ChatMessage, Request
 from engine.inference.template import ChatTemplate
 from engine.inference.vocabulary import Vocabulary
@@ -23,6 +24,8 @@ class Prompt:
     """The prompt has opened a thinking block, so only its closing tag will stream."""
     begun: str = ""
     """The start of the one call that she can make. It ends the prompt: reading is quicker than writing."""
+    channel: str = ""
+    """For gpt-oss, the heading of the message that the prompt has opened."""
 
 
 class Prompter:
@@ -41,8 +44,10 @@ class Prompter:
         calls, begun = self.template.calls, ""
         if calls and request.only_calls and request.must_call and len(request.tools) == 1 and not in_thinking:
             begun = calls.naming.replace("NAME", request.tools[0].name)
-        tokens = self.vocabulary.prompt(text + self.vocabulary.defuse(request.start) + begun)
-        return Prompt(tokens, in_thinking, begun)
+        chooses = request.thinking_budget or (request.tools and request.may_call)
+        channel = FINAL * bool(tags is HARMONY and (request.start or request.grammar or not chooses))
+        tokens = self.vocabulary.prompt(text + channel + self.vocabulary.defuse(request.start) + begun)
+        return Prompt(tokens, in_thinking, begun, channel)
 
     def prefix(self, request: Request, messages: int, preface: str = "") -> list[int]:
         """The tokens that open any prompt made of the first `messages` messages and then a user's.

@@ -101,6 +101,8 @@ class Thought:
     text: str
     answer: int = 0
     """Which of the request's answers an event belongs to."""
+    takes_back: bool = False
+    """What had been said was this thinking. The server sent only its closing tag."""
 
 
 @dataclass(frozen=True)

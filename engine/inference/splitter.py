@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
-from engine.inference.formats import JSON, CallFormat, ThinkingTags
+from engine.inference.formats import ADDRESSED, HARMONY, JSON, THINK, UNPROMPTED, CallFormat, ThinkingTags
+from engine.inference.harmony import Channels
 from engine.inference.seam import Called, Said, Thought, ToolSpec
+from engine.inference.token_text import cut, find_tag, text_of
 from engine.inference.untagged import TRIMMINGS, UntaggedCalls, object_in
 from engine.types import Alternative, Token
 
@@ -57,7 +59,10 @@ class Splitter:
         unseen_tools: Sequence[str] = (),
     ) -> None:
         self.state = state
-        self._tags = tags
+        self.tags, calls = THINK if tags is HARMONY else tags, JSON if calls is ADDRESSED else calls
+        self.stray_closing = False
+        """If set, a closing tag that nothing opened shows that all before it was thinking."""
+        self._channels, self._said = Channels(), ""
         names = [*(tool.name for tool in tools), *unseen_tools]
         self._calls = calls if names and calls and calls.closing else None
         self._untagged = UntaggedCalls(names)
@@ -67,12 +72,8 @@ class Splitter:
         self._has_thought = False
 
     def feed(self, token: Token) -> Iterator[Piece]:
-        self._held.append(token)
-        while self._held:
-            before = self.state
-            yield from self._advance()
-            if self.state is before:
-                return
+        for each in self._channels.feed(token):
+            yield from self._sort(each)
 
     def call_so_far(self) -> str | None:
         """The call being written, from its opening mark, once it is sure to be one."""
@@ -86,6 +87,8 @@ class Splitter:
         self.state = State.BEFORE_ANSWER
 
     def finish(self) -> Iterator[Piece]:
+        for each in self._channels.finish():
+            yield from self._sort(each)
         if self.state in (State.CALL, State.UNTAGGED_CALL):
             calls = self._calls if self._calls and self.state is State.CALL else JSON
             yield Called(calls.parse(self._text, self._tools), self._answer)
@@ -98,7 +101,15 @@ class Splitter:
 
     @property
     def _text(self) -> str:
-        return "".join(token.text for token in self._held)
+        return text_of(self._held)
+
+    def _sort(self, token: Token) -> Iterator[Piece]:
+        self._held.append(token)
+        while self._held:
+            before = self.state
+            yield from self._advance()
+            if self.state is before:
+                return
 
     def _advance(self) -> Iterator[Piece]:
         if self.state in (State.START, State.BEFORE_ANSWER):
@@ -121,12 +132,11 @@ class Splitter:
 
     def _choose_part(self) -> None:
         self._skip_space()
-        text = self._text
-        opening = self._tags.opening if self.state is State.START else ""
-        if opening and text.startswith(opening):
-            self._take(len(opening))
-            self.state = State.THINKING
-        elif not opening.startswith(text):
+        text, possible = self._text, (self.tags, *UNPROMPTED) if self.state is State.START else ()
+        if opened := next((each for each in possible if text.startswith(each.opening)), None):
+            self._take(len(opened.opening))
+            self.tags, self.state, self.stray_closing = opened, State.THINKING, False
+        elif text and not any(each.opening.startswith(text) for each in possible):
             self.state = State.ANSWER
 
     def _past_call(self) -> None:
@@ -143,21 +153,28 @@ class Splitter:
         if not self._has_thought:
             self._skip_space()
         text = self._text
-        end, found = _find(text, self._tags.closing)
+        end, found = find_tag(text, self.tags.closing)
         shown = len(text[:end].rstrip())
         yield from self._think(shown)
         if found:
-            self._take(end - shown + len(self._tags.closing))
+            self._take(end - shown + len(self.tags.closing))
             self.state = State.BEFORE_ANSWER
 
     def _until_call(self) -> Iterator[Piece]:
         opening = self._calls.opening if self._calls else ""
-        tagged = _find(self._text, opening) if opening else (len(self._text), False)
-        end, found = min(tagged, self._untagged.find(self._text))
+        tagged = find_tag(self._text, opening) if opening else (len(self._text), False)
+        stray = find_tag(self._text, self.tags.closing) if self.stray_closing else (len(self._text), False)
+        end, found = min(tagged, stray, self._untagged.find(self._text))
+        if found and (end, found) == stray:
+            yield Thought((self._said + text_of(self._take(end))).strip(), self._answer, takes_back=True)
+            self._take(len(self.tags.closing))
+            self.state, self.stray_closing = State.BEFORE_ANSWER, False
+            return
         # A token stays whole unless a tag really does begin inside it.
         safe = end
         while not found and self._held and len(self._held[0].text) <= safe:
             safe -= len(self._held[0].text)
+            self._said += self._held[0].text * self.stray_closing
             yield Said(self._held.pop(0), self._answer)
         if found:
             yield from self._say(end)
@@ -167,7 +184,7 @@ class Splitter:
     def _think(self, length: int) -> Iterator[Piece]:
         if length:
             self._has_thought = True
-            yield Thought("".join(token.text for token in self._take(length)), self._answer)
+            yield Thought(text_of(self._take(length)), self._answer)
 
     def _say(self, length: int) -> Iterator[Piece]:
         for token in self._take(length):
@@ -178,24 +195,3 @@ class Splitter:
 
     def _take(self, length: int) -> list[Token]:
         return cut(self._held, length)
-
-
-def cut(tokens: list[Token], length: int) -> list[Token]:
-    """Remove the first `length` characters, cutting a token in two if need be."""
-    taken = []
-    while length:
-        token = tokens.pop(0)
-        if len(token.text) > length:
-            tokens.insert(0, replace(token, text=token.text[length:]))
-            token = replace(token, text=token.text[:length])
-        taken.append(token)
-        length -= len(token.text)
-    return taken
-
-
-def _find(text: str, tag: str) -> tuple[int, bool]:
-    """Where the tag starts, and True; else where it may be starting (or the text's end), and False."""
-    if (start := text.find(tag)) >= 0:
-        return start, True
-    starts = range(max(len(text) - len(tag), 0), len(text))
-    return next((start for start in starts if tag.startswith(text[start:])), len(text)), False

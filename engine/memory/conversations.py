@@ -240,7 +240,8 @@ class Conversations:
         # Until it is named, it goes by its first words. They are not copied, so that they can be erased.
         query = (
             "SELECT id, coalesce(title, (SELECT text FROM title WHERE title.conversation = chat.id)), "
-            f"(SELECT substr(text, 1, 500) {own} AND text != '' ORDER BY position LIMIT 1), "
+            f"(SELECT substr(text, 1, 500) {own} AND text != '' AND context ->> 'greeting' IS NULL "
+            "ORDER BY position LIMIT 1), "
             f"coalesce((SELECT time {own} ORDER BY position DESC LIMIT 1), created), binned "
             f"FROM ({chosen}) AS chat ORDER BY latest DESC"
         )

@@ -8,7 +8,7 @@ from typing import Any
 
 from engine.store.change import fold, id_of, new_id
 from engine.store.store import Store
-from engine.types import FROM_DESKTOP, Turn
+from engine.types import ATTACHED, FROM_DESKTOP, Turn
 
 _PLACE = "\ufdd0{}\ufdd0"
 """Stands in a tool's result for the passage of that number."""
@@ -16,6 +16,8 @@ _PLACE = "\ufdd0{}\ufdd0"
 
 def note_id(store: Store, path: str, part: str = "passages") -> str:
     """What its `passages`, or the `quotations` of it, are erased with. Every device works out the same."""
+    if path.startswith(ATTACHED):
+        return path.removeprefix(ATTACHED).partition("/")[0]
     row = id_of("note", part, path.removeprefix(FROM_DESKTOP).replace("\\", "/"))
     while store.is_erased(row):  # it has been removed before, and is back
         row = id_of(row)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from engine.language.words import stems, words
+from engine.memory.fact_records import Fact
 from engine.memory.passages import note_id
 from engine.review.claims import claims
 from engine.store.store import Store
@@ -70,6 +71,11 @@ def draws_on(turn: Turn, text: str) -> bool:
     hers = her_words(turn)
     taken = stems(text) & stems(hers) - stems(turn.user)
     return len(taken) > 1 or any(stems(claim.text) & taken for claim in claims(hers, turn.user))
+
+
+def repeats(turn: Turn, fact: Fact) -> bool:
+    value = stems(fact.said().value) or stems(fact.text)
+    return 2 * len(value & stems(her_words(turn))) > len(value)
 
 
 def _recalled(store: Store, turn: Turn) -> Iterator[str]:

@@ -12,10 +12,10 @@ from engine.clock import Clock, microseconds
 from engine.errors import InputError
 from engine.files import typed_path, write_private
 from engine.language.words import shortened
-from engine.memory import transcripts
+from engine.memory import history_files
 from engine.memory.conversations import MAX_TITLE, Conversations, as_message, plain_text
 from engine.memory.fact_records import FactRecords
-from engine.memory.transcripts import Transcript
+from engine.memory.transcript import Transcript
 from engine.search.indexer import Progress
 from engine.store.change import id_of
 from engine.store.store import Store
@@ -43,6 +43,12 @@ class Imported:
     """Messages that she already had."""
 
 
+def export_path(typed: str | Path, home: Path) -> Path:
+    if (file := typed_path(typed)).parent.resolve() == home.resolve():
+        raise InputError("That is Luna's own data folder. Export to another.")
+    return file
+
+
 class Transfer:
     def __init__(
         self, store: Store, clock: Clock, conversations: Conversations, facts: FactRecords, home: Path
@@ -60,7 +66,7 @@ class Transfer:
 
         Importing one again, or a later copy, adds only what is new.
         """
-        return self.take(transcripts.read(typed_path(path)), on_progress)
+        return self.take(history_files.read(typed_path(path)), on_progress)
 
     def take(
         self, found: Sequence[Transcript], on_progress: Callable[[Progress], None] = lambda _: None
@@ -87,11 +93,9 @@ class Transfer:
 
         The bin is left out, and so, without `forgotten`, are the turns of forgotten facts.
         """
-        file = typed_path(path)
+        file = export_path(path, self._home)
         if file.suffix.lower() not in _FORMS:
             raise InputError(f"End the name with .md, .json or .jsonl, to say what {file.name} should hold.")
-        if file.parent.resolve() == self._home.resolve():
-            raise InputError("That is Luna's own data folder. Export to another.")
         pieces = self.exported(_FORMS[file.suffix.lower()], conversation, forgotten=forgotten)
         write_private(file, (piece.encode() for piece in pieces))
         return file
@@ -128,7 +132,8 @@ class Transfer:
         """A chat that the user has not named goes by its first words, which may be forgotten."""
         query = (
             "SELECT message.id, parent FROM message JOIN conversation ON conversation.id = conversation "
-            "WHERE conversation = ? AND title IS NULL AND text != '' ORDER BY position LIMIT 1"
+            "WHERE conversation = ? AND title IS NULL AND text != '' "
+            "AND context ->> 'greeting' IS NULL ORDER BY position LIMIT 1"
         )
         first = self._store.sql(query, conversation.id) if hidden else []
         return replace(conversation, title="Untitled") if first and hidden & set(first[0]) else conversation

@@ -2,9 +2,11 @@
 
 import os
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
+from urllib.parse import quote
 
 from engine.models.hardware import Hardware
 from engine.paths import ASSETS
@@ -39,23 +41,32 @@ class Entry:
 
     @property
     def converted(self) -> bool:
-        return not self.files[0].name.endswith(".gguf")
+        return not self.files[0].name.lower().endswith(".gguf")
 
     @property
     def download_bytes(self) -> int:
         return sum(file.bytes for file in self.files)
 
-    def url(self, file: RemoteFile) -> str:
-        hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
-        return f"{hub}/{self.repository}/resolve/{self.revision}/{file.name}"
+    def urls(self, file: RemoteFile) -> list[str]:
+        """The second is for a mirror that has only the latest commit."""
+        return [
+            f"{hub_address()}/{self.repository}/resolve/{revision}/{quote(file.name)}"
+            for revision in dict.fromkeys((self.revision, "main"))
+        ]
+
+    @classmethod
+    def of(cls, table: Mapping[str, Any]) -> "Entry":
+        return cls(**{**table, "files": tuple(RemoteFile(**file) for file in table["files"])})
+
+
+def hub_address() -> str:
+    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
 
 
 @cache
 def catalogue() -> tuple[Entry, ...]:
     listed = tomllib.loads((ASSETS / "catalogue.toml").read_text(encoding="utf-8"))["model"]
-    return tuple(
-        Entry(**{**item, "files": tuple(RemoteFile(**file) for file in item["files"])}) for item in listed
-    )
+    return tuple(map(Entry.of, listed))
 
 
 def recommend(entries: tuple[Entry, ...], hardware: Hardware) -> Entry:

@@ -1,6 +1,7 @@
 """Fetching one file: resumed after a drop, and checked against its hash."""
 
 import hashlib
+import math
 import re
 import threading
 from collections.abc import Callable
@@ -16,11 +17,40 @@ if TYPE_CHECKING:  # it is slow to import, and she is mostly offline
 
 RETRY_WAITS = (0.5, 1.0, 3.0)
 """Seconds between attempts. The count starts again whenever an attempt gets further than any before."""
+LONGEST_WAIT = 310
+"""Seconds, when the server asks for one. The hub counts requests five minutes at a time."""
 _PASSING = {408, 429, 500, 502, 503, 504}
 
 
+class RefusedError(DownloadError):
+    """The server does not have the file, or would not hand it over."""
+
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message)
+        self.code = code
+        """The hub's name for the cause."""
+
+
 class _DroppedError(Exception):
-    """A failure that another attempt may get past."""
+    """A failure that another attempt may get past, after `wait` seconds if the server names a time."""
+
+    def __init__(self, message: str, wait: int = 0) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+def asked_wait(response: "httpx.Response") -> int:
+    """In seconds, or 0 if the server does not say."""
+    headers = response.headers
+    said = re.search(r"r=0; ?t=(\d{1,9})", headers.get("ratelimit", "")) or re.fullmatch(
+        r"(\d{1,9})", headers.get("retry-after", "")
+    )
+    return int(said[1]) + 1 if said else 0
+
+
+def too_many_requests(host: str, wait: int) -> DownloadError:
+    when = f"in {math.ceil(wait / 60)} minutes" if wait > 60 else "in a minute"
+    return DownloadError(f"{host} has had too many requests from this network. Try again {when}.")
 
 
 def partial(target: Path) -> Path:
@@ -38,6 +68,7 @@ def download(
     on_bytes: Callable[[int], None],
     stop: threading.Event,
     client: "httpx.Client | None" = None,
+    on_wait: Callable[[], None] = lambda: None,
 ) -> None:
     """Make `target`, which appears only whole and checked. `on_bytes` hears how much is held so far."""
     if target.exists():
@@ -45,7 +76,7 @@ def download(
     part = partial(target)
     part.touch()
     resumed = part.stat().st_size > 0
-    _fill(url, file, part, on_bytes, stop, client)
+    _fill(url, file, part, on_bytes, stop, client, on_wait)
     with part.open("rb") as held:
         intact = hashlib.file_digest(held, "sha256").hexdigest() == file.sha256
     if intact:
@@ -57,7 +88,7 @@ def download(
             f"{file.name} arrived, but its checksum is not the published one, so Luna threw it away. "
             "Try again. If it repeats, something on this network is altering it, or its maker changed it."
         )
-    download(url, file, target, on_bytes, stop, client)  # the part from before may have been the damaged one
+    download(url, file, target, on_bytes, stop, client, on_wait)  # the older part may have been damaged
 
 
 def _fill(
@@ -67,6 +98,7 @@ def _fill(
     on_bytes: Callable[[int], None],
     stop: threading.Event,
     client: "httpx.Client | None",
+    on_wait: Callable[[], None],
 ) -> None:
     import httpx
 
@@ -80,9 +112,14 @@ def _fill(
             held = part.stat().st_size
             failures = 0 if held > furthest else failures
             furthest = max(furthest, held)
+            wait = error.wait if isinstance(error, _DroppedError) else 0
+            if wait and (wait > LONGEST_WAIT or failures == len(RETRY_WAITS)):
+                raise too_many_requests(httpx.URL(url).host, wait) from error
             if failures == len(RETRY_WAITS):
                 raise DownloadError(_gave_up(url, error, held / file.bytes)) from error
-            if stop.wait(RETRY_WAITS[failures]):
+            if wait:
+                on_wait()
+            if stop.wait(wait or RETRY_WAITS[failures]):
                 raise CancelledError("The download is paused.") from None
             failures += 1
 
@@ -140,13 +177,14 @@ def _start_of(response: "httpx.Response", file: RemoteFile) -> int | None:
     """Where in the file the response's body belongs; None if the server could not resume."""
     status, host = response.status_code, response.url.host
     if status in _PASSING:
-        raise _DroppedError(f"the server answered {status}")
+        raise _DroppedError(f"the server answered {status}", asked_wait(response))
     if status in (206, 416):
         found = re.match(r"bytes (\d+)-", response.headers.get("content-range", ""))
         return int(found[1]) if found else None
     if status != 200:
         reason = "does not have" if status == 404 else "would not hand over"
-        raise DownloadError(f"{host} {reason} {file.name} (HTTP {status}).")
+        code = response.headers.get("x-error-code", "")
+        raise RefusedError(f"{host} {reason} {file.name} (HTTP {status}).", code)
     if "text/html" in response.headers.get("content-type", ""):
         raise DownloadError(f"{host} sent a web page instead of {file.name}. Does this Wi-Fi want a sign-in?")
     return 0

@@ -6,8 +6,9 @@ gguf.GGUFReader builds a numpy array for every vocabulary entry, which takes sec
 import hashlib
 import math
 import mmap
+import re
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ _STRING, _ARRAY = 8, 9
 _LONG_ARRAY = 1024
 _RANK_POOLING = 4
 _LENGTH = struct.Struct("<Q")
+PART = re.compile(r"-(\d{5})-of-(\d{5})$")
+"""Ends the stem of each file of a model that is split."""
 PIECES, PIECE_SCORES = "luna.pieces", "luna.piece_scores"
 """A vocabulary that llama.cpp is not shown."""
 
@@ -64,7 +67,42 @@ class Header:
 
 
 def read_header(path: Path, *, long_arrays: bool = False) -> Header:
-    """Raises ModelError, naming the fault, for a file that is missing, cut short or not GGUF."""
+    """Raises ModelError, naming the fault, for a file that is missing, cut short or not GGUF.
+
+    The first file of a split model stands for them all.
+    """
+    first, paths = _one_file(path, long_arrays), parts_of(path)
+    if first.values.get("split.no"):
+        raise ModelError(f"{path.name} is a later part of a split model. Choose {paths[0].name}.")
+    if (count := first.values.get("split.count") or 1) == 1:
+        return first
+    if count != len(paths) or (gone := next((each for each in paths if not each.is_file()), None)):
+        missing = f"{gone.name} is not beside it" if count == len(paths) and gone else "it has been renamed"
+        raise ModelError(f"{path.name} is the first of {count} parts, and {missing}.")
+    parts = [first, *(_one_file(each, False) for each in paths[1:])]
+    return replace(
+        first,
+        size=sum(each.size for each in parts),
+        fingerprint=hashlib.sha256(" ".join(each.fingerprint for each in parts).encode()).hexdigest()[:20],
+        parameters=sum(each.parameters for each in parts),
+    )
+
+
+def parts_of(path: Path) -> list[Path]:
+    """By its name, all the files of the model that it belongs to."""
+    split = PART.search(path.stem)
+    return split_paths(path.with_stem(path.stem[: split.start()] or "_"), int(split[2])) if split else [path]
+
+
+def split_paths(path: Path, count: int) -> list[Path]:
+    """As llama.cpp looks for them."""
+    return [
+        path.with_name(f"{path.stem}-{at:05}-of-{count:05}{path.suffix}")
+        for at in range(1, max(count, 1) + 1)
+    ]
+
+
+def _one_file(path: Path, long_arrays: bool) -> Header:
     try:
         if path.is_dir():
             raise ModelError(f"{path} is a folder. Choose a .gguf file.")
@@ -128,7 +166,7 @@ class _Reader:
             if not key or key in values:
                 raise ValueError("a metadata key is empty or appears twice")
             values[key] = self._value(*self._take("I"))
-        if not isinstance(values.get("general.architecture"), str):
+        if not isinstance(values.get("general.architecture"), str) and not values.get("split.no"):
             raise ValueError("it names no architecture")
         alignment = values.get("general.alignment", 32)
         if not isinstance(alignment, int) or alignment.bit_count() != 1:

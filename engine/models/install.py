@@ -12,16 +12,19 @@ from filelock import FileLock, Timeout
 
 from engine.errors import CancelledError, DiskFullError
 from engine.files import disk_errors, patiently, size_text
-from engine.models.catalogue import Entry
-from engine.models.download import bytes_held, download
+from engine.models import hub
+from engine.models.catalogue import Entry, RemoteFile
+from engine.models.download import RefusedError, bytes_held, download
+from engine.models.header import split_paths
 
+Stage = Literal["waiting", "held back", "downloading", "converting"]
 SPARE = 100_000_000  # left free, so that conversations can still be saved
 
 
 @dataclass(frozen=True)
 class Progress:
     title: str
-    stage: Literal["waiting", "downloading", "converting"]
+    stage: Stage
     done: int
     """Bytes held, out of `total`, over all the models being fetched."""
     total: int
@@ -42,11 +45,23 @@ class Progress:
     def doing(self) -> str:
         if self.stage == "waiting":
             return f"Another Luna is fetching {self.title}"
+        if self.stage == "held back":
+            return f"The hub has asked Luna to wait before she fetches {self.title}"
         return f"{self.stage.capitalize()} {self.title}"
 
 
+def model_paths(folder: Path, entry: Entry) -> list[Path]:
+    whole = folder / f"{entry.name}.gguf"
+    return [whole] if entry.converted or len(entry.files) == 1 else split_paths(whole, len(entry.files))
+
+
 def model_path(folder: Path, entry: Entry) -> Path:
-    return folder / f"{entry.name}.gguf"
+    return model_paths(folder, entry)[0]
+
+
+def _fetched(folder: Path, entry: Entry, file: RemoteFile) -> Path:
+    """The hub chose a GGUF's name, so it is not used as a path."""
+    return scratch_folder(folder, entry) / (file.name if entry.converted else f"{file.sha256}.gguf")
 
 
 def scratch_folder(folder: Path, entry: Entry) -> Path:
@@ -55,11 +70,15 @@ def scratch_folder(folder: Path, entry: Entry) -> Path:
 
 def held_bytes(folder: Path, entry: Entry) -> int:
     """How much of an unfinished download is there."""
-    return sum(bytes_held(scratch_folder(folder, entry) / file.name) for file in entry.files)
+    return sum(bytes_held(_fetched(folder, entry, file)) for file in entry.files)
 
 
 def install(
-    entries: Sequence[Entry], folder: Path, on_progress: Callable[[Progress], None], stop: threading.Event
+    entries: Sequence[Entry],
+    folder: Path,
+    on_progress: Callable[[Progress], None],
+    stop: threading.Event,
+    token: str = "",
 ) -> None:
     total = sum(entry.download_bytes for entry in entries)
     with disk_errors(f"save the model in {folder}"):
@@ -67,7 +86,7 @@ def install(
         _check_space(entries, folder)
         before = 0
         for entry in entries:
-            _Installer(entry, folder, before, total, on_progress, stop).run()
+            _Installer(entry, folder, before, total, on_progress, stop, token).run()
             before += entry.download_bytes
 
 
@@ -93,6 +112,7 @@ class _Installer:
     total: int
     on_progress: Callable[[Progress], None]
     stop: threading.Event
+    token: str
 
     def run(self) -> None:
         scratch = scratch_folder(self.folder, self.entry)
@@ -108,28 +128,39 @@ class _Installer:
 
     def _fetch(self, scratch: Path) -> None:
         scratch.mkdir(exist_ok=True)
-        done = 0
-
-        def on_bytes(held: int) -> None:
-            self._report("downloading", done + held)
-
-        for file in self.entry.files:
-            on_bytes(bytes_held(scratch / file.name))
-            download(self.entry.url(file), file, scratch / file.name, on_bytes, self.stop)
+        done, made = 0, [_fetched(self.folder, self.entry, file) for file in self.entry.files]
+        for file, target in zip(self.entry.files, made, strict=True):
+            self._download(file, target, done)
             done += file.bytes
-        made = scratch / self.entry.files[0].name
         if self.entry.converted:
             from engine.models.convert import convert
 
-            made = scratch / "converted.gguf"
+            made = [scratch / "converted.gguf"]
             on_share = partial(self._report, "converting", done)
-            convert(scratch, made, self.entry.title, self.entry.quantisation, on_share)
-        patiently(lambda: made.replace(model_path(self.folder, self.entry)))
+            convert(scratch, made[0], self.entry.title, self.entry.quantisation, on_share)
+        for source, target in reversed(list(zip(made, model_paths(self.folder, self.entry), strict=True))):
+            patiently(partial(source.replace, target))  # the first comes last, since it stands for them all
         shutil.rmtree(scratch)
 
-    def _report(
-        self, stage: Literal["waiting", "downloading", "converting"], done: int, converted: float = 0.0
-    ) -> None:
+    def _download(self, file: RemoteFile, target: Path, done: int) -> None:
+        def on_bytes(held: int) -> None:
+            self._report("downloading", done + held)
+
+        def on_wait() -> None:
+            self._report("held back", done + bytes_held(target))
+
+        on_bytes(bytes_held(target))
+        with hub.client(self.token) as client:
+            for url in (urls := self.entry.urls(file)):
+                try:
+                    return download(url, file, target, on_bytes, self.stop, client, on_wait)
+                except RefusedError as error:
+                    if error.code == "GatedRepo":
+                        raise hub.gated(self.entry.repository) from error
+                    if url == urls[-1]:
+                        raise
+
+    def _report(self, stage: Stage, done: int, converted: float = 0.0) -> None:
         if self.stop.is_set():
             raise CancelledError("The download is paused.")
         self.on_progress(Progress(self.entry.title, stage, self.before + done, self.total, converted))

@@ -3,19 +3,19 @@
 import os
 import shutil
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from engine.errors import InputError, ModelError, NoModelError
-from engine.files import disk_errors, typed_path
-from engine.models import fit
+from engine.errors import InputError, ModelError, ModelTooBigError, NoModelError
+from engine.files import disk_errors, size_text, typed_path
+from engine.models import fit, hub
 from engine.models.catalogue import Entry, ModelRole, catalogue, recommend
 from engine.models.hardware import Hardware, detect
-from engine.models.header import Header, read_header
+from engine.models.header import Header, parts_of, read_header
 from engine.models.install import Progress, held_bytes, install, model_path, scratch_folder
 from engine.models.profile import SETTINGS, Profile
 from engine.models.records import LoadRecords
@@ -24,6 +24,7 @@ from engine.paths import Paths
 from engine.settings import Settings
 
 DESKTOP = "desktop"
+_OF_MEMORY = 0.87
 
 
 def on_desktop(wanted: str | Path | None) -> str | None:
@@ -72,11 +73,14 @@ class Library:
 
     def all(self) -> list[Model]:
         """The catalogue, GGUF files in the model folder, files from elsewhere, and servers."""
-        models = {entry.name: self._listed(entry) for entry in catalogue()}
+        models = {entry.name: self._listed(entry) for entry in (*catalogue(), *self._from_hub())}
+        listed = {model.path for model in models.values()}
         dropped = {
             path.stem: path
             for path in sorted(self.folder.glob("*.[gG][gG][uU][fF]"))
             if not path.name.startswith(".")  # macOS leaves ._ twins on memory sticks
+            and path not in listed
+            and path == parts_of(path)[0]
         }
         added = {name: Path(str(path)) for name, path in self._settings.get("added_models", {}).items()}
         for name, path in (dropped | added).items():
@@ -94,6 +98,8 @@ class Library:
         for model in models:
             if model.name.lower() == text.lower() or (text == "starter" and model.starter):
                 return model
+        if hub.is_on_hub(text):
+            return self._named_on_hub(hub.Address.read(text))
         if is_url(text):
             return self._served(text)
         if on_desktop(text) is not None:
@@ -105,6 +111,29 @@ class Library:
             return next((model for model in models if model.path == path), self._own(path.stem, path))
         names = ", ".join(model.name for model in models if model.role == "chat")
         raise InputError(f"There is no model named {text!r}. Choose from: {names}, or give a file's path.")
+
+    def offered_on_hub(self, typed: str, token: str = "") -> list[Model]:
+        """A repository's quantisations, the smallest first. A `token` that works is kept."""
+        entries = hub.offers(hub.Address.read(typed), token.strip() or self._token())
+        if token.strip():
+            self._keys.set("hub_token", token.strip())
+        return list(map(self._listed, entries))
+
+    def usual_among(self, offered: Sequence[Model], typed: str) -> Model:
+        """The one that `typed` names, or else the one that suits this device."""
+        entries = [model.entry for model in offered if model.entry]
+        return self._listed(hub.chosen(hub.Address.read(typed), entries, self._room()))
+
+    def note(self, model: Model) -> None:
+        """List one of the hub's, so that it can be fetched by its name, and resumed."""
+        if (problem := self.problem(model)) and not model.installed:
+            raise ModelTooBigError(f"{model.title} is {size_text(model.bytes)}. {problem}")
+        if (
+            model.entry
+            and model.entry not in catalogue()
+            and not (model.installed and self._sound(model.path))
+        ):
+            self._settings.set_entry("hub_models", model.name, asdict(model.entry))
 
     def recommended(self) -> Model:
         return self._listed(recommend(catalogue(), self.hardware()))
@@ -154,7 +183,7 @@ class Library:
             if model.server:
                 return None
             if model.entry and not model.installed:
-                too_big = model.bytes > fit.usable_memory(self.hardware())
+                too_big = model.bytes > self._room()
                 return "Too big for this device's memory." if too_big else None
             header = chat_header(model.path) if model.role == "chat" else read_header(model.path)
             fit.plan(header, self.profile(model), self.hardware())
@@ -178,27 +207,34 @@ class Library:
         on_progress: Callable[[Progress], None] = lambda _: None,
         stop: threading.Event | None = None,
     ) -> list[Model]:
-        """Download a catalogue model (again, if it is damaged), with the search models.
+        """Download a model of the catalogue or the hub (again, if it is damaged), with the search models.
 
         Returns them all. None fetches only the search models.
         """
+        if name and hub.is_on_hub(name):
+            self.note(wanted := self.usual_among(self.offered_on_hub(name), name))
+            name = wanted.name
         model = self.find(name) if name else None
         if model and not model.entry:
             raise InputError(f"{model.name} is not in the catalogue. Add your own with `luna models add`.")
+        from_hub = bool(model and model.entry not in catalogue())  # a stale token must not stop the others
         if missing := self.missing(model):
             with disk_errors("replace a damaged model"):
                 for path in (model_path(self.folder, entry) for entry in missing):
                     if not self._sound(path):
                         path.unlink(missing_ok=True)
-            install(missing, self.folder, on_progress, stop or threading.Event())
-        return [
-            self._listed(entry)
-            for entry in catalogue()
-            if entry.role != "chat" or (model and entry == model.entry)
-        ]
+            install(missing, self.folder, on_progress, stop or threading.Event(), self._token() * from_hub)
+        helpers = [self._listed(entry) for entry in catalogue() if entry.role != "chat"]
+        return (
+            [self.find(model.name), *helpers]
+            if model and model.entry not in [each.entry for each in helpers]
+            else helpers
+        )
 
     def add(self, path: str | Path) -> Model:
         """List a chat model or an embedder of the user's own. It is read where it is, and never changed."""
+        if hub.is_on_hub(str(path)):
+            raise InputError("That is on the model hub. Fetch it with `luna models get`.")
         if is_url(str(path)):
             return self.add_server(str(path))
         path = typed_path(path)
@@ -224,6 +260,8 @@ class Library:
             for stem in stems
             if stem and all(each.name != stem for each in self.all())
         )
+        if len(parts_of(source)) > 1:
+            raise InputError(f"{source.name} is one part of a split model. Find it on Hugging Face instead.")
         fit.plan(read_header(source), Profile(), self.hardware())
         with disk_errors(f"keep {source.name}"):
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -252,7 +290,7 @@ class Library:
             return model
         if model.role == "embedder":
             self.records.forgive(read_header(model.path))
-            self._settings.set("embedder", "" if model.entry else str(model.path))
+            self._settings.set("embedder", "" if model.entry in catalogue() else str(model.path))
             return self.add(model.path)
         header = chat_header(model.path)
         fit.plan(header, self.profile(model), self.hardware())
@@ -272,9 +310,14 @@ class Library:
             self._settings.set_entry("added_models", model.name, None)
             if self._settings.get("embedder", "") == str(model.path):
                 self._settings.set("embedder", "")
-        elif model.path.parent == self.folder and (model.installed or self.downloaded(model)):
+        elif model.path.parent == self.folder and (
+            model.installed or self.downloaded(model) or model.entry in self._from_hub()
+        ):
             with disk_errors(f"delete {model.path}"):
-                model.path.unlink(missing_ok=True)
+                for part in parts_of(model.path):
+                    part.unlink(missing_ok=True)
+            if model.entry in self._from_hub():
+                self._settings.set_entry("hub_models", model.name, None)
             if model.entry:
                 shutil.rmtree(scratch_folder(self.folder, model.entry), ignore_errors=True)
         else:
@@ -308,9 +351,31 @@ class Library:
             return bool(read_header(path))
         return False
 
+    def _room(self) -> int:
+        """For a model's file. The rest is for its caches."""
+        return int(fit.usable_memory(self.hardware()) * _OF_MEMORY)
+
+    def _token(self) -> str:
+        return os.environ.get("HF_TOKEN", "").strip() or str(self._keys.get("hub_token", ""))
+
+    def _from_hub(self) -> list[Entry]:
+        try:
+            return list(map(Entry.of, self._settings.get("hub_models", {}).values()))
+        except (TypeError, KeyError) as error:
+            raise self._settings.refusal("hub_models", "as Luna wrote it") from error
+
+    def _named_on_hub(self, address: hub.Address) -> Model:
+        for entry in self._from_hub():
+            same = entry.repository.lower() == address.repository.lower()
+            if same and (not address.wanted or hub.is_named(entry, address.wanted)):
+                return self._listed(entry)
+        raise NoModelError(f"That is not installed. Get it with `luna models get hf:{address.repository}`.")
+
     def _listed(self, entry: Entry) -> Model:
-        path = model_path(self.folder, entry)
-        return Model(entry.name, entry.title, entry.role, path, path.is_file(), entry.bytes, entry)
+        path, role = model_path(self.folder, entry), entry.role
+        with suppress(ModelError):  # the hub's listing does not tell an embedder from a chat model
+            role = role if entry in catalogue() else read_header(path).role
+        return Model(entry.name, entry.title, role, path, path.is_file(), entry.bytes, entry)
 
     @staticmethod
     def _served(url: str) -> Model:

@@ -20,6 +20,13 @@ def is_url(text: str) -> bool:
     return text.strip().lower().startswith(("http://", "https://"))
 
 
+def is_nearby(host: str) -> bool:
+    """On this device or its own network, by its name or number."""
+    with suppress(ValueError):
+        return not ip_address(host).is_global
+    return "." not in host or host.endswith((".local", ".lan"))
+
+
 @dataclass(frozen=True)
 class Server:
     base: str
@@ -64,9 +71,6 @@ class Server:
         import httpx
 
         name, key = urlsplit(self.base).hostname or "", (key or os.environ.get("LUNA_SERVER_KEY", "")).strip()
-        near = "." not in name or name.endswith((".local", ".lan"))
-        with suppress(ValueError):
-            near = not ip_address(name).is_global
         if not (key.isascii() and key.isprintable()):
             raise InputError("The server's key has characters that no key can have.")
         return httpx.Client(
@@ -75,7 +79,7 @@ class Server:
             timeout=httpx.Timeout(600, connect=5),
             # httpx's 5 s is the very moment at which llama-server hangs up.
             limits=httpx.Limits(keepalive_expiry=2),
-            trust_env=not near,
+            trust_env=not is_nearby(name),
             # Loading the authorities takes a while. Without `trust_env`, httpx would pass over SSL_CERT_FILE.
             verify=self.base.startswith("https") and httpx.create_ssl_context(),
         )

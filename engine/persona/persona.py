@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
-from engine.files import disk_errors
+from engine.files import disk_errors, size_text
 from engine.language.tone import substance
 from engine.memory.conversations import plain_text
 from engine.paths import ASSETS
+from engine.persona import cards
 from engine.text_files import readable
 from engine.types import LUNA
 
 MEMORIES = ("conversation", "facts", "notes", "episodes", "lessons")
 MOST_BYTES, MOST_LISTED = 200_000, 50
 _LONGEST = {
-    "title": 40, "about": 200, "prompt": 4000, "brief": 500, "rubric": 500, "never": 100,
-    "user": 1000, "reply": 1500, "cues": 300,
+    "title": 40, "about": 200, "prompt": 12_000, "brief": 500, "rubric": 500, "never": 100,
+    "user": 1000, "reply": 1500, "cues": 300, "greeting": 6000, "picture": 100_000,
 }  # fmt: skip
 _SHOTS = 3
 
@@ -48,6 +49,10 @@ class Persona:
     never: tuple[str, ...] = ()
     """Phrases that are out of character."""
     rubric: str = ""
+    greeting: str = ""
+    """It opens each new conversation."""
+    picture: str = ""
+    """A small JPEG, in Base64."""
 
     def system(self, brief: bool) -> str:
         return self.brief if brief and self.brief else self.prompt
@@ -66,6 +71,7 @@ class Persona:
         """As its file has it."""
         return {
             **{name: getattr(self, name) for name in ("title", "about", "prompt", "brief", "task")},
+            **{name: text for name in ("greeting", "picture") if (text := getattr(self, name))},
             "memory": list(self.memory),
             "grader": {"never": list(self.never), "rubric": self.rubric},
             "examples": [vars(each) for each in self.examples],
@@ -92,7 +98,7 @@ def parse_persona(table: Mapping[str, Any], *, strict: bool = True) -> Persona:
             *(_text(name, own.get(name, ""), name != "cues") for name in ("user", "reply", "cues"))
         )
 
-    part(table, "A persona", "title, about, prompt, brief, task, memory, grader, examples")
+    part(table, "A persona", "title, about, prompt, brief, task, memory, grader, examples, greeting, picture")
     grader = part(table.get("grader", {}), "The grader", "never, rubric")
     if not isinstance(task := table.get("task", False), bool):
         raise InputError("A persona's task is true or false.")
@@ -102,6 +108,9 @@ def parse_persona(table: Mapping[str, Any], *, strict: bool = True) -> Persona:
     title = " ".join(_text("title", table.get("title", ""), True).split())
     if not name_for(title):
         raise InputError("A persona's title needs a letter or a digit.")
+    picture = _text("picture", table.get("picture", ""), False)
+    if not re.fullmatch(r"(?:/9j/[A-Za-z0-9+/]+=*)?", picture):  # an address would be fetched
+        raise InputError("A persona's picture should be a JPEG, in Base64.")
     return Persona(
         name_for(title),
         title,
@@ -113,17 +122,23 @@ def parse_persona(table: Mapping[str, Any], *, strict: bool = True) -> Persona:
         examples=tuple(map(example, _listed("examples", table.get("examples", [])))),
         never=tuple(_text("never", each, True) for each in _listed("never", grader.get("never", []))),
         rubric=_text("rubric", grader.get("rubric", ""), False),
+        greeting=_text("greeting", table.get("greeting", ""), False),
+        picture=picture,
     )
 
 
 def from_file(path: Path) -> Persona:
-    """TOML, or a .md or .txt file that is all prompt. Its title defaults to the file's name."""
+    """TOML, a character card, or a .md or .txt file that is all prompt. Its title defaults to its name."""
     with disk_errors(f"read {path}"):
         if not path.is_file():
             raise InputError(f"There is no file {path}.")
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"{path.name} is too large: a persona's file can be {MOST_BYTES // 1000} KB.")
-        text = readable(path.read_bytes(), path.name)
+        card = path.suffix.lower() in (".json", ".png")
+        if path.stat().st_size > (most := cards.MOST_BYTES if card else MOST_BYTES):
+            raise InputError(f"{path.name} is too large: a persona's file can be {size_text(most)}.")
+        data = path.read_bytes()
+    if card:
+        return parse_persona(cards.table_of(data, path.name))
+    text = readable(data, path.name)
     try:
         table = {"prompt": text} if path.suffix.lower() in (".md", ".txt") else tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -144,7 +159,9 @@ def _text(name: str, value: Any, needed: bool) -> str:
     if not isinstance(value, str):
         raise InputError(f"In a persona, “{name}” should be text.")
     if len(text := plain_text(value)) > _LONGEST[name]:
-        raise InputError(f"In a persona, “{name}” can be {_LONGEST[name]:,} characters long.")
+        raise InputError(
+            f"In a persona, “{name}” can be {_LONGEST[name]:,} characters long, and this has {len(text):,}."
+        )
     if needed and not text:
         raise InputError(f"In a persona, “{name}” cannot be empty.")
     return text

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError, NotFoundError
+from engine.files import typed_path
 from engine.persona.persona import MOST_LISTED, Persona, from_file, name_for, parse_persona, shipped
 from engine.settings import Settings
 from engine.store.change import new_id
@@ -44,7 +45,7 @@ class Personas:
 
     def add(self, source: str | Path | Mapping[str, Any], *, replace: bool = False) -> Persona:
         """From a file, or a table like one. One with the title of a shipped persona stands in for it."""
-        made = parse_persona(source) if isinstance(source, Mapping) else from_file(Path(source).expanduser())
+        made = parse_persona(source) if isinstance(source, Mapping) else from_file(typed_path(source))
         with self._store.transaction():
             rows = self._rows(made.name)
             if not replace and (rows or made.name in shipped()):

@@ -130,9 +130,13 @@ class Briefer:
         speed = None if seeded else policy.abilities.reading_speed
         in_time = max(_SECONDS * (speed or _UNMEASURED) - _tokens_in(turn.text), _LEAST)
         facts = context.facts
-        while len(facts) > 1 and _tokens_in(worded(facts, [], context.project)) > room:
+        while (
+            len(facts) > 1 and _tokens_in(worded([each.text for each in facts], [], context.project)) > room
+        ):
             facts = facts[:-1]
-        recalled = worded(facts, context.passages, context.project, context.said)
+        recalled = worded(
+            [each.text for each in facts], context.passages, context.project, context.said, context.digest
+        )
         spent, parts = _tokens_in(recalled), self._guidance.preface(turn.persona, turn.previous, turn.text)
         free = [
             part for part, read in zip(parts, self.read_ahead, strict=False) if part == read and not seeded

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 from engine.inference.seam import ChatMessage, Request, Sampling
@@ -64,7 +65,13 @@ class Question:
 
     def odds(self, tokens: Sequence[Token], text: str) -> Odds:
         """Empty if it gave none of the words. A server may give only `text`, with its start written out."""
-        first = tokens[0] if len(tokens) == 1 else Token(text.removeprefix(_START).partition("\n")[0], 1)
+        word = text.removeprefix(_START).partition("\n")[0]
+        ends = accumulate(len(each.text) for each in tokens)
+        after = [
+            each for each, end in zip(tokens, ends, strict=True) if end > len(_START) * self.is_answer(text)
+        ]
+        measured = len(tokens) == 1 or (after and self.is_answer(text) and after[0].text.strip())
+        first = after[0] if measured and after else Token(word, 1)
         odds: dict[str, float] = defaultdict(float)
         for each in (Alternative(first.text, first.p), *first.alternatives):
             begun = each.text.strip().lower()

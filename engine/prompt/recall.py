@@ -25,7 +25,7 @@ from engine.prompt.past_chats import PastChats, dated_line
 from engine.prompt.texts import prompts
 from engine.review.accounts import figures
 from engine.runtime.policy import ModelPolicy, ToolMode
-from engine.types import Kind, Message
+from engine.types import ATTACHED, Kind, Message
 
 _RECALLING = ("open", "memory", "project")
 _PINNED, _PROJECTS, _PROJECT = 1200, 900, 450  # characters
@@ -71,6 +71,8 @@ class Context:
     """Facts that bear on it and may have changed. She is not told those, but for an allergy."""
     said: tuple[Message, ...] = ()
     """From other chats."""
+    digest: str = ""
+    """Of an attached file that is too long to read. She is given it in place of the passages."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class Recall:
         facts = [each for each in self._facts.finder.bearing_on(text) if knows and each not in pinned]
         facts = [each for each in facts if not self._doubts.rival(each)]
         passages = self._notes.bearing_on(text) if "notes" in persona.memory else []
-        recalled = worded(facts[:MOST_RECALLED], passages, self._named(text) * knows)
+        recalled = worded([each.text for each in facts[:MOST_RECALLED]], passages, self._named(text) * knows)
         return f"{self.standing(persona, pinned)}\n\n{recalled}".strip()
 
     def gather(self, turn: TurnInput, intent: Intent) -> Context:
@@ -222,15 +224,23 @@ class Recall:
 
 
 def worded(
-    facts: Sequence[Fact], passages: Sequence[Passage], project: str, said: Sequence[Message] = ()
+    facts: Sequence[str],
+    passages: Sequence[Passage],
+    project: str,
+    said: Sequence[Message] = (),
+    digest: str = "",
 ) -> str:
-    quoted = "\n\n".join(f"[{each.label}]\n{each.text}" for each in passages)
+    notes, attached = (
+        "\n\n".join(
+            f"[{each.label}]\n{each.text}" for each in passages if each.path.startswith(ATTACHED) == wanted
+        )
+        for wanted in (False, True)
+    )
     parts = [
-        prompts()["notes"].format(passages=quoted) if passages else "",
+        prompts()["notes"].format(passages=notes) if notes else "",
+        prompts()["attached"].format(passages=digest or attached) if attached else "",
         prompts()["past"].format(lines="\n".join(map(dated_line, said))) if said else "",
         prompts()["project"].format(project=project) if project else "",
-        prompts()["facts"].format(facts=" ".join(fact.text.rstrip(".") + "." for fact in facts))
-        if facts
-        else "",
+        prompts()["facts"].format(facts=" ".join(fact.rstrip(".") + "." for fact in facts)) if facts else "",
     ]
     return "".join(f"{part}\n\n" for part in parts if part)

@@ -62,13 +62,13 @@ class Questioner:
         answered_by = {each.model for each in messages if each.role == "assistant" and not each.by_code}
         return not self._selected.outside or answered_by == {self._selected.name}
 
-    def __call__(self, text: str, *, any_model: bool = False) -> str:
+    def __call__(self, text: str, *, any_model: bool = False, most: int = _LINE) -> str:
         """Nothing, if the model is too small to be trusted with it, or did not finish."""
         if not (any_model or self.capable):
             return ""
         profile = replace(self._selected.profile, temperature=_HEAT)
         request = request_for(profile, [ChatMessage("user", text)], None)
-        written = self._write(replace(request, max_tokens=_LINE, thinking_budget=0))
+        written = self._write(replace(request, max_tokens=most, thinking_budget=0))
         return written.text.strip() if written.end.reason == "complete" else ""
 
     def odds(self, question: Question, text: str) -> Odds:

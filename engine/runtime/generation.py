@@ -38,6 +38,8 @@ class Generation:
     @classmethod
     def of(cls, events: Iterable[ModelEvent]) -> "Generation":
         every = list(events)
+        taken_back = [at for at, each in enumerate(every) if isinstance(each, Thought) and each.takes_back]
+        every = every[max(taken_back, default=0) :]
         tokens = tuple(each.token for each in every if isinstance(each, Said))
         said = [each for each in every if isinstance(each, Said | Wrote)]
         text = "".join(each.token.text if isinstance(each, Said) else each.text for each in said)

@@ -10,6 +10,7 @@ from engine.errors import CancelledError, NoModelError
 from engine.files import disk_errors, sha256_of
 from engine.inference.saved import delete_saved
 from engine.inference.seam import Abilities, ChatModel, ModelEvent, Request
+from engine.models.header import parts_of
 from engine.models.library import Library, Model
 from engine.runtime.fits import Fits
 from engine.runtime.loaded_model import LoadedModel
@@ -102,7 +103,7 @@ class ModelHost:
         current = self._library.current()
         return [
             {"name": each.name, "title": each.title, "role": each.role, "bytes": each.bytes}
-            | {"current": each == current, "file": each.server is None}
+            | {"current": each == current, "file": each.server is None and len(parts_of(each.path)) == 1}
             for each in self._library.all()
             if each.installed
         ]

@@ -118,4 +118,11 @@ MIGRATIONS: list[str] = [
     ALTER TABLE message ADD COLUMN fit TEXT;
     CREATE INDEX message_mark ON message (position) WHERE mark IS NOT NULL;
     """,
+    # 10
+    """
+    CREATE TABLE attachment (
+        id TEXT PRIMARY KEY, conversation TEXT, message TEXT, name TEXT, remark TEXT, position INTEGER
+    );
+    CREATE INDEX attachment_conversation ON attachment (conversation, position);
+    """,
 ]

@@ -97,6 +97,7 @@ _SHAPES: dict[str, dict[str, Shape]] = {
         "quotes": _IDS,
         "told": _list_of(_tuple(_TEXT, _TEXT)),
     },
+    "attachment": {"name": _TEXT, "passages": _list_of(_tuple(_TEXT, _TEXT, _maybe(_WHOLE)))},
     "passage": {"text": _TEXT},
     "reminder": {
         "text": _TEXT,

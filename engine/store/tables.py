@@ -135,6 +135,17 @@ class TraceRow(Table):
     message = TextField()
 
 
+class AttachmentRow(Table):
+    """A file that came with a message. Its `passages` have no column: they are kept once, in the change."""
+
+    id = TextField(primary_key=True)
+    conversation = TextField()
+    message = TextField()
+    name = TextField()
+    remark = TextField()
+    position = IntegerField()
+
+
 class ReminderRow(Table):
     id = TextField(primary_key=True)
     text = TextField()
@@ -290,6 +301,7 @@ KINDS: dict[str, type[Table]] = {
     "title": TitleRow,
     "message": MessageRow,
     "trace": TraceRow,
+    "attachment": AttachmentRow,
     "reminder": ReminderRow,
     "receipt": ReceiptRow,
     "action": ActionRow,

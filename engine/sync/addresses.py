@@ -17,11 +17,7 @@ _PRIVATE = (
     *map(ipaddress.ip_network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7")),
     _SHARED,
 )
-_VPN = re.compile(r"(?i)^(?:u?tun|tap|wg|zt|ppp|ipsec|nordlynx|cscotun)|vpn|tailscale|zerotier|wireguard")
-_CONTAINER = re.compile(
-    r"(?i)^(?:docker|br-|veth|virbr|vmnet|vboxnet|lx[cd]|incus|cni|podman|flannel|cali|bridge\d{3})"
-    r"|vmware|virtualbox|hyper-v|wsl"
-)
+_ETHERNET = 1500  # bytes in a packet. A tunnel has less room
 
 
 @dataclass(frozen=True)
@@ -79,18 +75,28 @@ def is_near(host: str) -> bool:
     return number is not None and (number.is_loopback or any(number in each for each in _PRIVATE))
 
 
-def _interfaces() -> list[tuple[str, ipaddress.IPv4Interface]]:
-    """Those that are up. Android may not say."""
+def _interfaces() -> list[tuple[tuple[bool, ...], ipaddress.IPv4Interface]]:
+    """Those that are up, each with the signs that it is not the LAN, surest first. Android may not say."""
+    found = []
     try:
         states = psutil.net_if_stats()
-        return [
-            (name, ipaddress.IPv4Interface(f"{each.address}/{each.netmask or 32}"))
-            for name, addresses in psutil.net_if_addrs().items()
-            for each in addresses
-            if each.family == socket.AF_INET and (name not in states or states[name].isup)
-        ]
+        for name, addresses in psutil.net_if_addrs().items():
+            state = states.get(name)
+            card = next((each.address for each in addresses if each.family == psutil.AF_LINK), "")
+            for each in addresses:
+                if each.family == socket.AF_INET and (not state or state.isup):
+                    own = ipaddress.IPv4Interface(f"{each.address}/{each.netmask or 32}")
+                    found.append((_signs(own, card, state.mtu if state else _ETHERNET), own))
     except (OSError, ValueError, psutil.Error):
         return []
+    return found
+
+
+def _signs(own: ipaddress.IPv4Interface, card: str, packet: int) -> tuple[bool, ...]:
+    """`card` is the hardware address. A maker's has its second bit clear."""
+    gateway = own.network.prefixlen < 31 and int(own.ip) == int(own.network.network_address) + 1
+    tunnel = own.network.prefixlen > 29 or own.ip in _SHARED or not card.strip("0:-")
+    return gateway, tunnel, packet != _ETHERNET, card[1:2].lower() in "2367abef"
 
 
 def offered(host: str, port: int) -> list[Address]:
@@ -98,8 +104,8 @@ def offered(host: str, port: int) -> list[Address]:
     if host not in ("0.0.0.0", "::"):
         return [Address(host, port)]
     ranked = sorted(
-        (2 if _CONTAINER.search(name) else 1 if _VPN.search(name) or each.ip in _SHARED else 0, str(each.ip))
-        for name, each in _interfaces()
+        (signs, str(each.ip))
+        for signs, each in _interfaces()
         if is_near(str(each.ip)) and not each.ip.is_loopback
     )
     return [Address(ip, port) for _, ip in ranked] or [Address("127.0.0.1", port)]

@@ -121,6 +121,9 @@ class Generator:
             first = first_word = last = 0.0
             for event in self._events(model, request, self.stream.stop):
                 events.append(event)
+                if isinstance(event, Thought) and event.takes_back:
+                    first_word = 0
+                    self.stream.emit(Step("thinking"))
                 last = last if isinstance(event, End) else time.perf_counter()
                 first, first_word = first or last, first_word or last * isinstance(event, Said | Wrote)
                 if isinstance(event, Said):

@@ -15,6 +15,7 @@ from engine.turn.draft import Draft
 from engine.turn.fallback import with_fallback
 from engine.turn.find_need import FindNeed, worth_asking
 from engine.turn.generator import Generator
+from engine.turn.read_attachments import ReadAttachments
 from engine.turn.record import Record
 from engine.turn.stream import Stream
 from engine.turn.tool_loop import ToolLoop
@@ -26,6 +27,7 @@ class Pipeline:
     generator: Callable[[TurnInput, Stream], Generator]
     recall: Recall
     find_need: FindNeed
+    read_attachments: ReadAttachments
     avoid_guessing: AvoidGuessing
     tool_loop: ToolLoop
     checks: Sequence[Check]
@@ -56,6 +58,7 @@ class Pipeline:
 
     def _answered(self, draft: Draft, model: Generator) -> Draft:
         draft = self.find_need(draft, model, ask=worth_asking(draft))
+        draft = self.read_attachments(draft, model)
         return self.avoid_guessing(draft, model.policy) or self.tool_loop.run(draft, model)
 
 

@@ -10,10 +10,9 @@ from engine.behaviour import Behaviour
 from engine.errors import DiskFullError
 from engine.intents.intent import Outcome
 from engine.language.phrases import phrase
-from engine.language.words import stems
 from engine.memory.fact_records import FactRecords
 from engine.memory.history import History
-from engine.memory.quotations import draws_on, her_words
+from engine.memory.quotations import draws_on, repeats
 from engine.persona.emphasis import emphasis
 from engine.persona.personality import mood_for
 from engine.review.flags import Review, Seen, review
@@ -82,10 +81,7 @@ class Record:
             self._make_room()
             saved = record()
         # Forgetting a fact then hides the turns that repeat it too.
-        values = {fact.id: stems(fact.said().value) or stems(fact.text) for fact in draft.all_facts}
-        if repeated := [
-            id_ for id_, value in values.items() if 2 * len(value & stems(her_words(saved))) > len(value)
-        ]:
+        if repeated := [fact.id for fact in draft.all_facts if repeats(saved, fact)]:
             with suppress(DiskFullError):  # the reply is saved, and forgetting a fact looks for quotes again
                 self._facts.mention(repeated, question.id)
         return saved

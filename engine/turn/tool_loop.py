@@ -120,7 +120,13 @@ class ToolLoop:
         ]
         lines += [part.text for part in self._guidance.recipes(turn, names)]
         if not ACTING & set(names):  # a note may hold a sum's figures, but must never steer an action
-            lines.append(worded(context.facts, context.passages if "calculate" in names else [], "").strip())
+            lines.append(
+                worded(
+                    [each.text for each in context.facts],
+                    context.passages if "calculate" in names else [],
+                    "",
+                ).strip()
+            )
         return "\n".join(filter(None, [*lines, *(self._tools.choices(name, turn.text) for name in names)]))
 
     def _with_every_tool(self, draft: Draft, model: Generator, begun: Generation | None) -> Draft:

@@ -9,9 +9,11 @@ import openai
 import pytest
 
 from app.server import gate
+from engine.inference.seam import ToolCall
 from tests.conftest import STARTER
 from tests.devices import eventually
 from tests.documents import files_holding
+from tests.function_model import FunctionModel, replying
 from tests.scripted import answer, call
 
 FOXES = [{"role": "user", "content": "Tell me about foxes"}]
@@ -299,3 +301,47 @@ def test_personality(tower):
         api.put(path, json=bad).is_client_error for bad in ({"humour": 2}, {"wit": 1}, {"locked": ["wit"]})
     )
     assert api.get(path).json() == changed
+
+
+def with_function_model(house, installed, *replies, **options):
+    model = FunctionModel(replying(*replies), **options)
+    desktop = house.desktop(installed, load=lambda *_: model)
+    return desktop, model, client(desktop).chat.completions.create
+
+
+def test_a_real_chat_is_kept_though_it_comes_with_tools_and_a_clients_chores_are_not(house, installed):
+    replies = [
+        "(words, and no call)",
+        "Foxes are clever.",
+        ToolCall("weather", {"city": "York"}),
+        "It rains.",
+    ]
+    desktop, _, create = with_function_model(house, installed, *replies, *["Foxes"] * 3)
+    messages = [*FOXES, create(model="luna", messages=FOXES, tools=WEATHER).choices[0].message]
+    messages.append({"role": "user", "content": "Is it wet in York?"})
+    messages.append(made := create(model="luna", messages=messages, tools=WEATHER).choices[0].message)
+    messages.append({"role": "tool", "tool_call_id": made.tool_calls[0].id, "content": "rain"})
+    assert create(model="luna", messages=messages, tools=WEATHER).choices[0].message.content == "It rains."
+    for chore, stream in [
+        ("### Task:\nGenerate 1-3 broad tags.", False),
+        ("### Task:\nGenerate a title.\n<chat_history>\nUSER: Hi\n</chat_history>", True),
+        ("Gib diesem Chat einen Titel.\nNutzer: Is it wet in York?\nKI: It rains.", False),
+    ]:
+        list(create(model="luna", messages=[{"role": "user", "content": chore}], stream=stream))
+    turns = list(desktop.history.turns())
+    assert [each.reply for each in turns] == ["Foxes are clever.", "It rains."]
+    assert turns[0].conversation == turns[1].conversation and turns[1].tokens
+
+
+def test_a_small_model_sees_a_clients_tools_only_when_it_wants_one_and_then_the_nearest(house, installed):
+    many = [
+        {"type": "function", "function": {"name": f"edit_{n}", "description": "Edit a note."}}
+        for n in range(30)
+    ]
+    replies = ["Foxes are clever.", ToolCall("weather", {"city": "York"})]
+    _, model, create = with_function_model(house, installed, *replies, parameters=3 * 10**9, odds={"no": 1})
+    assert create(model="luna", messages=FOXES, tools=many + WEATHER).choices[0].message.content == replies[0]
+    model.odds, asked = {"yes": 1}, [{"role": "user", "content": "What is the weather in York?"}]
+    assert create(model="luna", messages=asked, tools=many + WEATHER).choices[0].message.tool_calls
+    assert [len(each.tools) for each in model.requests] == [0, 4]
+    assert "weather" in [each.name for each in model.requests[1].tools]

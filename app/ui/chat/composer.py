@@ -2,6 +2,7 @@
 
 import flet as ft
 
+from app.ui.chat.attach import pick_files, waiting_files
 from app.ui.chat.state import Chat, Draft
 from app.ui.parts import component, gutter, icon_button, muted, stack
 
@@ -32,7 +33,7 @@ def Composer(chat: Chat, draft: Draft, replying: bool, width: float) -> ft.Contr
         enable_ime_personalized_learning=not session.luna.is_guest
         and session.luna.behaviour.get("keyboard") == "usual",
         border=ft.NoInputBorder(),
-        content_padding=ft.Padding(16, 12, 4, 12),
+        content_padding=ft.Padding(0, 12, 4, 12),
         on_change=lambda event: chat.typed(event.control.value),
         on_submit=session.on(send),
         expand=True,
@@ -55,9 +56,19 @@ def Composer(chat: Chat, draft: Draft, replying: bool, width: float) -> ft.Contr
         ],
         visible=draft.editing is not None,
     )
+    attach = icon_button(
+        ft.Icons.ATTACH_FILE, "Attach a file", None if draft.editing else session.on(pick_files, chat)
+    )
     side = gutter(width, 12)
     return ft.Container(
-        stack([editing, ft.Row([box, button], spacing=4, vertical_alignment=ft.CrossAxisAlignment.END)], 0),
+        stack(
+            [
+                editing,
+                waiting_files(chat, draft),
+                ft.Row([attach, box, button], spacing=0, vertical_alignment=ft.CrossAxisAlignment.END),
+            ],
+            0,
+        ),
         bgcolor=ft.Colors.SURFACE_CONTAINER_HIGH,
         border_radius=28,
         padding=4,

@@ -2,6 +2,7 @@
 
 import flet as ft
 
+from app.ui.chat.attach import file_card
 from app.ui.chat.review import line
 from app.ui.chat.sources import chat_chip, source_chips
 from app.ui.chat.state import PAGE, Chat, Item, Live, Thread
@@ -76,7 +77,11 @@ def Said(chat: Chat, item: Item, indent: float) -> ft.Control:
         icon_button(ft.Icons.EDIT_OUTLINED, "Edit message", on(chat.edit, message), size=17),
     ]
     return ft.Column(
-        [bubble, ft.Row(present(actions), spacing=0, tight=True)],
+        [
+            *(ft.Container(file_card(each.name), margin=ft.Margin.only(bottom=4)) for each in item.files),
+            bubble,
+            ft.Row(present(actions), spacing=0, tight=True),
+        ],
         spacing=0,
         horizontal_alignment=ft.CrossAxisAlignment.END,
     )

@@ -10,9 +10,20 @@ from app.ui.chat.state import Chat, Listing, Thread
 from app.ui.devices.desktop import PLACES
 from app.ui.devices.state import Devices, Reach
 from app.ui.models.state import Shelf
-from app.ui.parts import component, empty_state, icon_button, logo, one_line, stack, top_bar
+from app.ui.parts import (
+    component,
+    empty_state,
+    icon_button,
+    logo,
+    one_line,
+    portrait,
+    selectable,
+    stack,
+    top_bar,
+)
 from app.ui.session import Layout
 from app.ui.theme import MUTED, PANEL
+from engine.persona.persona import Persona
 
 _LIST_WIDTH, _SHEET_WIDTH, _LEAST_CHAT = 290, 420, 560
 _OPENERS = (
@@ -116,10 +127,24 @@ def _bar(chat: Chat, shelf: Shelf, devices: Devices, with_list: bool) -> ft.Cont
     titles.expand = True
     return top_bar(
         None if with_list else icon_button(ft.Icons.MENU, "Conversations", on(show_list), size=24),
+        ft.Container(portrait(persona, 36), padding=ft.Padding.only(right=10))
+        if persona and persona.picture
+        else None,
         titles,
         places if reach.desktop and not chat.session.luna.is_guest else None,
         icon_button(ft.Icons.ADD_COMMENT_OUTLINED, "New conversation", on(chat.open, None), size=22),
         inset=24 if with_list else 4,
+    )
+
+
+def _opening(persona: Persona) -> ft.Control:
+    parts = [portrait(persona, 96), ft.Text(persona.title, size=22), selectable(persona.greeting, 16)]
+    column = ft.Container(stack(parts, 12, centred=True), width=560, padding=24)
+    return ft.Column(
+        [column],
+        scroll=ft.ScrollMode.AUTO,
+        alignment=ft.MainAxisAlignment.CENTER,
+        horizontal_alignment=ft.CrossAxisAlignment.CENTER,
     )
 
 
@@ -131,7 +156,9 @@ def _greeting(chat: Chat, shelf: Shelf, reach: Reach) -> ft.Control:
             logo(72), "Luna needs a model", "It is what she thinks with. It runs here.", choose
         )
     if persona := chat.thread.persona:
-        return empty_state(logo(72), persona.title, persona.about)
+        if persona.greeting:
+            return _opening(persona)
+        return empty_state(portrait(persona, 72), persona.title, persona.about)
     look = ft.ButtonStyle(color=MUTED, side=ft.BorderSide(1, ft.Colors.OUTLINE_VARIANT), padding=4)
     openers = [
         ft.OutlinedButton(

@@ -12,6 +12,7 @@ from app.ui.parts import Handler, heading, muted, selectable, stack
 from app.ui.session import Session
 from app.ui.theme import MUTED
 from engine import Message, Passage, Turn
+from engine.types import ATTACHED
 
 _GONE = "That note has been removed or moved, so she no longer keeps the passage."
 
@@ -22,6 +23,10 @@ def _passages(sources: Sequence[dict[str, Any]]) -> dict[str, list[Passage]]:
         passage = Passage(source["path"], source["page"], source["text"])
         named.setdefault(passage.name, []).append(passage)
     return named
+
+
+def _place(passage: Passage) -> str:
+    return "Attached to this chat" if passage.path.startswith(ATTACHED) else passage.path
 
 
 def _chip(name: str, icon: ft.IconData, show: Handler) -> ft.Control:
@@ -49,7 +54,7 @@ def source_chips(
 ) -> ft.Control | None:
     def show(name: str, passages: list[Passage]) -> None:
         texts = [selectable(each.text, 15) if each.text else muted(_GONE, 15) for each in passages]
-        parts = zip(texts, (muted(each.path, 12) for each in passages), strict=True)
+        parts = zip(texts, (muted(_place(each), 12) for each in passages), strict=True)
         session.notice(name, [part for pair in parts for part in pair])
 
     buttons = [

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 import flet as ft
 
@@ -26,12 +27,14 @@ from engine import (
     StoreError,
     Turn,
 )
+from engine.notes.attachments import MOST_IN_A_CHAT, Attachment, File
 from engine.persona.persona import Persona
 from engine.types import LUNA, Mark, where
 
 PAGE = 30
 """Messages, or conversations, shown before the user asks for more."""
 _HITS = 15
+_SUM_IT_UP = "Sum up this file."
 _ATTENDED = Options(can_ask=True)
 
 
@@ -44,6 +47,7 @@ class Item:
     """Where its model ran, if it could have been elsewhere."""
     earlier: tuple[Message, ...] = ()
     """What it drew on from other conversations."""
+    files: tuple[Attachment, ...] = ()
 
 
 @dataclass(eq=False)
@@ -91,6 +95,9 @@ class Draft(ft.Observable):
     """The message that sending will replace."""
     shown: int = 0
     """Raised to put the text into the box again."""
+    files: tuple[File, ...] = ()
+    reading: str = ""
+    """The name of a file that is on its way to join those."""
     # Not observed: the box already shows what is typed, and an echo could overtake the next key.
     _texts: dict[str | None, str] = field(default_factory=dict)
 
@@ -147,7 +154,9 @@ class Chat:
     async def send(self, text: str | None = None) -> None:
         """What is in the box, which is emptied only once the message is saved."""
         conversation, editing = self.id, self.draft.editing
+        files = () if editing or text else self.draft.files
         said = text or self.draft.text(conversation)
+        said = _SUM_IT_UP if files and not said.strip() else said
         end = self.thread.items[-1].message.id if self.thread.found and self.thread.items else None
 
         def begin() -> Reply:
@@ -156,13 +165,31 @@ class Chat:
             return (
                 self._luna.edit(editing, said, _ATTENDED)
                 if editing
-                else self._luna.send(said, conversation, _ATTENDED)
+                else self._luna.send(said, conversation, _ATTENDED, files)
             )
 
+        if self.draft.reading:
+            raise InputError(f"She is still opening {self.draft.reading}.")
         if said.strip() and await self._start(begin) and text is None:
+            self.draft.files = tuple(each for each in self.draft.files if each not in files)
             self.draft.typed(conversation, self.draft.text(conversation).removeprefix(said))
             self.draft.editing = None
             self.draft.shown += 1
+
+    async def attach(self, path: str, data: bytes | None = None) -> None:
+        if len(self.draft.files) >= MOST_IN_A_CHAT:
+            raise InputError(f"A conversation can have {MOST_IN_A_CHAT} files.")
+        self.draft.reading = PurePath(path).name
+        try:
+            file = await asyncio.to_thread(File.read, path, data)
+        finally:
+            self.draft.reading = ""
+        self.draft.files = tuple(dict.fromkeys([*self.draft.files, file]))
+        if file.remark:
+            self.session.toast(f"{file.name}: {file.remark}")
+
+    def detach(self, file: File) -> None:
+        self.draft.files = tuple(each for each in self.draft.files if each != file)
 
     def typed(self, text: str) -> None:
         self.draft.typed(self.id, text)
@@ -269,13 +296,15 @@ class Chat:
             end = next((each.id for each in store.replies(found)[::-1] if each.role == "assistant"), found)
         messages = store.thread(end, self._messages)
         here, usual = self._luna.device_name, "" if self._luna.desktop.paired else "on this device"
+        files = self._luna.attachments.of(conversation.id)
         return conversation, tuple(
             Item(
                 message,
-                tuple(store.versions(message)),
+                (versions := tuple(store.versions(message))),
                 self._luna.actions.of(message.id) if message.finish else (),
                 "" if (place := where(message, here)) == usual else place,
                 tuple(store.drawn_on(message)),
+                tuple(each for each in files if each.message in versions),
             )
             for message in messages
         )
@@ -303,6 +332,8 @@ class Chat:
             self.live.status = "Stopping…"
         elif isinstance(last, Checking):
             self.live.status = f"{last.doing}…"
+        elif isinstance(last, Step) and last.parts:
+            self.live.status = f"Reading part {last.part} of {last.parts}…"
         elif isinstance(last, Step | Approval):
             self.live.status = doing(last.name if isinstance(last, Step) else "")
         else:

@@ -7,7 +7,19 @@ import flet as ft
 
 from app.ui.memory.herself import Page
 from app.ui.memory.state import Memory
-from app.ui.parts import Handler, buttons, component, heading, icon_button, menu, muted, row_card, stack, tag
+from app.ui.parts import (
+    Handler,
+    buttons,
+    component,
+    heading,
+    icon_button,
+    menu,
+    muted,
+    portrait,
+    row_card,
+    stack,
+    tag,
+)
 from app.ui.paths import ask_for_path
 from engine import InputError
 from engine.persona.persona import MEMORIES, Example, Persona, name_for, shipped
@@ -69,7 +81,11 @@ def personas(memory: Memory, page: Page) -> Iterator[ft.Control]:
             choices.append((ft.Icons.DELETE_FOREVER_OUTLINED, verb, session.on(_erase, memory, persona)))
         chosen = persona.name == page.in_use
         yield row_card(
-            ft.Icon(ft.Icons.TASK_ALT if persona.task else ft.Icons.FACE_OUTLINED, color=ft.Colors.PRIMARY),
+            portrait(persona, 40)
+            if persona.picture
+            else ft.Icon(
+                ft.Icons.TASK_ALT if persona.task else ft.Icons.FACE_OUTLINED, color=ft.Colors.PRIMARY
+            ),
             [
                 ft.Text(persona.title, size=16),
                 muted(persona.about) if persona.about else None,
@@ -80,7 +96,7 @@ def personas(memory: Memory, page: Page) -> Iterator[ft.Control]:
             if chosen
             else [ft.TextButton(f"Use {persona.title}", on_click=session.on(use, persona.name), height=48)],
         )
-    about = "A TOML file, or a .md or .txt file that is all prompt."
+    about = "A character card as PNG or JSON, a TOML file, or a .md or .txt file that is all prompt."
     yield buttons(
         ft.FilledTonalButton("New persona", ft.Icons.ADD, on_click=session.on(_edit, memory, None)),
         ft.TextButton(
@@ -115,6 +131,7 @@ def _edit(memory: Memory, old: Persona | None) -> None:
         "title": _box("Name", was.title, multiline=False),
         "about": _box("In a line", was.about),
         "prompt": _box("Instructions", was.prompt, "Such as “You are Pip, a cheerful gardener.”"),
+        "greeting": _box("Greeting", was.greeting, "Optional. It opens each new conversation."),
         "brief": _box("Shorter, for a tiny model", was.brief, "Optional. A tiny model uses this instead."),
     }
     task = ft.Checkbox("A plain task: no commands or tools", was.task)
@@ -144,6 +161,7 @@ def _edit(memory: Memory, old: Persona | None) -> None:
         table = {
             **{name: box.value for name, box in boxes.items()},
             "task": bool(task.value),
+            "picture": was.picture,
             "memory": [name for name, box in uses.items() if box.value],
             "grader": {
                 "never": [line for line in never.value.splitlines() if line.strip()],

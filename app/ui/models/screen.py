@@ -5,10 +5,12 @@ import flet as ft
 from app.downloads import Download
 from app.ui.models import dialogs
 from app.ui.models.calibration import calibration_card
+from app.ui.models.hub import find_on_hub
 from app.ui.models.state import Models, Offer, Shelf
 from app.ui.parts import Handler, card, component, heading, menu, muted, page_of, present, problem, stack, tag
 from app.ui.session import Layout
 from engine.files import size_text
+from engine.models.catalogue import catalogue
 
 
 @component
@@ -34,7 +36,9 @@ def ModelsScreen(models: Models, shelf: Shelf, layout: Layout) -> ft.Control:
         if title == "On this device":
             serve = models.session.on(dialogs.add_server, models)
             server = ft.TextButton("Use a model server", ft.Icons.DNS_OUTLINED, on_click=serve, height=48)
-            controls.append(ft.Row([own_model_button(models), server], wrap=True, run_spacing=0))
+            find = models.session.on(find_on_hub, models)
+            hub = ft.TextButton("Find on Hugging Face", ft.Icons.SEARCH, on_click=find, height=48)
+            controls.append(ft.Row([hub, own_model_button(models), server], wrap=True, run_spacing=0))
             controls.append(calibration_card(models, shelf))
     return page_of(
         "Models", layout.body_width, controls, back=models.session.on(models.session.go, "settings")
@@ -74,7 +78,7 @@ def ModelCard(models: Models, offer: Offer, current: bool, download: Download | 
     actions = []
     if model.installed and model.role == "chat":
         actions.append((ft.Icons.TUNE, "Tune", on(dialogs.tune, models, model)))
-    if (model.installed or offer.resumable or not model.entry) and not running:
+    if (model.installed or offer.resumable or model.entry not in catalogue()) and not running:
         actions.append((ft.Icons.DELETE_OUTLINE, "Remove", on(dialogs.remove, models, model)))
     more = menu(f"Options for {model.title}", actions) if actions else None
     trouble = (download.error if download else "") or offer.problem

@@ -2,6 +2,7 @@
 
 import asyncio
 from pathlib import Path
+from typing import cast
 
 import flet as ft
 
@@ -59,21 +60,30 @@ def _import(session: Session) -> None:
             + " To have her learn from them, see Suggested in Memory." * bool(done.messages)
         )
 
-    about = "ChatGPT's export (the zip, or its conversations.json), or JSON from Luna."
+    about = "ChatGPT's or Claude's export (the zip, or its conversations.json), or JSON from Luna."
     ask_for_path(session, "Import chats", "Path of a file", about, "Import", take)
 
 
 def _export(session: Session) -> None:
     forms = ft.SegmentedButton(
-        [ft.Segment("md", label="Markdown"), ft.Segment("json", label="JSON")], selected=["md"]
+        [
+            ft.Segment("md", label="Markdown"),
+            ft.Segment("json", label="JSON"),
+            ft.Segment("jsonl", label="Training"),
+        ],
+        selected=["md"],
+        show_selected_icon=False,
     )
     picker = ft.FilePicker()
     forgotten = ft.Checkbox("Include what she has forgotten", visible=bool(session.luna.facts.hidden()))
 
     async def save() -> None:
-        form: Form = "md" if forms.selected[0] == "md" else "json"
-        pieces = session.luna.transfer.exported(form, forgotten=bool(forgotten.value))
-        data = await asyncio.to_thread(lambda: "".join(pieces).encode())
+        form = cast(Form, forms.selected[0])
+        if form == "jsonl":
+            data = (await asyncio.to_thread(session.luna.training.exported)).data
+        else:
+            pieces = session.luna.transfer.exported(form, forgotten=bool(forgotten.value))
+            data = await asyncio.to_thread(lambda: "".join(pieces).encode())
         if not data:
             raise InputError("There are no conversations yet.")
         page, path = (
@@ -85,7 +95,8 @@ def _export(session: Session) -> None:
             await asyncio.to_thread(write_private, Path(path), [data])
 
     about = muted(
-        "Markdown is for reading. JSON has every branch, and can be imported again. Neither is encrypted."
+        "Markdown is for reading. JSON has every branch, and can be imported again. Training has only her "
+        "good turns, to train a model of your own on. None is encrypted."
     )
     session.dialog("Export chats", [forms, forgotten, about], "Export", save)
 

@@ -48,7 +48,7 @@ def ToolSettings(session: Session, plugins: Plugins | None) -> ft.Control:
             ),
             heading("Plugins"),
             card(
-                muted("MCP servers on this computer. She asks before she runs one.", 14),
+                muted("MCP servers, on this computer or at a web address. She asks before she runs one.", 14),
                 *(_plugin(session, plugins, each, change) for each in plugins.all()),
                 _add("Add a plugin", on(_install, session, plugins, change)),
             ),
@@ -123,7 +123,9 @@ def _plugin(session: Session, plugins: Plugins, plugin: Plugin, change: Change) 
 
 def _install(session: Session, plugins: Plugins, change: Change) -> None:
     name = ft.TextField(label="Name", autofocus=True)
-    command = ft.TextField(label="Command that starts it", helper="Put any NAME=value settings first.")
+    command = ft.TextField(
+        label="Command or address", helper="Put any NAME=value settings or headers first.", helper_max_lines=2
+    )
     about = muted(
         "A plugin is a program with all of your rights, so add only one that you trust. It is started once "
         "now, to ask what it offers.",

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from engine.errors import LunaError
-from engine.inference.splitter import cut
+from engine.inference.token_text import cut
 from engine.intents.intent import Outcome
 from engine.intents.non_factual import is_creative
 from engine.language.phrases import phrase

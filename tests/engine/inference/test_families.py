@@ -6,6 +6,7 @@ import pytest
 
 from engine.inference.seam import Called, ChatMessage, Request, Said, Thought, ToolCall, ToolSpec
 from tests.conftest import FAMILIES
+from tests.scripted import call
 
 USER = ChatMessage("user", "Hello")
 THINKING = {
@@ -14,6 +15,8 @@ THINKING = {
     "smollm3": "Let me see.\n</think>\n\nIt is 4.",
     "qwen3": "<think>\nLet me see.\n</think>\n\nIt is 4.",
     "gemma4": "Let me see.\n<channel|>It is 4.",
+    "gpt-oss": "<|channel|>analysis<|message|>Let me see.<|end|><|start|>assistant<|channel|>final<|message|>"
+    "It is 4.",
 }
 WEATHER = ToolSpec(
     "weather",
@@ -32,6 +35,8 @@ CALLS = {
     "smollm3": JSON_CALL,
     "qwen2.5": JSON_CALL,
     "gemma4": '<|tool_call>call:weather{city:<|"|>12, Oslo<|"|>,days:2}<tool_call|>',
+    "gpt-oss": '<|channel|>commentary to=functions.weather <|constrain|>json<|message|>{"city": "12, Oslo", '
+    '"days": 2}',
     "llama3.2": '{"name": "weather", "parameters": {"city": "12, Oslo", "days": 2}}',
 }
 
@@ -143,3 +148,39 @@ def test_a_forced_start_follows_the_thinking(scripted, family):
     request = Request((USER,), start="The sky is", start_thinking="Hmm.")
     assert model.prompt_text(request).endswith("The sky is")
     assert sorted_out(model, request)[:2] == ("", " blue.")
+
+
+def test_gpt_oss_calls_after_thinking_and_can_be_made_to(scripted):
+    addressed = '<|start|>assistant to=functions.weather<|channel|>commentary json<|message|>{"city": "Oslo"}'
+    model = scripted("gpt-oss", f"<|channel|>analysis<|message|>Hm.<|end|>{addressed}<|call|>", "Never.")
+    assert sorted_out(model, Request((USER,), (WEATHER,)))[:3] == (
+        "Hm.",
+        "",
+        [ToolCall("weather", {"city": "Oslo"})],
+    )
+    nothing = ToolSpec("wait", "Waits.", {"type": "object", "properties": {}})
+    assert sorted_out(model, Request((USER,), (nothing,), must_call="wait"))[1:3] == (
+        "",
+        [ToolCall("wait", {})],
+    )
+
+
+def test_llama_3s_longer_form_of_a_call_is_read(scripted):
+    model = scripted("llama3.2", '{"type":"function","name":"weather","parameters":{"city":"Oslo"}}')
+    assert sorted_out(model, Request((USER,), (WEATHER,)))[1:3] == (
+        "",
+        [ToolCall("weather", {"city": "Oslo"})],
+    )
+
+
+def test_qwens_bare_values_take_their_types_from_choices_and_references(scripted):
+    properties = {
+        "days": {"anyOf": [{"type": "integer"}, {"type": "null"}]},
+        "place": {"$ref": "#/$defs/Place"},
+        "code": {"anyOf": [{"type": "string"}, {"type": "null"}]},
+    }
+    place = {"type": "object", "properties": {"lat": {"type": "number"}, "near": {"$ref": "#/$defs/Place"}}}
+    tool = ToolSpec("weather", "", {"type": "object", "properties": properties, "$defs": {"Place": place}})
+    model = scripted("qwen3.5", call("qwen3.5", "weather", days=2, place='{"lat": 1.5}', code=12))
+    (made,) = sorted_out(model, Request((USER,), (tool,)))[2]
+    assert made.arguments == {"days": 2, "place": {"lat": 1.5}, "code": "12"}

@@ -15,7 +15,7 @@ from engine.models.servers import Server
 from tests.conftest import Talk, provided
 from tests.documents import files_holding
 from tests.engine.inference.asking import ASK, write
-from tests.model_servers import running_llama_server, slow_to_hang_up, without_probabilities
+from tests.model_servers import running_llama_server, slow_to_hang_up, streaming, without_probabilities
 from tests.scripted import answer, call
 
 
@@ -149,7 +149,49 @@ def test_text_is_matched_with_its_probabilities(chunks, expected):
 def test_llama_server_is_asked_which_spans_are_its_control_tokens(llama_server):
     with closing(ServedModel(Server.read(llama_server), "", 512, threading.Event())) as model:
         asked = replace(ASK, messages=(ChatMessage("user", "a <repo_name> in a <div>"),))
-        sent = model._body(asked, 0)["messages"][0]["content"]
+        sent = model._dialect.body(asked, 0)["messages"][0]["content"]
         assert sent == "a <\u200brepo_name> in a <div>" and model._tokens(sent, True) == model._tokens(
             sent, False
         )
+
+
+@pytest.mark.parametrize(
+    ("pieces", "thinking", "reply"),
+    [
+        (["sum", "</th", "ink>4"], "sum", "4"),
+        (["<thin", "king>a</thinking>Hi"], "a", "Hi"),
+        (
+            ["<|channel|>analysis<|message|>a<|end|><|start|>assistant<|chan", "nel|>final<|message|>Hi"],
+            "a",
+            "Hi",
+        ),
+        (["one\u2028", "two\x85three"], "", "one\u2028two\x85three"),
+        (
+            [
+                [{"type": "thinking", "thinking": [{"type": "text", "text": "a"}]}],
+                [{"type": "text", "text": "Hi"}],
+            ],
+            "a",
+            "Hi",
+        ),
+    ],
+    ids=["closing tag alone", "another tag", "channels", "line separators", "parts"],
+)
+def test_streams_as_other_servers_send_them(house, pieces, thinking, reply):
+    with streaming(pieces) as (url, _):
+        (luna := house.device("Pixel")).models.use(url)
+        sent = luna.send("Tell me about foxes")
+        turn = sent.wait()
+    assert (turn.rounds[-1].thinking, turn.reply, sent.thinking) == (thinking, reply, thinking)
+
+
+def test_a_server_gets_one_system_message_and_is_asked_for_no_more_than_its_window_holds():
+    roles = ("system", "system", "user", "assistant", "system", "user")
+    request = replace(ASK, messages=tuple(ChatMessage(each, "word " * 50) for each in roles), max_tokens=4096)
+    with (
+        streaming(["Hi"], max_model_len=4096) as (url, bodies),
+        closing(ServedModel(Server.read(url), "", 512, threading.Event())) as model,
+    ):
+        list(model.generate(request, threading.Event()))
+    assert [each["role"] for each in bodies[-1]["messages"]] == ["system", "user", "assistant", "user"]
+    assert 3000 < bodies[-1]["max_tokens"] <= 4096 - 300

@@ -8,6 +8,7 @@ import time
 from types import SimpleNamespace
 
 import httpx
+import psutil
 import pytest
 from cryptography import x509
 
@@ -191,27 +192,33 @@ def test_a_broken_link_says_so(house, link):
 
 @pytest.fixture
 def adapters(monkeypatch):
-    found = {
-        "docker0": "172.17.0.1",
-        "tailscale0": "100.101.2.3",
-        "lo": "127.0.0.1",
-        "vEthernet (WSL)": "172.28.0.1",
-        "wg0": "10.8.0.2",
-        "eth9": "10.0.0.9",
-        "ppp9": "203.0.113.9",
-        "Wi-Fi": "192.168.1.20",
+    found = {  # address, mask, hardware address, packet size
+        "docker0": ("172.17.0.1", "255.255.0.0", "02:42:0a:00:00:01", 1500),
+        "tailscale0": ("100.101.2.3", "255.255.255.255", None, 1280),
+        "lo": ("127.0.0.1", "255.0.0.0", "00:00:00:00:00:00", 65536),
+        "vEthernet (WSL)": ("172.28.0.1", "255.255.240.0", "00-15-5D-00-00-01", 1500),
+        "Mullvad": ("10.64.3.7", "255.255.255.255", None, 1380),
+        "proton0": ("10.2.0.2", "255.255.0.0", None, 1500),
+        "Ethernet 3": ("10.8.0.6", "255.255.255.0", "02-FF-10-00-00-01", 1500),
+        "eth9": ("10.0.0.9", "255.255.255.0", "3c:22:fb:00:00:02", 1500),
+        "ppp9": ("203.0.113.9", "255.255.255.255", None, 1492),
+        "tun-in-name-only": ("192.168.1.20", "255.255.255.0", "3c:22:fb:00:00:01", 1500),
     }
     listed = {
-        name: [SimpleNamespace(family=socket.AF_INET, address=ip, netmask="255.255.255.0")]
-        for name, ip in found.items()
+        name: [SimpleNamespace(family=socket.AF_INET, address=ip, netmask=mask)]
+        + [SimpleNamespace(family=psutil.AF_LINK, address=card)] * bool(card)
+        for name, (ip, mask, card, _) in found.items()
     }
+    states = {name: SimpleNamespace(isup=name != "eth9", mtu=each[3]) for name, each in found.items()}
     monkeypatch.setattr("psutil.net_if_addrs", lambda: listed)
-    monkeypatch.setattr("psutil.net_if_stats", lambda: {"eth9": SimpleNamespace(isup=False)})
+    monkeypatch.setattr("psutil.net_if_stats", lambda: states)
 
 
-def test_lan_addresses_come_before_vpn_and_container_ones(adapters):
+def test_lan_addresses_come_before_vpn_and_container_ones_whatever_their_names(adapters):
     offered = [each.host for each in addresses.offered("0.0.0.0", 1)]
-    assert offered == ["192.168.1.20", "10.8.0.2", "100.101.2.3", "172.17.0.1", "172.28.0.1"]
+    assert offered[:2] == ["192.168.1.20", "10.8.0.6"]
+    assert set(offered[2:5]) == {"10.2.0.2", "10.64.3.7", "100.101.2.3"}
+    assert set(offered[5:]) == {"172.17.0.1", "172.28.0.1"}
     assert addresses.offered("127.0.0.1", 1) == [Address("127.0.0.1", 1)]
 
 
