@@ -39,7 +39,17 @@ PROGRAMS = {
 TERMUX = "com.termux" in os.environ.get("PREFIX", "")
 # PyPI has no wheels for Termux. It has builds of its own for the slowest, and compiles the rest.
 TERMUX_PACKAGES = (
-    *("clang", "cmake", "ninja", "rust", "libffi", "libyaml"),
+    *(
+        "clang",
+        "cmake",
+        "ninja",
+        "rust",
+        "libffi",
+        "libyaml",
+        "libsndfile",
+        "python-onnxruntime",
+        "python-pillow",
+    ),
     *("python-pip", "python-apsw", "python-cryptography", "python-lxml", "python-numpy", "python-psutil"),
 )
 TERMUX_LEAVES_OUT = ("flet-desktop", "flet-web", "ddgs", "mcp", "plyer", "llama-cpp-python")
@@ -377,6 +387,7 @@ def test(arguments: list[str]) -> int:
         "LUNA_TEST_FIXTURES": str(llama_fixtures()),
         "LUNA_TEST_BROWSER": browser(),
     }
+    env["LUNA_TEST_VOICE"] = str(models("voice", "voice", "141 MB"))
     if "--thorough" in arguments:
         env["LUNA_TEST_LARGE"] = str(models("smollm3-3b", "large", "6.9 GB"))
     env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the many `luna` processes compiles Luna again

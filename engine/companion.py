@@ -72,6 +72,7 @@ class Companion:
         self.situation, self.ambient = data.situation, data.ambient
         self.transfer, self.unread, self.doubts = data.transfer, data.unread, data.doubts
         self.attachments, self.ranking, self.training = data.attachments, data.ranking, engine.training
+        self.voice = engine.voice
         self._between = engine.between
         self._sending = threading.Lock()
         data.unfinished.recover()
@@ -147,8 +148,12 @@ class Companion:
         conversation: str | None = None,
         options: Options = _USUAL,
         attach: Sequence[str | Path | File] = (),
+        arousal: float | None = None,
     ) -> Reply:
-        """Save a message, and any files, and start her reply. With no conversation, it begins a new one."""
+        """Save a message, and any files, and start her reply. With no conversation, it begins a new one.
+
+        `arousal` is what `voice.reading` made of it, if it was spoken.
+        """
         sent, conversation = time.perf_counter(), conversation or None
         if conversation:
             self.conversations.get(conversation)
@@ -156,7 +161,9 @@ class Companion:
         text = self._accepted(text, options, conversation, lambda: self._leaf(conversation))
         greeting = "" if conversation else self.personas.get(options.persona).greeting
         with self._sending:  # so that turns run in the order in which they were saved
-            question = self._save(text, conversation, lambda: self._leaf(conversation), files, greeting)
+            question = self._save(
+                text, conversation, lambda: self._leaf(conversation), files, greeting, arousal
+            )
             return self._start(question, options, sent, self._turns.pipeline.run)
 
     def edit(self, message: str, text: str, options: Options = _USUAL) -> Reply:
@@ -259,6 +266,7 @@ class Companion:
         """
         conversations = self._engine.eraser.erase_rows()
         self.notes.folders.clear()
+        self.voice.forget_usual()
         if not self.is_guest:
             self._data.backup.delete()
             self.links.recovery.erase(even_on_offer=True)
@@ -276,6 +284,7 @@ class Companion:
         self._scheduler.submit(unload)
         self._scheduler.settle()
         self._runtime.selector.last = None
+        self._runtime.voice_models.close()
 
     def _leaf(self, conversation: str | None) -> str | None:
         return self.conversations.leaf(conversation) if conversation else None
@@ -303,6 +312,7 @@ class Companion:
         parent: Callable[[], str | None],
         files: Sequence[File] = (),
         greeting: str = "",
+        arousal: float | None = None,
     ) -> Message:
         def add() -> Message:
             with self._store.transaction():
@@ -310,7 +320,8 @@ class Companion:
                     self.conversations.begin_unprompted(greeting, {"greeting": True}) if greeting else None
                 )
                 chat, above = (first.conversation, first.id) if first else (conversation, parent())
-                said = self.conversations.add("user", text, conversation=chat, parent=above)
+                details = {} if arousal is None else {"context": {"arousal": min(max(arousal, 0), 1)}}
+                said = self.conversations.add("user", text, conversation=chat, parent=above, details=details)
                 self.attachments.add(said, files)
                 return said
 

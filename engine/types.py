@@ -218,6 +218,11 @@ class Message:
         return self.id in turns or (self.role == "assistant" and self.parent in turns)
 
     @property
+    def arousal(self) -> float | None:
+        """How stirred the user's voice was, if this was spoken."""
+        return reading if isinstance(reading := self.context.get("arousal"), int | float) else None
+
+    @property
     def thinking(self) -> str:
         return "\n\n".join(round_.thinking for round_ in self.rounds if round_.thinking)
 
@@ -265,6 +270,8 @@ class Turn:
     """The name of the fit that gave `risk`."""
     rough: bool = False
     """There was none for this model, or she thought first, so `risk` is only a rough guide."""
+    arousal: float | None = None
+    """For a spoken message: how stirred the voice was, from 0 to 1, where 0.5 is the user's usual."""
 
     def to_dict(self) -> dict[str, Any]:
         """The turn as `luna ask --json` prints it."""

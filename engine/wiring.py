@@ -116,6 +116,7 @@ from engine.turn.running_replies import RunningReplies
 from engine.turn.tool_loop import ToolLoop
 from engine.turn.turn_inputs import TurnInputs
 from engine.turn.unfinished_replies import UnfinishedReplies
+from engine.voice.voice import Voice, VoiceModels
 
 
 class Runtime:
@@ -134,6 +135,7 @@ class Runtime:
         self.loaded_model, self.scheduler = LoadedModel(load), Scheduler()
         self.me = Identity(self.keys, paths.certificate)
         self.desktop = Desktop(self.keys, self.settings, self.me, clock, erasures)
+        self.voice_models = VoiceModels(self.models)
         self.fits = Fits(paths.calibration)
         self.selector = ModelSelector(self.models, self.fits, self.loaded_model, self.desktop, self.me)
         self.calibration = Calibrate(self.models, self.fits, self.loaded_model, self.scheduler)
@@ -147,6 +149,7 @@ class Runtime:
         self.embeddings.close()
         self.multilingual.close()
         self.reranking.close()
+        self.voice_models.close()
 
 
 @dataclass(frozen=True)
@@ -291,6 +294,7 @@ class SyncServices:
     ) -> None:
         keys, paths, folders = runtime.keys, runtime.paths, data.notes.folders
         self.me, self.desktop, self.model_host = runtime.me, runtime.desktop, runtime.model_host
+        self.voice_models = runtime.voice_models
         self.replica = Replica(data.store, self._arrived)
         self.snapshots = Snapshots(self.replica, paths.home)
         self.recovery = Recovery(self.replica, data.backup, paths, clock)
@@ -386,6 +390,9 @@ class Engine:
             ),
             None if guest else lambda options, again: self.pauses.use(options.model, again),
             lambda: data.indexer.resting(),
+        )
+        self.voice = Voice(
+            runtime.voice_models, runtime.desktop, runtime.behaviour, None if guest else runtime.settings
         )
         self.training = TrainingData(
             data.history, data.conversations, data.facts, data.personas, self.questions, paths.home

@@ -9,10 +9,13 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pytest
 
 from app.bench.twin import write_twin
 from engine import Companion, Options
+from engine.voice.piper import Piper
+from engine.voice.sound import resampled
 from tests.devices import House
 from tests.function_model import FunctionModel, replying
 from tests.model_servers import running_llama_server
@@ -76,6 +79,22 @@ def installed(starter, tried, tmp_path):
         (folder / model.name).symlink_to(model)
     shutil.copytree(tried, tmp_path / "home" / "cache", ignore=shutil.ignore_patterns("prompts"))
     return folder
+
+
+def with_voice(folder):
+    """Puts the models for listening and speaking into a model folder."""
+    folder.mkdir(exist_ok=True)
+    for name in ("whisper-base", "piper-ljspeech"):
+        shutil.copytree(provided("LUNA_TEST_VOICE") / name, folder / name, copy_function=os.symlink)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def speech():
+    """speech(text): it said in her voice, as 16,000 samples a second."""
+    piper = Piper(provided("LUNA_TEST_VOICE") / "piper-ljspeech", 1)
+    piper._scales = piper._scales * np.float32([0, 1, 0])  # so that it repeats
+    return lambda text: resampled(piper.say(text), piper.rate)
 
 
 @pytest.fixture

@@ -54,6 +54,9 @@ def ask(
         list[str] | None,
         typer.Option(metavar="FILE", help="A file for this conversation. It can be repeated."),
     ] = None,
+    audio: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A recording, in place of the text.")
+    ] = None,
     model: ModelChoice = None,
     seed: Seed = None,
     temperature: Temperature = None,
@@ -73,11 +76,13 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Send a message in the latest conversation, and print her reply."""
-    if retry and (text is not None or new or attach):
+    if retry and (text is not None or new or attach or audio):
         raise typer.BadParameter(
             "--retry answers the last message again, so it takes no text, file or --new."
         )
-    if not retry and not (text or "").strip():
+    if audio is not None and text is not None:
+        raise typer.BadParameter("--audio takes the place of the text, so give only one of them.")
+    if not retry and audio is None and not (text or "").strip():
         raise typer.BadParameter("The message is empty. Give one in quotes, or - to read standard input.")
     options = replace(
         checked_options(model, seed, temperature, max_tokens),
@@ -89,13 +94,21 @@ def ask(
     with for_talking(guest) as luna:
         latest = None if new else luna.conversations.latest()
         conversation = latest.id if latest else None
+        arousal = None
+        if audio is not None:
+            from app.cli.voice import hear_file
+
+            if not (text := (heard := hear_file(luna, audio)).text).strip("-"):
+                raise InputError("She heard no words in that, so nothing was sent.")
+            arousal = luna.voice.reading(heard)
+            warn(f"She heard: {text}")
         if text is None:
             _show(luna, retry_last(luna, conversation, options), as_json, settle=True, speak=speak)
             return
 
         def send(item: str) -> None:
             nonlocal conversation
-            reply = luna.send(item, conversation, options, files)
+            reply = luna.send(item, conversation, options, files, arousal)
             files[:] = files if new else []
             conversation = None if new else reply.message.conversation
             _show(luna, reply, as_json, settle=text != "-" or not new, speak=speak)
@@ -133,6 +146,6 @@ def _show(luna: "Companion", reply: Reply, as_json: bool, *, settle: bool, speak
     if turn.model and luna.desktop.paired and not as_json:
         warn(f"Answered {where(turn, luna.device_name)}. {luna.desktop.problem or ''}".strip())
     if speak:
-        replies.read_aloud(turn)
+        replies.read_aloud(luna, turn)
     if settle:
         luna.settle()  # she reads her own reply now, so that the next message need not wait for it

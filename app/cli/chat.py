@@ -134,6 +134,6 @@ class _Talk:
             console().print(printable(replies.summary(turn, self._luna.device_name)), style="dim")
             if self._luna.behaviour.get("read_aloud") == "always":
                 with suppress(KeyboardInterrupt):
-                    replies.read_aloud(turn)
+                    replies.read_aloud(self._luna, turn)
         else:
             self._luna.settle()

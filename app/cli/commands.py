@@ -15,6 +15,8 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "ui": ("ui.ui", "Open the app."),
         "chat": ("chat.chat", "Talk in the terminal."),
         "ask": ("ask.ask", "Send one message, and print her reply."),
+        "transcribe": ("voice.transcribe", "Print what was said in a recording."),
+        "say": ("voice.say_", "Speak a text in her voice."),
         "guest": ("privacy.guest", "Let somebody else talk to her."),
     },
     "What she remembers": {

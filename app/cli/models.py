@@ -105,7 +105,7 @@ def copy(
     as_json: AsJson = False,
 ) -> None:
     """Copy a model from the paired desktop, with the search models. Run it again to resume."""
-    with engine.Companion() as luna, _progress() as on_progress:
+    with engine.Companion() as luna, download_progress() as on_progress:
         models = luna.links.copy_model(name, on_progress)
         _report(
             luna.models,
@@ -121,12 +121,13 @@ def get(
         str,
         typer.Argument(
             metavar="[NAME]",
-            help="A catalogue name, starter, recommended, hf:OWNER/REPO[:QUANT], or a hub address.",
+            help="A catalogue name, starter, recommended, voice, hf:OWNER/REPO[:QUANT], or a hub address.",
         ),
     ] = "recommended",
     as_json: AsJson = False,
 ) -> None:
     """Download a model, with the search models. Run it again to resume."""
+    from engine.models.catalogue import VOICE
     from engine.models.hub import is_on_hub
 
     library = open_library()
@@ -135,7 +136,7 @@ def get(
     else:
         wanted = library.find(name)
     try:
-        with _progress() as on_progress:
+        with download_progress() as on_progress:
             models = library.fetch(wanted.name, on_progress)
     except DownloadError as error:
         if wanted.role != "chat" or wanted.starter or library.chat_models():
@@ -147,7 +148,7 @@ def get(
         raise LunaError(f"{wanted.title} has arrived, but cannot be used. {problem}")
     if not wanted.starter and (current := library.current()) and current.name == wanted.name:
         _read_prompts(wanted.title)
-    words = f"{wanted.title} is ready."
+    words = "She can now listen and speak." if wanted.role in VOICE else f"{wanted.title} is ready."
     if wanted.starter:
         words += " It is a tiny model for a first look: fast, and often wrong."
     if wanted.role == "chat" and (current := library.current()) and current.name != wanted.name:
@@ -194,7 +195,7 @@ def _read_prompts(title: str) -> None:
 
 
 @contextmanager
-def _progress() -> "Iterator[Callable[[Progress], None]]":
+def download_progress() -> "Iterator[Callable[[Progress], None]]":
     """A bar on a terminal; elsewhere, a line for each tenth."""
     if sys.stderr.isatty():
         from rich import progress as bars

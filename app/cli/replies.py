@@ -1,12 +1,21 @@
 """Showing a reply in the terminal as it streams, coloured by confidence."""
 
 import sys
-import time
 
 from app.cli.terminal import console, printable, warn
-from app.device.current import this_system
-from app.device.speech import spoken
-from engine import Approval, Finished, Loading, Reply, Step, Text, Thinking, Turn, Unmeasured
+from engine import (
+    Approval,
+    Companion,
+    Finished,
+    Loading,
+    LunaError,
+    Reply,
+    Step,
+    Text,
+    Thinking,
+    Turn,
+    Unmeasured,
+)
 from engine.review.confidence import Band, band, likely_right, percent
 from engine.types import where
 
@@ -76,16 +85,13 @@ def stream(reply: Reply) -> Turn:
     return turn
 
 
-def read_aloud(turn: Turn) -> None:
-    """Returns once it has been said."""
-    system = this_system()
+def read_aloud(luna: Companion, turn: Turn) -> None:
+    from app.cli import voice
+
     try:
-        if not system.speak(spoken(turn.reply)):
-            warn("This system has no voice that she can use. `luna doctor` says what to install.")
-        while system.speaking():
-            time.sleep(0.1)
-    finally:
-        system.speak("")
+        voice.read_aloud(luna, turn.reply)
+    except LunaError as error:
+        warn(str(error))
 
 
 def _ask(approval: Approval) -> None:

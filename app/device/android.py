@@ -39,8 +39,8 @@ class Android(System):
     def working(self, doing: str) -> bool:
         return self._call("working", True, doing)
 
-    def speak(self, text: str) -> bool:
-        return self._call("speak", "", text) is None
+    def speak(self, text: str, language: str = "") -> bool:
+        return self._call("speak", "", text, language) is None
 
     def speaking(self) -> bool:
         return self._call("speaking", False)

@@ -1,6 +1,7 @@
 """Windows, macOS, Linux and Termux, through the programs that each comes with. Text never reaches a shell."""
 
 import ctypes
+import io
 import logging
 import os
 import re
@@ -9,12 +10,14 @@ import subprocess
 import sys
 import threading
 import warnings
+import wave
 from contextlib import suppress
 from typing import Any
 
 import psutil
 
 from app.device.system import Battery, System
+from engine.voice.sound import as_wav, from_pcm
 
 log = logging.getLogger(__name__)
 _WINDOWS_VOICE = (
@@ -31,13 +34,29 @@ _OTHER_VOICES = [
     ["espeak-ng", "--stdin"],
     ["espeak", "--stdin"],
 ]
+_LANGUAGE_FLAGS = {"termux-tts-speak": "-l", "spd-say": "-l", "espeak-ng": "-v", "espeak": "-v"}
+_WINSOUND = "import sys, winsound; winsound.PlaySound(sys.stdin.buffer.read(), winsound.SND_MEMORY)"
+_AFPLAY = (
+    'f=$(mktemp) && cat > "$f" && exec 3< "$f" && rm "$f" && exec afplay /dev/fd/3'  # it cannot read a pipe
+)
+_PLAYERS = {"win32": [[sys.executable, "-c", _WINSOUND]], "darwin": [["sh", "-c", _AFPLAY]]}
+_OTHER_PLAYERS = [["paplay"], ["pw-play", "-"], ["aplay", "-q"]]
 _MAC_NOTICE = ("on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run")
 _NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 def voice() -> list[str] | None:
     """A command that speaks its standard input."""
-    return next((each for each in _VOICES.get(sys.platform, _OTHER_VOICES) if shutil.which(each[0])), None)
+    return _first(_VOICES.get(sys.platform, _OTHER_VOICES))
+
+
+def _first(commands: list[list[str]]) -> list[str] | None:
+    return next((each for each in commands if shutil.which(each[0])), None)
+
+
+def _inert(text: str) -> bytes:
+    """To `say` and espeak, [[ opens a command. To spd-say, so does !-! at the start of a line."""
+    return (text.replace("[", " ").replace("!-!", " ") + "\n" * bool(text)).encode(errors="replace")
 
 
 def _output(*command: str) -> str:
@@ -76,15 +95,30 @@ class Desktop(System):
             except Exception as error:  # each platform's back end fails in its own way
                 log.warning("No system notification could be shown (%s).", type(error).__name__)
 
-    def speak(self, text: str) -> bool:
+    def speak(self, text: str, language: str = "") -> bool:
+        if (command := voice()) and (flag := _LANGUAGE_FLAGS.get(command[0])) and language.isalpha():
+            command = [*command, flag, language]
+        return self._sound(command, _inert(text))
+
+    def play(self, wav: bytes) -> bool:
+        return self._sound(_first(_PLAYERS.get(sys.platform, _OTHER_PLAYERS)), wav)
+
+    def spoken_wav(self, text: str, language: str) -> bytes:
+        with suppress(OSError, subprocess.SubprocessError, wave.Error, EOFError):
+            command = ["espeak-ng", "--stdin", "--stdout", "-v", language]
+            made = subprocess.run(command, input=_inert(text), capture_output=True, timeout=120, check=True)
+            with wave.open(io.BytesIO(made.stdout)) as streamed:  # whose header gives no true length
+                return as_wav(from_pcm(streamed.readframes(len(made.stdout))), streamed.getframerate())
+        return b""
+
+    def _sound(self, command: list[str] | None, given: bytes) -> bool:
         with self._lock:
-            command = voice()
             if self._voice and self._voice.poll() is None:
                 self._voice.kill()
-                if command and command[0] == "spd-say":  # its server would carry on
+                if "spd-say" in str(self._voice.args):  # its server would carry on
                     _output("spd-say", "--cancel")
             self._voice = None
-            if not text or command is None:
+            if not given or command is None:
                 return command is not None
             try:
                 self._voice = subprocess.Popen(
@@ -96,11 +130,7 @@ class Desktop(System):
                 )
             except OSError:
                 return False
-            # To `say` and espeak, [[ opens a command. To spd-say, so does !-! at the start of a line.
-            words = text.replace("[", " ").replace("!-!", " ") + "\n"
-            threading.Thread(
-                target=self._voice.communicate, args=(words.encode(errors="replace"),), daemon=True
-            ).start()
+            threading.Thread(target=self._voice.communicate, args=(given,), daemon=True).start()
             return True
 
     def speaking(self) -> bool:

@@ -54,9 +54,17 @@ class System:
         """Keep the app alive in the background, until `doing` is empty. False if that was refused."""
         return True
 
-    def speak(self, text: str) -> bool:
+    def speak(self, text: str, language: str = "") -> bool:
         """In place of whatever it was saying. Empty text is silence. False if it has no voice."""
         return False
+
+    def play(self, wav: bytes) -> bool:
+        """As `speak`, for the command line. The app plays sound by itself."""
+        return False
+
+    def spoken_wav(self, text: str, language: str) -> bytes:
+        """Empty if this system's voice cannot be written to a file."""
+        return b""
 
     def speaking(self) -> bool:
         return False

@@ -27,6 +27,8 @@ from engine.sync.addresses import Address
 from engine.sync.auto_sync import WAIT
 from engine.sync.identity import plain_name
 from engine.sync.reconcile import LISTED_AT_ONCE, MOST_IN_A_BATCH
+from engine.voice.sound import from_pcm
+from engine.voice.whisper import WINDOW
 from engine.wiring import SyncServices
 
 Sent = dict[str, Any]
@@ -98,6 +100,7 @@ class LinkRoutes:
             "model/forget": lambda device, _: links.model_host.forget(device),
         }
         own = {"sync/take": self._take, "sync/wait": self._wait, "model/{doing}": self._model}
+        own["voice/hear"] = self._hear
         endpoints = {path: _endpoint(answer) for path, answer in plain.items()} | own
         return [
             *(Route(f"/link/{path}", endpoint, methods=["POST"]) for path, endpoint in endpoints.items()),
@@ -135,6 +138,12 @@ class LinkRoutes:
     async def _take(self, request: Request) -> Response:
         bodies = stream.unpacked([await request.body()], MOST_IN_A_BATCH)
         return _json({"added": await run_in_threadpool(self._links.replica.take, bodies)})
+
+    async def _hear(self, request: Request) -> Response:
+        if len(speech := from_pcm(await request.body())) > WINDOW:
+            raise InputError("Send 30 seconds of sound at a time.")
+        heard = await run_in_threadpool(self._links.voice_models.transcribe, speech)
+        return _json({"words": [(each.text, each.p) for each in heard.words], "language": heard.language})
 
     async def _wait(self, request: Request) -> Response:
         """Answers once this side differs from what the device says that it has."""

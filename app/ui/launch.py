@@ -29,6 +29,7 @@ def launch(*, web: bool, port: int, on_address: Note, on_note: Note) -> None:
     """Returns when the window is closed, or on Ctrl-C."""
     for name in ("FLET_FORCE_WEB_SERVER", "FLET_SERVER_IP", "FLET_ASSETS_DIR", "FLET_WEB_NO_CDN"):
         os.environ.pop(name, None)  # each would let Flet serve something other than what is asked for here
+    os.environ.setdefault("FLET_DESKTOP_FLAVOR", "full")  # the one for Linux otherwise has no sound
     paths = Paths.find()
     with closing(Instance(paths)) as instance:
         if not instance.claim():

@@ -55,7 +55,7 @@ class Screens:
         self.luna, self.plugins, downloads = luna, services.plugins, services.downloads
         known = luna.conversations.latest() or luna.is_guest or luna.settings.get("welcomed", False)
         self.session = session = Session(page, luna, "chat" if known else "welcome")
-        self.chat = Chat(session)
+        self.chat = Chat(session, downloads)
         self.models = Models(session, downloads, services.calibrating, lambda: luna.prepare(self.chat.id))
         self.reminders, self.memory, self.projects = Reminders(session), Memory(session), Projects(session)
         self.devices = Devices(session, services.sharing, downloads)
@@ -74,7 +74,7 @@ class Screens:
                 self.memory,
                 self.projects,
                 self.devices,
-                self.chat.voice,
+                self.chat.listener,
             )
         ] + [self.poll_backup]
 
@@ -131,6 +131,8 @@ async def open_page(page: ft.Page, services: Services, instance: Instance) -> No
         if luna.guest_mode.on != old.luna.is_guest:
             while page.pop_dialog():
                 continue
+            await old.chat.listener.cancel()
+            await old.chat.speaker.hush()
             stage.screens = await loaded()
             dismiss_guest(old)
             resume()
@@ -144,6 +146,8 @@ async def open_page(page: ft.Page, services: Services, instance: Instance) -> No
         return False
 
     async def on_lifecycle(event: ft.AppLifecycleStateChangeEvent) -> None:
+        if event.state == ft.AppLifecycleState.HIDE:
+            await stage.screens.chat.listener.cancel()
         if event.state in (*_LEAVING, ft.AppLifecycleState.RESUME):
             step = services.leaving if event.state in _LEAVING else services.returning
             await stage.screens.session.on(asyncio.to_thread, step)()

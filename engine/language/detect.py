@@ -30,6 +30,14 @@ def detected(text: str) -> str | None:
     return next((language for language in found if language is not None), None)
 
 
+def language_code(text: str, otherwise: str = "en") -> str:
+    """For a voice, which needs to know which of the other languages it is."""
+    if (found := detected(text)) != "":
+        return found or otherwise
+    detector = _detector(any_language=True)
+    return str(detector.classify(text[:_READ])[0]) if detector else ""
+
+
 @lru_cache(maxsize=64)
 def _detected(text: str) -> str | None:
     if not mostly_latin(text):
@@ -57,7 +65,7 @@ def _common() -> dict[str, frozenset[str]]:
 
 
 @cache
-def _detector() -> Any:
+def _detector(any_language: bool = False) -> Any:
     try:
         from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
@@ -65,5 +73,5 @@ def _detector() -> Any:
     except (ImportError, OSError):  # it unpacks itself into a temporary file, and the disk may be full
         log.exception("The language detector did not load")
         return None
-    detector.set_languages([*LANGUAGES, *_OTHERS])
+    detector.set_languages(None if any_language else [*LANGUAGES, *_OTHERS])
     return detector

@@ -142,6 +142,7 @@ class History:
             Turn,
             row,
             user=above[0].text if above and above[0].role == "user" else "",
+            arousal=above[0].arousal if above else None,
             reply=row.text,
             finish=row.finish or "complete",
             mood=row.mood or Turn.mood,

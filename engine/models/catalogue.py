@@ -11,7 +11,9 @@ from urllib.parse import quote
 from engine.models.hardware import Hardware
 from engine.paths import ASSETS
 
-ModelRole = Literal["chat", "embedder", "reranker", "multilingual"]
+ModelRole = Literal["chat", "embedder", "reranker", "multilingual", "listening", "speaking"]
+SEARCH: tuple[ModelRole, ...] = ("embedder", "reranker", "multilingual")
+VOICE: tuple[ModelRole, ...] = ("listening", "speaking")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,11 @@ class Entry:
 
     @property
     def converted(self) -> bool:
-        return not self.files[0].name.lower().endswith(".gguf")
+        return any(file.name.endswith(".safetensors") for file in self.files)
+
+    @property
+    def onnx(self) -> bool:
+        return self.files[0].name.endswith(".onnx")
 
     @property
     def download_bytes(self) -> int:

@@ -51,6 +51,8 @@ class Progress:
 
 
 def model_paths(folder: Path, entry: Entry) -> list[Path]:
+    if entry.onnx:
+        return [folder / entry.name / Path(file.name).name for file in entry.files]
     whole = folder / f"{entry.name}.gguf"
     return [whole] if entry.converted or len(entry.files) == 1 else split_paths(whole, len(entry.files))
 
@@ -61,7 +63,7 @@ def model_path(folder: Path, entry: Entry) -> Path:
 
 def _fetched(folder: Path, entry: Entry, file: RemoteFile) -> Path:
     """The hub chose a GGUF's name, so it is not used as a path."""
-    return scratch_folder(folder, entry) / (file.name if entry.converted else f"{file.sha256}.gguf")
+    return scratch_folder(folder, entry) / (file.name if entry.converted else file.sha256)
 
 
 def scratch_folder(folder: Path, entry: Entry) -> Path:
@@ -139,6 +141,7 @@ class _Installer:
             on_share = partial(self._report, "converting", done)
             convert(scratch, made[0], self.entry.title, self.entry.quantisation, on_share)
         for source, target in reversed(list(zip(made, model_paths(self.folder, self.entry), strict=True))):
+            target.parent.mkdir(exist_ok=True)
             patiently(partial(source.replace, target))  # the first comes last, since it stands for them all
         shutil.rmtree(scratch)
 

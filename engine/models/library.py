@@ -13,10 +13,10 @@ from typing import Any
 from engine.errors import InputError, ModelError, ModelTooBigError, NoModelError
 from engine.files import disk_errors, size_text, typed_path
 from engine.models import fit, hub
-from engine.models.catalogue import Entry, ModelRole, catalogue, recommend
+from engine.models.catalogue import SEARCH, VOICE, Entry, ModelRole, catalogue, recommend
 from engine.models.hardware import Hardware, detect
 from engine.models.header import Header, parts_of, read_header
-from engine.models.install import Progress, held_bytes, install, model_path, scratch_folder
+from engine.models.install import Progress, held_bytes, install, model_path, model_paths, scratch_folder
 from engine.models.profile import SETTINGS, Profile
 from engine.models.records import LoadRecords
 from engine.models.servers import Server, is_url
@@ -63,6 +63,15 @@ def chat_header(path: Path) -> Header:
     return header
 
 
+def _with_helpers(model: Model | None) -> list[Entry]:
+    """The models for voice come together, and any other comes with the search models."""
+    wanted, roles = (
+        [model.entry] if model and model.entry else [],
+        VOICE if model and model.role in VOICE else SEARCH,
+    )
+    return wanted + [entry for entry in catalogue() if entry.role in roles and entry not in wanted]
+
+
 class Library:
     def __init__(self, paths: Paths, settings: Settings, hardware: Callable[[], Hardware] = detect) -> None:
         self.folder = paths.models
@@ -91,10 +100,12 @@ class Library:
         return [model for model in self.all() if model.installed and model.role == "chat"]
 
     def find(self, wanted: str | Path) -> Model:
-        """By name, by "starter" or "recommended", by the path of any GGUF file, or by a server's URL."""
+        """By name, by "starter", "recommended" or "voice", by a GGUF file's path, or by an address."""
         models, text = self.all(), str(wanted).strip()
         if text == "recommended":
             return self.recommended()
+        if text == "voice":
+            return self.helper("listening")
         for model in models:
             if model.name.lower() == text.lower() or (text == "starter" and model.starter):
                 return model
@@ -128,18 +139,14 @@ class Library:
         """List one of the hub's, so that it can be fetched by its name, and resumed."""
         if (problem := self.problem(model)) and not model.installed:
             raise ModelTooBigError(f"{model.title} is {size_text(model.bytes)}. {problem}")
-        if (
-            model.entry
-            and model.entry not in catalogue()
-            and not (model.installed and self._sound(model.path))
-        ):
+        if model.entry and model.entry not in catalogue() and not self._sound(model.entry):
             self._settings.set_entry("hub_models", model.name, asdict(model.entry))
 
     def recommended(self) -> Model:
         return self._listed(recommend(catalogue(), self.hardware()))
 
     def helper(self, role: ModelRole) -> Model:
-        """The search model that is in use, installed or not."""
+        """The model for search or voice that is in use, installed or not."""
         if role == "embedder" and (chosen := self._settings.get("embedder", "")):
             path = Path(chosen)
             if (model := self._own(path.stem, path)).role == role:
@@ -185,6 +192,8 @@ class Library:
             if model.entry and not model.installed:
                 too_big = model.bytes > self._room()
                 return "Too big for this device's memory." if too_big else None
+            if model.entry and model.entry.onnx:
+                return None if self._sound(model.entry) else f"{model.title} is damaged. Download it again."
             header = chat_header(model.path) if model.role == "chat" else read_header(model.path)
             fit.plan(header, self.profile(model), self.hardware())
             return self.records.set_aside(header)
@@ -192,10 +201,8 @@ class Library:
             return str(error)
 
     def missing(self, model: Model | None = None) -> list[Entry]:
-        """What `fetch` would download: the model, and the search models that go with any."""
-        wanted = [model.entry] if model and model.entry else []
-        wanted += [entry for entry in catalogue() if entry.role != "chat" and entry not in wanted]
-        return [entry for entry in wanted if not self._sound(model_path(self.folder, entry))]
+        """What `fetch` would download: the model, and those that go with it."""
+        return [entry for entry in _with_helpers(model) if not self._sound(entry)]
 
     def downloaded(self, model: Model) -> int:
         """Bytes of an unfinished download."""
@@ -220,16 +227,11 @@ class Library:
         from_hub = bool(model and model.entry not in catalogue())  # a stale token must not stop the others
         if missing := self.missing(model):
             with disk_errors("replace a damaged model"):
-                for path in (model_path(self.folder, entry) for entry in missing):
-                    if not self._sound(path):
-                        path.unlink(missing_ok=True)
+                for entry in missing:
+                    if not self._sound(entry):
+                        model_path(self.folder, entry).unlink(missing_ok=True)
             install(missing, self.folder, on_progress, stop or threading.Event(), self._token() * from_hub)
-        helpers = [self._listed(entry) for entry in catalogue() if entry.role != "chat"]
-        return (
-            [self.find(model.name), *helpers]
-            if model and model.entry not in [each.entry for each in helpers]
-            else helpers
-        )
+        return list(map(self._listed, _with_helpers(model)))
 
     def add(self, path: str | Path) -> Model:
         """List a chat model or an embedder of the user's own. It is read where it is, and never changed."""
@@ -243,7 +245,7 @@ class Library:
         models = self.all()
         if known := next((model for model in models if model.path == path), None):
             return known
-        taken = {"starter", "recommended", DESKTOP, *(model.name.lower() for model in models)}
+        taken = {"starter", "recommended", "voice", DESKTOP, *(model.name.lower() for model in models)}
         numbered = (f"{path.stem}-{number}" for number in range(2, len(taken) + 2))
         name = next(name for name in (path.stem, *numbered) if name.lower() not in taken)
         self._settings.set_entry("added_models", name, str(path))
@@ -288,6 +290,8 @@ class Library:
         if model.server:
             self._settings.set("model", self.add_server(model.name).name)
             return model
+        if model.role in VOICE:
+            raise InputError(f"{model.title} is for voice, and cannot chat.")
         if model.role == "embedder":
             self.records.forgive(read_header(model.path))
             self._settings.set("embedder", "" if model.entry in catalogue() else str(model.path))
@@ -310,11 +314,11 @@ class Library:
             self._settings.set_entry("added_models", model.name, None)
             if self._settings.get("embedder", "") == str(model.path):
                 self._settings.set("embedder", "")
-        elif model.path.parent == self.folder and (
+        elif (model.entry or model.path.parent == self.folder) and (
             model.installed or self.downloaded(model) or model.entry in self._from_hub()
         ):
             with disk_errors(f"delete {model.path}"):
-                for part in parts_of(model.path):
+                for part in model_paths(self.folder, model.entry) if model.entry else parts_of(model.path):
                     part.unlink(missing_ok=True)
             if model.entry in self._from_hub():
                 self._settings.set_entry("hub_models", model.name, None)
@@ -345,10 +349,12 @@ class Library:
     def default_profile(model: Model) -> Profile:
         return Profile().changed(model.entry.profile if model.entry else {})
 
-    @staticmethod
-    def _sound(path: Path) -> bool:
-        with suppress(ModelError):
-            return bool(read_header(path))
+    def _sound(self, entry: Entry) -> bool:
+        paths = model_paths(self.folder, entry)
+        with suppress(ModelError, OSError):
+            if entry.onnx:
+                return [path.stat().st_size for path in paths] == [file.bytes for file in entry.files]
+            return bool(read_header(paths[0]))
         return False
 
     def _room(self) -> int:

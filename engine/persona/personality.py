@@ -13,6 +13,8 @@ from engine.store.store import Store
 
 USUAL, BOUNDS = 0.5, (0.2, 0.8)
 MOST_IN_A_DAY = 0.05
+STIRRED = 0.75
+"""The reading from which a voice counts as stirred. As far below 0.5, it counts as subdued."""
 _BY_TONE, _BY_FEEDBACK = 0.005, 0.03
 MANNERS = {
     "humour": ("never joke", "stay serious", "allow some light humour", "be playful"),
@@ -30,6 +32,7 @@ MANNERS = {
 _MOODS = {
     "urgent": "alert", "sarcastic": "wry", "excited": "excited", "worried": "concerned",
     "frustrated": "careful", "playful": "playful", "warm": "warm",
+    "stirred": "attentive", "subdued": "gentle",
 }  # fmt: skip
 _TONED = {
     "playful": {"humour": 1, "formality": -1},
@@ -38,6 +41,8 @@ _TONED = {
     "worried": {"warmth": 1, "humour": -1},
     "excited": {"curiosity": 1},
     "frustrated": {"verbosity": -1, "humour": -1},
+    "stirred": {"curiosity": 1, "verbosity": -1},
+    "subdued": {"warmth": 1},
 }
 _LESS = r"(?:too|less|(?:stop|don['’]t|do not) (?:being|be) (?:so|too))"
 _ASKED = {
@@ -67,8 +72,14 @@ class Trait:
     locked: bool = False
 
 
-def mood_for(text: str) -> str:
-    return next((_MOODS[tone] for tone in tones(text)), "neutral")
+def mood_for(text: str, arousal: float | None = None) -> str:
+    return next((_MOODS[tone] for tone in _tones(text, arousal)), "neutral")
+
+
+def _tones(text: str, arousal: float | None) -> list[str]:
+    """Those of its words, and then that of its voice."""
+    heard = {"stirred": arousal >= STIRRED, "subdued": arousal <= 1 - STIRRED} if arousal is not None else {}
+    return [*tones(text), *(tone for tone, shown in heard.items() if shown)]
 
 
 def manner_of(name: str, value: float) -> str:
@@ -106,12 +117,12 @@ class Personality:
             filter(None, (manner_of(name, trait.value) for name, trait in self.traits().items()))
         )
 
-    def drift(self, said: Iterable[str]) -> None:
-        """By one day's worth at most, however much was said."""
+    def drift(self, said: Iterable[tuple[str, float | None]]) -> None:
+        """From each message and its arousal. By one day's worth at most, however much was said."""
         pushes: dict[str, float] = dict.fromkeys(MANNERS, 0.0)
-        for text in said:
+        for text, arousal in said:
             toned = Counter[str]()
-            for tone in tones(text):
+            for tone in _tones(text, arousal):
                 toned.update(_TONED.get(tone, {}))
             asked = [push for push, cue in _FEEDBACK.items() if len(text) < 120 and cue.search(text)]
             for name, sign in toned.items():

@@ -152,8 +152,8 @@ class Reflection:
 
     def _drift(self) -> None:
         query = (
-            "SELECT position, substr(said.text, 1, 2000) FROM message AS said WHERE position > ? AND +role = "
-            "'user' "
+            "SELECT position, substr(said.text, 1, 2000), CAST(context ->> 'arousal' AS REAL) "
+            "FROM message AS said WHERE position > ? AND +role = 'user' "
             "AND text > '' AND imported IS NULL AND NOT EXISTS (SELECT 1 FROM message AS reply WHERE "
             "reply.parent = said.id AND reply.kind = 'skill') ORDER BY position DESC LIMIT 500"
         )
@@ -161,7 +161,7 @@ class Reflection:
             seen = (self._store.local(_REFLECTED) or {}).get("position", 0)
             said = self._store.sql(query, seen)
             if self._behaviour.on("personality"):
-                self._personality.drift(text for _, text in said)
+                self._personality.drift((text, arousal) for _, text, arousal in said)
             mark = {"time": self._clock().isoformat(), "position": said[0][0] if said else seen}
             self._store.set_local(_REFLECTED, mark)
 

@@ -103,7 +103,10 @@ class ModelHost:
         current = self._library.current()
         return [
             {"name": each.name, "title": each.title, "role": each.role, "bytes": each.bytes}
-            | {"current": each == current, "file": each.server is None and len(parts_of(each.path)) == 1}
+            | {
+                "current": each == current,
+                "file": each.path.suffix.lower() == ".gguf" and len(parts_of(each.path)) == 1,
+            }
             for each in self._library.all()
             if each.installed
         ]

@@ -20,7 +20,11 @@ class TurnInputs:
     _for_guest: bool
 
     def __call__(self, asked: Message, persona: Persona, options: Options) -> TurnInput:
-        mood = mood_for(asked.text) if self._behaviour.on("mood") and not persona.task else Turn.mood
+        mood = (
+            mood_for(asked.text, asked.arousal)
+            if self._behaviour.on("mood") and not persona.task
+            else Turn.mood
+        )
         thread = self._conversations.thread(asked.parent, _EARLIER)
         said = tuple(each.text for each in reversed(thread) if each.role == "user")
         return TurnInput(

@@ -14,13 +14,13 @@ import pytest
 
 from app.device import desktop, login
 from app.device.attendant import Attendant
-from app.device.speech import spoken
 from app.device.system import Battery, System
 from app.downloads import Downloads
 from app.server.listening import listening
 from engine import InputError, files
 from engine.models.features import Match, built_with, compare
 from engine.models.hardware import performance_cores
+from engine.voice.narration import spoken
 from tests.conftest import ROOT, posix_only
 from tests.devices import eventually
 from tests.documents import files_holding

@@ -5,6 +5,7 @@ import flet as ft
 from app.ui.chat.attach import pick_files, waiting_files
 from app.ui.chat.state import Chat, Draft
 from app.ui.parts import component, gutter, icon_button, muted, stack
+from app.ui.voice.bar import VoiceBar
 
 
 @component
@@ -59,13 +60,17 @@ def Composer(chat: Chat, draft: Draft, replying: bool, width: float) -> ft.Contr
     attach = icon_button(
         ft.Icons.ATTACH_FILE, "Attach a file", None if draft.editing else session.on(pick_files, chat)
     )
+    dictate = icon_button(ft.Icons.MIC_NONE, "Dictate", session.on(chat.listener.start, False), size=22)
     side = gutter(width, 12)
     return ft.Container(
         stack(
             [
                 editing,
                 waiting_files(chat, draft),
-                ft.Row([attach, box, button], spacing=0, vertical_alignment=ft.CrossAxisAlignment.END),
+                VoiceBar(session, chat.listener, chat.listener.ear, chat.speaker.reading, chat.stop),
+                ft.Row(
+                    [attach, box, dictate, button], spacing=0, vertical_alignment=ft.CrossAxisAlignment.END
+                ),
             ],
             0,
         ),

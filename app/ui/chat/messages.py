@@ -10,7 +10,7 @@ from app.ui.chat.steps import action_card, approval_card, used
 from app.ui.markdown import as_markdown, markdown
 from app.ui.parts import Handler, component, gutter, icon_button, muted, present, problem, selectable, stack
 from app.ui.theme import AMBER, BAND_COLOURS, MUTED
-from app.ui.voice import Heard
+from app.ui.voice.speaker import Reading
 from engine import Message
 from engine.language.numbers import counted
 from engine.persona.emphasis import doubts, marked
@@ -104,7 +104,7 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
         _mark(message, inspect) if message.by_code or (message.model and message.text) else None,
         _flags(flags, inspect) if flags else None,
         icon_button(ft.Icons.CONTENT_COPY, "Copy reply", on(chat.session.copy, message.text), size=16),
-        Speaker(chat, chat.voice.heard, message) if message.text else None,
+        ReadAloud(chat, chat.speaker.reading, message) if message.text else None,
         icon_button(ft.Icons.REFRESH, "Answer again", on(chat.retry, message.id))
         if message.parent and not (message.by_code and message.tools)
         else None,
@@ -130,9 +130,9 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
 
 
 @component
-def Speaker(chat: Chat, heard: Heard, message: Message) -> ft.Control:
-    on, voice = chat.session.on, chat.voice
-    if heard.reply == message.id:
+def ReadAloud(chat: Chat, reading: Reading, message: Message) -> ft.Control:
+    on, voice = chat.session.on, chat.speaker
+    if reading.reply == message.id:
         return icon_button(ft.Icons.STOP_CIRCLE_OUTLINED, "Stop reading", on(voice.hush), size=18)
     return icon_button(
         ft.Icons.VOLUME_UP_OUTLINED, "Read aloud", on(voice.read, message.id, message.text), size=18

@@ -9,6 +9,7 @@ from app.ui.parts import Handler, heading, muted, stack
 from app.ui.theme import AMBER, MUTED
 from engine import Turn
 from engine.persona.grader import FAULTS
+from engine.persona.personality import STIRRED
 from engine.review.confidence import percent
 from engine.review.flags import MEANINGS
 from engine.types import VERDICTS, Attempt
@@ -102,3 +103,21 @@ def marking(turn: Turn, mark: Handler) -> ft.Control:
         for name, pair in icons.items()
     ]
     return ft.Row([ft.Text("Was she right?", color=MUTED), *buttons], spacing=4, wrap=True)
+
+
+def tone_reading(turn: Turn) -> ft.Control | None:
+    if (reading := turn.arousal) is None:
+        return None
+    how = (
+        "more stirred than"
+        if reading >= STIRRED
+        else "quieter than"
+        if reading <= 1 - STIRRED
+        else "about as"
+    )
+    about = (
+        f"A reading of {reading:.2f}, where 0.5 is your usual. It comes from pitch, loudness and pace, "
+        "and says nothing of how you felt."
+    )
+    words = line(ft.Icons.GRAPHIC_EQ, MUTED, ft.Text(f"Your voice was {how} usual"), muted(about, 12))
+    return stack([heading("Tone of voice"), words], 10)

@@ -132,6 +132,7 @@ def _bar(chat: Chat, shelf: Shelf, devices: Devices, with_list: bool) -> ft.Cont
         else None,
         titles,
         places if reach.desktop and not chat.session.luna.is_guest else None,
+        icon_button(ft.Icons.GRAPHIC_EQ, "Talk hands-free", on(chat.listener.start, True), size=22),
         icon_button(ft.Icons.ADD_COMMENT_OUTLINED, "New conversation", on(chat.open, None), size=22),
         inset=24 if with_list else 4,
     )

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import flet as ft
 
 from app.ui.chat.messages import Thoughts, ring
-from app.ui.chat.review import marking, sections
+from app.ui.chat.review import marking, sections, tone_reading
 from app.ui.chat.sources import told
 from app.ui.chat.state import Chat
 from app.ui.chat.steps import use_card
@@ -81,6 +81,7 @@ def Sheet(chat: Chat, turn: Turn) -> ft.Control:
         stack(text, 0) if tokens else None,
         *sections(turn),
         *told(chat.session, turn),
+        tone_reading(turn),
         *_steps(turn),
         None if turn.factual else marks,
         muted(_making(turn, chat.session.luna.device_name), 12),

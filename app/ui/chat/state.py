@@ -8,9 +8,11 @@ from pathlib import PurePath
 
 import flet as ft
 
+from app.downloads import Downloads
 from app.ui.chat.steps import doing
 from app.ui.session import Session
-from app.ui.voice import Voice
+from app.ui.voice.listener import Listener
+from app.ui.voice.speaker import Speaker
 from engine import (
     Action,
     Approval,
@@ -34,6 +36,7 @@ from engine.types import LUNA, Mark, where
 PAGE = 30
 """Messages, or conversations, shown before the user asks for more."""
 _HITS = 15
+_WINDING_UP = 0.05  # seconds
 _SUM_IT_UP = "Sum up this file."
 _ATTENDED = Options(can_ask=True)
 
@@ -109,10 +112,12 @@ class Draft(ft.Observable):
 
 
 class Chat:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, downloads: Downloads) -> None:
         self.session = session
         self.thread, self.listing, self.live, self.draft = Thread(), Listing(), Live(), Draft()
-        self.voice = Voice(session)
+        self.speaker = Speaker(session)
+        self.listener = Listener(session, self, self.speaker, downloads)
+        self._arousal: float | None = None
         self.id: str | None = None
         self._luna = session.luna
         self._reply: Reply | None = None
@@ -143,6 +148,9 @@ class Chat:
 
     async def open(self, conversation: str | None, found: str | None = None) -> None:
         """None is a new conversation, which exists once something is said."""
+        await self.listener.cancel()
+        await self.speaker.hush()
+        self.listener.ear.words, self._arousal = (), None
         self.id, self._messages, self._reply = conversation, PAGE, None
         self.thread.inspected, self.thread.failure = None, ""
         self.thread.found, self.listing.covering = found, False
@@ -154,7 +162,7 @@ class Chat:
     async def send(self, text: str | None = None) -> None:
         """What is in the box, which is emptied only once the message is saved."""
         conversation, editing = self.id, self.draft.editing
-        files = () if editing or text else self.draft.files
+        files = () if editing else self.draft.files
         said = text or self.draft.text(conversation)
         said = _SUM_IT_UP if files and not said.strip() else said
         end = self.thread.items[-1].message.id if self.thread.found and self.thread.items else None
@@ -165,16 +173,41 @@ class Chat:
             return (
                 self._luna.edit(editing, said, _ATTENDED)
                 if editing
-                else self._luna.send(said, conversation, _ATTENDED, files)
+                else self._luna.send(said, conversation, _ATTENDED, files, self._arousal)
             )
 
         if self.draft.reading:
             raise InputError(f"She is still opening {self.draft.reading}.")
-        if said.strip() and await self._start(begin) and text is None:
-            self.draft.files = tuple(each for each in self.draft.files if each not in files)
+        if not (said.strip() and await self._start(begin)):
+            return
+        self.listener.ear.words, self._arousal = (), None
+        self.draft.files = tuple(each for each in self.draft.files if each not in files)
+        if text is None:
             self.draft.typed(conversation, self.draft.text(conversation).removeprefix(said))
             self.draft.editing = None
             self.draft.shown += 1
+
+    @property
+    def on_screen(self) -> bool:
+        layout = self.session.layout
+        return layout.screen == "chat" and not (self.listing.covering or self.thread.inspected)
+
+    @property
+    def replying(self) -> bool:
+        return self._reply is not None
+
+    def dictated(self, text: str, arousal: float | None) -> None:
+        self.typed(f"{self.draft.text(self.id).rstrip()} {text}".lstrip())
+        self._arousal = arousal
+        self.draft.shown += 1
+
+    async def spoken(self, text: str, arousal: float | None) -> None:
+        """In hands-free talk. It stops whatever she was saying."""
+        await self.stop()
+        while self._reply:
+            await asyncio.sleep(_WINDING_UP)
+        self.draft.editing, self._arousal = None, arousal
+        await self.send(text)
 
     async def attach(self, path: str, data: bytes | None = None) -> None:
         if len(self.draft.files) >= MOST_IN_A_CHAT:
@@ -193,6 +226,8 @@ class Chat:
 
     def typed(self, text: str) -> None:
         self.draft.typed(self.id, text)
+        if not text.strip():
+            self.listener.ear.words, self._arousal = (), None
         self._luna.typing(self.id, text="" if self.draft.editing or self.thread.found else text)
 
     async def retry(self, message: str) -> None:
@@ -202,9 +237,10 @@ class Chat:
         if await self._start(lambda: self._luna.continue_from(turn.id, token, alternative)):
             self.thread.inspected = None
 
-    def stop(self) -> None:
+    async def stop(self) -> None:
         if self._reply:
             self._reply.stop()
+        await self.speaker.hush()
 
     def edit(self, message: Message | None) -> None:
         self.draft.editing = message.id if message else None
@@ -243,8 +279,6 @@ class Chat:
             stopped = isinstance(reply.error, CancelledError)
             self.thread.failure = str(reply.error) if reply.error and not stopped else ""
             await self.refresh()
-            if not reply.error and (turn := reply.wait()).finish != "stopped":
-                await self.voice.finished(turn.id, turn.reply)
         elif reply:
             self._follow(reply)
         elif self._revision != await asyncio.to_thread(lambda: self._luna.conversations.revision):
@@ -314,12 +348,14 @@ class Chat:
             return False
         self._starting = True
         try:
-            await self.voice.hush()
+            await self.speaker.hush()
             reply = await asyncio.to_thread(begin)
         finally:
             self._starting = False
         self.id, self._reply, self.thread.failure = reply.message.conversation, reply, ""
         self.thread.found = None
+        if self.listener.ear.hands_free or self._luna.behaviour.get("read_aloud") == "always":
+            await self.speaker.follow(reply)
         await self.refresh()
         return True
 

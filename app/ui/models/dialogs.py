@@ -113,7 +113,7 @@ def tune(models: Models, model: Model) -> None:
 def remove(models: Models, model: Model) -> None:
     if model.server:
         about = "It leaves this list, and its key is deleted."
-    elif model.path.parent == models.library.folder:
+    elif model.entry or model.path.parent == models.library.folder:
         about = "Its file will be deleted from this device. Your conversations stay."
     else:
         about = f"It leaves this list. Its file stays at {model.path}."

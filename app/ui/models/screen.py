@@ -10,7 +10,7 @@ from app.ui.models.state import Models, Offer, Shelf
 from app.ui.parts import Handler, card, component, heading, menu, muted, page_of, present, problem, stack, tag
 from app.ui.session import Layout
 from engine.files import size_text
-from engine.models.catalogue import catalogue
+from engine.models.catalogue import SEARCH, VOICE, catalogue
 
 
 @component
@@ -27,7 +27,8 @@ def ModelsScreen(models: Models, shelf: Shelf, layout: Layout) -> ft.Control:
             (offer for offer in chat if offer.model.entry and not offer.model.installed),
             key=lambda offer: not offer.recommended,
         ),
-        "For searching": [offer for offer in shelf.offers if offer.model.role != "chat"],
+        "For searching": [offer for offer in shelf.offers if offer.model.role in SEARCH],
+        "For voice": [offer for offer in shelf.offers if offer.model.role in VOICE],
     }
     controls: list[ft.Control | None] = []
     for title, offers in groups.items():

@@ -93,8 +93,8 @@ public final class Bridge {
         }
     }
 
-    public static void speak(Activity host, String text) {
-        Voice.speak(host.getApplicationContext(), text);
+    public static void speak(Activity host, String text, String language) {
+        Voice.speak(host.getApplicationContext(), text, language);
     }
 
     public static boolean speaking(Activity host) {

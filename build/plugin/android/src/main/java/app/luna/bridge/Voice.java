@@ -2,6 +2,7 @@ package app.luna.bridge;
 
 import android.content.Context;
 import android.speech.tts.TextToSpeech;
+import java.util.Locale;
 
 /** The system's voice. It takes a moment to start, so the first text waits for it. */
 final class Voice {
@@ -9,12 +10,14 @@ final class Voice {
     private static boolean ready;
     private static boolean failed;
     private static String waiting = "";
+    private static String language = "";
 
     private Voice() {}
 
     /** In place of whatever it was saying. Empty text is silence. */
-    static synchronized void speak(Context context, String text) {
+    static synchronized void speak(Context context, String text, String code) {
         waiting = text;
+        language = code;
         if (ready) {
             say();
         } else if (failed) {
@@ -39,6 +42,8 @@ final class Voice {
 
     private static void say() {
         engine.stop();
+        Locale usual = Locale.getDefault();
+        engine.setLanguage(language.isEmpty() || language.equals(usual.getLanguage()) ? usual : Locale.forLanguageTag(language));
         int most = TextToSpeech.getMaxSpeechInputLength() - 1;
         for (String line : waiting.split("\n")) {
             for (int at = 0; at < line.length(); at += most) {

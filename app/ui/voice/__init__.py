@@ -1,0 +1,1 @@
+"""The microphone, and her voice."""

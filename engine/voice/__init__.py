@@ -1,0 +1,1 @@
+"""Listening, speaking, and the tone of a voice. No sound is ever written to disk."""
