@@ -372,7 +372,8 @@ def run(arguments: list[str]) -> int:
     return subprocess.call(command)
 
 
-def test(arguments: list[str]) -> int:
+def test_variables() -> dict[str, str]:
+    """Install all that the tests need, and say where it is."""
     if TERMUX:
         raise SetupError("The tests need a desktop's browser. In Termux, only `run` works.")
     environment(for_tests=True)
@@ -388,10 +389,15 @@ def test(arguments: list[str]) -> int:
         "LUNA_TEST_BROWSER": browser(),
     }
     env["LUNA_TEST_VOICE"] = str(models("voice", "voice", "141 MB"))
-    if "--thorough" in arguments:
-        env["LUNA_TEST_LARGE"] = str(models("smollm3-3b", "large", "6.9 GB"))
     env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the many `luna` processes compiles Luna again
     env["OMP_WAIT_POLICY"] = "passive"  # or llama.cpp's threads spin while the other test has the core
+    return env
+
+
+def test(arguments: list[str]) -> int:
+    env = test_variables()
+    if "--thorough" in arguments:
+        env["LUNA_TEST_LARGE"] = str(models("smollm3-3b", "large", "6.9 GB"))
     if whole := arguments in ([], ["--thorough"]):
         arguments = [*TWO_AT_ONCE, *([] if arguments else ["-m", "not thorough"])]
         env["OMP_THREAD_LIMIT"] = str(max((os.cpu_count() or 2) // 2, 1))

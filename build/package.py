@@ -13,9 +13,11 @@ import json
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 import tomllib
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from dev import CONSTRAINTS, ROOT, SetupError, cache_folder, install_flet_cli, o
 TARGETS = ("apk", "windows", "macos", "linux")
 KEY_STORE = "FLET_ANDROID_SIGNING_KEY_STORE"
 _MAIN = "from app.ui.packaged import main\n\nmain()\n"
+_LOADED = 1  # the kind of ELF segment
 _MARK = ".luna-stage"
 _NOT_PACKAGED = ("flet-desktop", "flet-web")  # a package has Flet's client built in
 _NOT_ON_A_PHONE = ("cli", "bench", "lab", "__main__.py", "NotoColorEmoji*", "wqy-microhei*")
@@ -46,6 +49,11 @@ def dependencies(target: str) -> list[str]:
     }
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     return [pins[name] for name in map(name_of, project["dependencies"]) if name not in _NOT_PACKAGED]
+
+
+def cmake_flags(target: str) -> list[str]:
+    flags = settings()["luna"]["cmake"]
+    return f"{flags['all']} {flags['modules'] * (target != 'macos')} {flags[target]}".split()
 
 
 def version_code() -> int:
@@ -91,6 +99,7 @@ def stage(target: str, folder: Path, wheels: Path | None = None) -> None:
         shutil.copyfile(ROOT / own[picture], folder / "assets" / f"{picture}.png")
     (folder / "main.py").write_text(_MAIN, encoding="utf-8")
     flet["build_number"] = version_code()
+    flet["macos"]["info"]["LSMinimumSystemVersion"] = own["macos_version"]
     if target == "apk":
         shutil.copytree(ROOT / "build" / "plugin", folder / "plugin")
         flet["flutter"] = {
@@ -158,13 +167,40 @@ def flet_command() -> Path:
     return scripts / "flet"
 
 
+def on_small_pages(apk: Path) -> list[str]:
+    """Its 64-bit libraries that have a segment aligned to less than 16 KB."""
+
+    def misfit(elf: bytes) -> bool:
+        table, size, count = struct.unpack_from("<Q14xHH", elf, 32)
+        segments = (struct.unpack_from("<I44xQ", elf, table + at * size) for at in range(count))
+        return any(kind == _LOADED and alignment < 16384 for kind, alignment in segments)
+
+    with zipfile.ZipFile(apk) as packed:
+        files = ((name, packed.read(name)) for name in packed.namelist() if name.endswith(".so"))
+        return [Path(name).name for name, data in files if data[:5] == b"\x7fELF\2" and misfit(data)]
+
+
+def compiling(target: str) -> dict[str, str]:
+    """The variables under which a desktop's dependencies are installed."""
+    env = {
+        "CMAKE_ARGS": " ".join([*cmake_flags(target), os.environ.get("CMAKE_ARGS", "")]).strip(),
+        "CMAKE_GENERATOR": "Ninja",  # with MSBuild, the paths of Vulkan's shaders pass Windows' limit
+        "PIP_NO_CACHE_DIR": "1",  # or pip reuses a llama.cpp that it compiled with other flags
+        "PIP_CONSTRAINT": CONSTRAINTS.as_uri(),
+    }
+    if target == "macos":
+        env["MACOSX_DEPLOYMENT_TARGET"] = settings()["luna"]["macos_version"]
+    if target == "windows" and not shutil.which("cl"):
+        raise SetupError("Run this in Visual Studio's x64 Native Tools prompt, where Ninja can find cl.")
+    return env
+
+
 def build(target: str, wheels: Path | None) -> int:
     folder, own = ROOT / "dist" / "stage" / target, settings()["luna"]
     stage(target, folder, wheels)
     env = {**os.environ, "PYTHONUTF8": "1"}
-    if target != "apk":  # pip would otherwise reuse a llama.cpp that it compiled with other flags
-        flags = f"-DLLAVA_BUILD=OFF {own['cmake'][target]} {env.get('CMAKE_ARGS', '')}".strip()
-        env |= {"CMAKE_ARGS": flags, "PIP_NO_CACHE_DIR": "1", "PIP_CONSTRAINT": CONSTRAINTS.as_uri()}
+    if target != "apk":
+        env |= compiling(target)
     elif not env.get(KEY_STORE):
         say(f"{KEY_STORE} is not set, so this APK gets a debug key, and cannot update one signed with yours.")
     out = ROOT / "dist" / target
@@ -181,6 +217,9 @@ def build(target: str, wheels: Path | None) -> int:
     ]
     if subprocess.call(command, env=env):
         raise SetupError("Flet could not build it. Its reasons are above.")
+    for apk in out.glob("*.apk"):
+        if misfits := on_small_pages(apk):
+            raise SetupError(f"A phone with 16 KB pages cannot load {', '.join(misfits)}. Pin later builds.")
     say(f"The package is in {out}")
     return 0
 

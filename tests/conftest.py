@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from app.bench.twin import write_twin
+from engine.models.twin import write_twin
 from engine import Companion, Options
 from engine.voice.piper import Piper
 from engine.voice.sound import resampled
@@ -37,6 +37,17 @@ FAMILIES = {
     "gpt-oss": ("llama-bpe", "openai-gpt-oss-120b", tuple(f"<|{each}|>" for each in HARMONY.split()), ()),
     "r1": ("qwen2", "deepseek-ai-DeepSeek-R1-Distill-Qwen-32B", ("<｜User｜>", "<｜Assistant｜>"), None),
 }
+
+
+def pytest_addoption(parser):
+    parser.addoption("--without-starter", action="store_true", help="leave out what runs the trained models")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--without-starter"):
+        slow = [each for each in items if "starter" in each.fixturenames and "hybrid" not in each.name]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [each for each in items if each not in slow]
 
 
 def provided(name):

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+import zipfile
 from importlib.metadata import distribution
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -29,7 +30,7 @@ ANDROID = {
     "os_name": "posix",
     "extra": "",
 }
-PURE_TOO = {"chardet", "charset-normalizer"}
+PURE_TOO = {"chardet", "charset-normalizer", "protobuf"}
 """The desktop's copies are compiled. build/phone.py installs the pure wheels."""
 NAME = "{http://schemas.android.com/apk/res/android}name"
 
@@ -102,7 +103,8 @@ def test_flet_reads_each_staged_project(tmp_path, read_by_flet, target):
         set() if target == "apk" else {"fastapi", "uvicorn", "mcp", "typer", "plyer"}
     )
     assert (folder / "assets" / "icon.png").exists() and not (folder / "tests").exists()
-    assert target == "apk" or re.search("GGML_(VULKAN|METAL)=ON", package.settings()["luna"]["cmake"][target])
+    assert target == "apk" or re.search("GGML_(VULKAN|METAL)=ON", " ".join(package.cmake_flags(target)))
+    assert "-DGGML_OPENMP=OFF" in package.cmake_flags(target)
 
 
 def test_the_apk_has_its_permissions_its_link_its_java_and_our_wheel(tmp_path, read_by_flet):
@@ -135,7 +137,7 @@ def test_the_apk_has_its_permissions_its_link_its_java_and_our_wheel(tmp_path, r
     main = plugin / "android" / "src" / "main"
     parts = [each.get(NAME) for each in ElementTree.parse(main / "AndroidManifest.xml").find("application")]
     ours = [each for each in parts if each.startswith("app.luna")]
-    assert len(ours) == 3 and all(
+    assert len(ours) == 4 and all(
         (main / "java" / f"{each.replace('.', '/')}.java").exists() for each in ours
     )
 
@@ -179,3 +181,13 @@ def test_the_workflow_passes_actionlint():
             "Install actionlint, or micromamba to fetch it."
         )
     subprocess.run([program, *ROOT.glob(".github/workflows/*.yml")], check=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it links ELF libraries")
+def test_a_library_for_4_kb_pages_is_named(tmp_path):
+    with zipfile.ZipFile(apk := tmp_path / "luna.apk", "w") as packed:
+        for page in (4096, 16384):
+            link = ["cc", "-shared", f"-Wl,-z,max-page-size={page}", "-x", "c", "-", "-o", tmp_path / "a.so"]
+            subprocess.run(link, input=b"int one = 1;", check=True)
+            packed.write(tmp_path / "a.so", f"lib/arm64-v8a/lib{page}.so")
+    assert package.on_small_pages(apk) == ["lib4096.so"]

@@ -42,7 +42,7 @@ jobs:
         run: brew install age
       - run: python build/dev.py test --thorough
       - if: runner.os == 'Linux'
-        run: python build/phone.py
+        run: python build/emulate.py android
 
   desktop:
     if: github.event_name != 'pull_request'
@@ -66,7 +66,10 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install --yes clang lld llvm cmake ninja-build pkg-config libgtk-3-dev liblzma-dev \
-            libsecret-1-dev libvulkan-dev glslc spirv-headers
+            libsecret-1-dev libvulkan-dev glslc spirv-headers xvfb \
+            libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
+      - if: matrix.target == 'windows'
+        uses: ilammy/msvc-dev-cmd@v1
       - name: Install Vulkan's SDK
         if: matrix.target == 'windows'
         run: |
@@ -75,6 +78,7 @@ jobs:
           printf '%s\n' 'VULKAN_SDK=C:\VulkanSDK' >> "$GITHUB_ENV"
           printf '%s\n' 'C:\VulkanSDK\Bin' >> "$GITHUB_PATH"
       - run: python build/package.py ${{ matrix.target }}
+      - run: ${{ matrix.target == 'linux' && 'xvfb-run' || '' }} python build/try_package.py ${{ matrix.target }}
       - name: Pack it, keeping links and permissions
         run: |
           mkdir out
@@ -89,8 +93,9 @@ jobs:
           path: out/*
           if-no-files-found: error
 
-  # Flet's stock llama.cpp for Android lacks the dot-product instructions. This is its recipe, with them.
-  dotprod-wheel:
+  # Flet's stock llama.cpp for Android uses only the oldest instructions. This is its recipe, with a
+  # library for each generation of processor.
+  llama-wheel:
     if: github.event_name != 'pull_request'
     runs-on: ubuntu-24.04
     steps:
@@ -108,25 +113,21 @@ jobs:
         run: |
           sudo apt-get update && sudo apt-get install --yes sqlite3 pkg-config
           recipe=recipes/llama-cpp-python/meta.yaml
-          sed -i 's/-DANDROID_STL=c++_shared/& -DGGML_CPU_ARM_ARCH=armv8.2-a+dotprod+fp16/' "$recipe"
-          grep dotprod "$recipe"
+          modules='-DGGML_BACKEND_DL=ON -DGGML_CPU_ALL_VARIANTS=ON -DCMAKE_INSTALL_BINDIR=llama_cpp/lib'
+          sed -i "s|-DANDROID_STL=c++_shared|& $modules|" "$recipe"
+          grep ALL_VARIANTS "$recipe"
           # shellcheck source=/dev/null
           source ./setup.sh 3.12 android
           forge android:arm64-v8a llama-cpp-python
+          unzip -l dist/llama_cpp_python-*.whl | grep android_armv8.2_2
       - uses: actions/upload-artifact@v4
         with:
-          name: dotprod-wheel
+          name: llama-wheel
           path: dist/llama_cpp_python-*.whl
           if-no-files-found: error
 
   apk:
-    needs: dotprod-wheel
-    # The plain APK does not wait on the wheel's success.
-    if: ${{ !cancelled() && github.event_name != 'pull_request' }}
-    strategy:
-      fail-fast: false
-      matrix:
-        kind: [plain, dotprod]
+    needs: llama-wheel
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
@@ -139,10 +140,9 @@ jobs:
         with:
           distribution: temurin
           java-version: "17"
-      - if: matrix.kind == 'dotprod'
-        uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v4
         with:
-          name: dotprod-wheel
+          name: llama-wheel
           path: wheels
       - name: Build and sign it
         env:
@@ -157,12 +157,21 @@ jobs:
             exit 1
           fi
           base64 --decode <<< "$KEY_STORE_BASE64" > "$FLET_ANDROID_SIGNING_KEY_STORE"
-          python build/package.py apk ${{ matrix.kind == 'dotprod' && '--wheels wheels' || '' }}
+          python build/package.py apk --wheels wheels
           mkdir out
-          mv dist/apk/*.apk out/luna-android${{ matrix.kind == 'dotprod' && '-dotprod' || '' }}.apk
+          cp dist/apk/*.apk out/luna-android.apk
+      - name: Let the emulator use KVM
+        run: sudo chmod a+rw /dev/kvm
+      - uses: reactivecircus/android-emulator-runner@v2
+        with:
+          api-level: 35
+          target: google_apis # which translates ARM code
+          arch: x86_64
+          ram-size: 4096M
+          script: python build/try_package.py apk
       - uses: actions/upload-artifact@v4
         with:
-          name: package-apk-${{ matrix.kind }}
+          name: package-apk
           path: out/*
           if-no-files-found: error
 

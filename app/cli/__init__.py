@@ -28,10 +28,17 @@ cli = command_group(
 def luna(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print Luna's version.")] = False,
+    self_test: Annotated[
+        bool, typer.Option("--self-test", help="Check that this copy of Luna works, and print the result.")
+    ] = False,
 ) -> None:
     if version:
         print(f"luna {__version__}")
         raise typer.Exit
+    if self_test:
+        from app.cli import doctor
+
+        raise typer.Exit(not doctor.passes_self_test())
     from app.cli import privacy, ui
     from app.logs import log_to
     from engine.paths import Paths

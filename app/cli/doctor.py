@@ -21,3 +21,13 @@ def doctor(as_json: AsJson = False) -> None:
             say(f"{finding.status:8}{finding.name}: {finding.detail}")
     if not healthy:
         raise typer.Exit(1)
+
+
+def passes_self_test() -> bool:
+    from app.self_test import scratch_paths, self_test
+    from engine import Companion
+
+    with scratch_paths() as paths, Companion(paths.home, paths.models) as luna:
+        result = self_test(luna)
+    emit(result)
+    return bool(result["ok"])

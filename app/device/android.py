@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any, TypeVar
 
-from app.device.system import Battery, Ring, System
+from app.device.system import Battery, Ring, Shared, System
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -72,6 +72,18 @@ class Android(System):
 
     def leave(self) -> None:
         self._call("leave", None)
+
+    def shared(self) -> list[Shared]:
+        return [Shared(**each) for each in json.loads(self._call("shared", "") or "[]")]
+
+    def short_of_memory(self) -> bool:
+        return self._call("shortOfMemory", False)
+
+    def self_test_wanted(self) -> bool:
+        return self._call("selfTestWanted", False)
+
+    def report(self, text: str) -> None:
+        self._call("report", None, text)
 
     def _call(self, method: str, otherwise: T, *arguments: object) -> T:
         def call() -> Any:

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from app.device.bell import shown_text
 from app.device.system import Ring, System
@@ -12,6 +13,7 @@ from engine import Companion, LunaError
 log = logging.getLogger(__name__)
 MOST_RINGS, MOST_OF_ONE = 500, 100
 _TICK, _RENEW = 0.5, 3600
+_UNLOADS_EVERY = 60  # seconds at most, or a phone that is always short would load the model at each word
 
 
 class Attendant:
@@ -26,7 +28,7 @@ class Attendant:
         self._system = system
         self._downloading, self._calibrating = downloading, calibrating
         self._lock, self._closing = threading.Lock(), threading.Event()
-        self._doing = ""
+        self._doing, self._may_unload = "", 0.0
         self._seen: object = None
         self._told: object = None
         self._thread = threading.Thread(target=self._watch, name="luna-attendant", daemon=True)
@@ -50,6 +52,14 @@ class Attendant:
         self.attend()
         while not self._closing.wait(_TICK):
             self.attend()
+            self._make_room()
+
+    def _make_room(self) -> None:
+        """A reply is finished first. The prompt cache is saved, so the chat need not be read again."""
+        if time.monotonic() >= self._may_unload and not self._luna.writing and self._system.short_of_memory():
+            self._may_unload = time.monotonic() + _UNLOADS_EVERY
+            with suppress(LunaError):
+                self._luna.unload()
 
     def _stay_alive(self) -> None:
         luna = self._luna

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import sys
 import threading
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future, wait
@@ -19,6 +20,8 @@ START_SECONDS = 60
 CALL_SECONDS = 120
 _MOST_LISTED = 200
 _ABOUT = 300
+# An app that is opened from the Finder has only the system's PATH, where there is no npx or uvx.
+_FINDER_LACKS = ("/opt/homebrew/bin", "/usr/local/bin", "~/.local/bin", "~/.volta/bin", "~/.cargo/bin")
 
 
 class McpServer:
@@ -133,6 +136,8 @@ class McpServer:
 async def _started(words: list[str], variables: dict[str, str]) -> AsyncIterator[Any]:
     from mcp import StdioServerParameters, stdio_client
 
+    path = os.pathsep.join([os.environ.get("PATH", os.defpath), *map(os.path.expanduser, _FINDER_LACKS)])
+    variables = {"PATH": path} | variables if sys.platform == "darwin" else variables
     program = StdioServerParameters(command=words[0], args=words[1:], env=variables)
     with open(os.devnull, "w") as quiet:  # noqa: PTH123 - what a server logs may quote the user
         async with stdio_client(program, quiet) as streams:

@@ -28,6 +28,15 @@ class Ring:
     loud: bool
 
 
+@dataclass(frozen=True)
+class Shared:
+    text: str
+    files: Sequence[str]
+    """Copies, in the app's cache."""
+    unread: Sequence[str]
+    """The names of files that could not be copied."""
+
+
 class System:
     phone = False
     """A phone's app has no server, no plugins, and no folder but its own."""
@@ -97,3 +106,16 @@ class System:
 
     def leave(self) -> None:
         """Put the app in the background."""
+
+    def shared(self) -> list[Shared]:
+        """What other apps have handed to Luna since this was last asked."""
+        return []
+
+    def short_of_memory(self) -> bool:
+        return False
+
+    def self_test_wanted(self) -> bool:
+        return False
+
+    def report(self, text: str) -> None:
+        """To the system's log, for whoever started a self-test."""

@@ -11,6 +11,7 @@ from app.device.instance import Instance
 from app.logs import explained
 from app.services import Services
 from app.ui import theme
+from app.ui.chat import kept_draft
 from app.ui.chat.attach import paste_files
 from app.ui.chat.screen import ChatScreen
 from app.ui.chat.state import Chat
@@ -24,7 +25,7 @@ from app.ui.memory.state import Memory
 from app.ui.models.screen import ModelsScreen
 from app.ui.models.state import Models
 from app.ui.parts import component, empty_state, logo, stack
-from app.ui.phone import UNDER, follow_link, go_back
+from app.ui.phone import UNDER, follow_link, go_back, open_shared
 from app.ui.projects.screen import ProjectsScreen
 from app.ui.projects.state import Projects
 from app.ui.recovery import BackupProblem, Mending, RecoveryOffer, Upkept
@@ -98,7 +99,7 @@ class Screens:
         await self.models.poll()
         await self.reminders.poll()
         await self.devices.poll()
-        if not await self.chat.greet():
+        if not (await kept_draft.restore(self.chat) or await self.chat.greet()):
             await self.open_latest()
 
     async def open_latest(self) -> None:
@@ -146,13 +147,18 @@ async def open_page(page: ft.Page, services: Services, instance: Instance) -> No
         return False
 
     async def on_lifecycle(event: ft.AppLifecycleStateChangeEvent) -> None:
+        chat, on = stage.screens.chat, stage.screens.session.on
         if event.state == ft.AppLifecycleState.HIDE:
-            await stage.screens.chat.listener.cancel()
-        if event.state in (*_LEAVING, ft.AppLifecycleState.RESUME):
-            step = services.leaving if event.state in _LEAVING else services.returning
-            await stage.screens.session.on(asyncio.to_thread, step)()
-        if event.state == ft.AppLifecycleState.RESUME and services.system.phone:
-            await stage.screens.session.on(stage.screens.chat.greet)()
+            await chat.listener.cancel()
+        elif event.state in _LEAVING:
+            if services.system.phone:
+                await on(kept_draft.keep, chat)()
+            await on(asyncio.to_thread, services.leaving)()
+        elif event.state == ft.AppLifecycleState.RESUME:
+            if services.system.phone:
+                for step in (kept_draft.drop, open_shared, Chat.greet):
+                    await on(step, chat)()
+            await on(asyncio.to_thread, services.returning)()
 
     async def on_back() -> None:
         await stage.screens.session.on(go_back, stage.screens.chat)()
@@ -208,6 +214,7 @@ async def open_page(page: ft.Page, services: Services, instance: Instance) -> No
     resume()
     if services.system.phone:
         await on_link()
+        await stage.screens.session.on(open_shared, stage.screens.chat)()
 
 
 @component

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from engine.errors import CancelledError, ModelError
 from engine.models.features import compare
 from engine.models.fit import Plan
-from engine.models.hardware import llama_cpp
+from engine.models.llama_libraries import llama_cpp
 
 lib = llama_cpp()  # its ctypes signatures differ between the versions that Luna supports
 VERSION: str = lib.__version__

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.inference.native import lib
-from engine.models.hardware import ggml
+from engine.models.llama_libraries import ggml
 
 _OUTPUT = b"l_out-"
 Heard = dict[int, list[NDArray[np.float32]]]

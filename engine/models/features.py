@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.errors import ModelError
-from engine.models.hardware import detect, llama_cpp
+from engine.models.hardware import detect
+from engine.models.llama_libraries import llama_cpp
 
 # llama.cpp's name, then numpy's or Linux's, and words. Only those that change its speed much.
 _CPU = {
@@ -55,14 +56,14 @@ class Match:
     def advice(self) -> str:
         if self.missing:
             other = (
-                "Install the plain APK instead."
+                "The APK of a release runs on it."
                 if self.phone
                 else "Run `python3 build/dev.py run` to compile it here."
             )
             return f"This build needs {_words(self.missing)}, which the processor lacks. {other}"
         if unused := [each for each in _WORTH_A_BUILD if each in self.offered and each not in self.built]:
             other = (
-                "The dotprod APK uses it, and keeps your data."
+                "The APK of a release uses it."
                 if self.phone
                 else "`python3 build/dev.py run` compiles one that does."
             )

@@ -16,6 +16,9 @@ from typing import Any
 
 import psutil
 
+from engine.errors import ModelError
+from engine.models.llama_libraries import ggml
+
 log = logging.getLogger(__name__)
 _CGROUP, _CPUS = Path("/sys/fs/cgroup"), Path("/sys/devices/system/cpu")
 _LITTLE = 0.92  # of the fastest. By frequency alone, a frugal core can come that close
@@ -47,21 +50,6 @@ def detect() -> Hardware:
         available = total // 2
     limit = next(iter(_cgroup("memory.max")), total)
     return Hardware(min(total, limit), min(available, limit), _cores(), _gpus())
-
-
-def llama_cpp() -> Any:
-    """Its loader knows Linux, but not the name that Python has given Android since 3.13, as in Termux."""
-    if "llama_cpp" in sys.modules or sys.platform != "android":
-        return import_module("llama_cpp")
-    import ctypes.util  # noqa: F401 - these must see the real name
-
-    import numpy  # noqa: F401
-
-    sys.platform = "linux"
-    try:
-        return import_module("llama_cpp")
-    finally:
-        sys.platform = "android"
 
 
 def performance_cores(ratings: Sequence[int]) -> int:
@@ -117,21 +105,11 @@ def _fast_cores() -> list[int]:
 def _gpus() -> tuple[Gpu, ...]:
     try:
         return tuple(gpu for kind, gpu in compute_devices() if kind in (_DEDICATED, _INTEGRATED))
+    except ModelError:  # which loading a model will tell
+        return ()
     except (ImportError, OSError, RuntimeError, AttributeError):
         log.exception("Could not ask llama.cpp for its devices")
         return ()
-
-
-def ggml(name: str, returns: Any) -> Any:
-    """One of ggml's own functions, which llama-cpp-python does not bind."""
-    llama_cpp()
-    from llama_cpp._ctypes_extensions import load_shared_library
-    from llama_cpp.llama_cpp import _base_path
-
-    whole, base = (load_shared_library(library, _base_path) for library in ("ggml", "ggml-base"))
-    function = getattr(whole, f"ggml_{name}", None) or getattr(base, f"ggml_{name}")
-    function.restype = returns
-    return function
 
 
 def compute_devices() -> list[tuple[int, Gpu]]:

@@ -12,7 +12,7 @@ import numpy as np
 from gguf import GGMLQuantizationType, quant_shape_to_byte_shape
 from numpy.typing import NDArray
 
-from engine.models.hardware import ggml
+from engine.models.llama_libraries import ggml
 
 _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _ROWS_AT_ONCE = 512  # whole attention heads, and few enough to keep a phone's memory low

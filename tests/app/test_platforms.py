@@ -56,7 +56,7 @@ def test_the_build_is_held_against_the_processor():
         built_with("CPU : NEON = 1 | ARM_FMA = 1 |"),
         built_with("CPU : NEON = 1 | FP16_VA = 1 | DOTPROD = 1"),
     )
-    assert "dotprod APK" in Match(stock, fast, phone=True).advice and not Match(fast, fast).advice
+    assert "APK of a release" in Match(stock, fast, phone=True).advice and not Match(fast, fast).advice
     assert Match(fast, stock, phone=True).missing == ["DOTPROD", "FP16_VA"] and not Match(fast, ()).missing
     assert "finds no card" in Match(fast, fast, drivers=("an NVIDIA driver",)).advice
     assert (here := compare()).built and not here.missing

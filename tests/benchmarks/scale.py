@@ -16,7 +16,7 @@ from types import SimpleNamespace
 
 import psutil
 
-from app.bench.twin import write_twin
+from engine.models.twin import write_twin
 from app.services import running
 from app.ui import insights, shell
 from app.ui.memory.state import TABS

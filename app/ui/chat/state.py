@@ -107,6 +107,10 @@ class Draft(ft.Observable):
     def text(self, conversation: str | None) -> str:
         return self._texts.get(self.editing or conversation, "")
 
+    def texts(self) -> dict[str | None, str]:
+        """By conversation, or by the message that is being edited."""
+        return dict(self._texts)
+
     def typed(self, conversation: str | None, text: str) -> None:
         self._texts[self.editing or conversation] = text
 
@@ -136,7 +140,8 @@ class Chat:
     async def greet(self) -> bool:
         """Open her greeting, if one is due and the user is not in the middle of a message."""
         with suppress(StoreError):  # on a full disk, she must still open
-            if not self.draft.text(self.id) and (greeting := await asyncio.to_thread(self._luna.greet)):
+            writing = self.draft.text(self.id) or self.draft.files
+            if not writing and (greeting := await asyncio.to_thread(self._luna.greet)):
                 await self.open(greeting.conversation)
                 return True
         return False

@@ -12,6 +12,7 @@ import android.os.BatteryManager;
 import android.os.Build;
 import android.os.PowerManager;
 import android.provider.Settings;
+import android.util.Log;
 import org.json.JSONException;
 
 /** All that app/device/android.py calls. Each method takes the activity first, and may be called on any thread. */
@@ -114,6 +115,25 @@ public final class Bridge {
     /** As the Home button does. Finishing the activity would take the screen from under a reply. */
     public static void leave(Activity host) {
         host.runOnUiThread(() -> host.moveTaskToBack(true));
+    }
+
+    /** A JSON list of what other apps have shared since the last call. */
+    public static String shared(Activity host) {
+        return Share.taken();
+    }
+
+    public static boolean shortOfMemory(Activity host) {
+        return Memory.isShort(host.getApplicationContext());
+    }
+
+    /** Only from adb, which gives no referrer, or the shell's. */
+    public static boolean selfTestWanted(Activity host) {
+        boolean byShell = host.getReferrer() == null || "com.android.shell".equals(host.getReferrer().getHost());
+        return byShell && host.getIntent().getBooleanExtra("self-test", false);
+    }
+
+    public static void report(Activity host, String text) {
+        Log.i("LunaSelfTest", text);
     }
 
     public static String deviceName(Activity host) {

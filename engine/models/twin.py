@@ -26,7 +26,7 @@ _ATTENTION_EVERY = 4
 
 def write_twin(
     target: Path,
-    vocabulary_from: Path,
+    vocabulary_from: Path | None = None,
     *,
     template: str = TEMPLATE,
     control: Sequence[str] = CONTROL_TOKENS,
@@ -34,14 +34,15 @@ def write_twin(
     width: int = 256,
     layers: int = 8,
 ) -> None:
-    """The vocabulary is another GGUF file's, with any of the `control` and `markup` tokens that it lacks."""
+    """The vocabulary is another GGUF file's, or else bytes, with any `control` and `markup` that it lacks."""
     heads = width // _HEAD
     writer = gguf.GGUFWriter(target, "qwen35")
     try:
         kinds = dict.fromkeys(control, gguf.TokenType.CONTROL) | dict.fromkeys(
             markup, gguf.TokenType.USER_DEFINED
         )
-        size = _write_vocabulary(writer, read_header(vocabulary_from, long_arrays=True).values, kinds)
+        source = read_header(vocabulary_from, long_arrays=True).values if vocabulary_from else _of_bytes()
+        size = _write_vocabulary(writer, source, kinds)
         writer.add_chat_template(template)
         sizes = {
             "block_count": layers,
@@ -77,6 +78,19 @@ def write_twin(
         writer.write_tensors_to_file()
     finally:
         writer.close()
+
+
+def _of_bytes() -> dict[str, Any]:
+    kind = gguf.TokenType
+    tokens = {"<unk>": kind.UNKNOWN, "<s>": kind.CONTROL, "</s>": kind.CONTROL, "▁": kind.NORMAL}
+    tokens |= {f"<0x{byte:02X}>": kind.BYTE for byte in range(256)}
+    values = {
+        "model": "llama",
+        "tokens": list(tokens),
+        "token_type": list(map(int, tokens.values())),
+        "scores": [0.0] * len(tokens),
+    }
+    return {f"tokenizer.ggml.{key}": value for key, value in values.items()}
 
 
 def _write_vocabulary(writer: gguf.GGUFWriter, source: Mapping[str, Any], kinds: Mapping[str, int]) -> int:
