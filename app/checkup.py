@@ -16,8 +16,8 @@ from engine.files import size_text
 from engine.inference.loader import Loader
 from engine.inference.seam import ChatMessage, Request
 from engine.models.features import compare
-from engine.models.llama_libraries import llama_cpp
 from engine.models.library import Library
+from engine.models.llama_libraries import llama_cpp
 from engine.paths import Paths
 from engine.settings import Settings
 from engine.store.backup import Backup, backups_in

@@ -4,16 +4,20 @@ It outlives a closed tab, and one that the user did not pause starts again by it
 """
 
 import threading
+import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from app.logs import explained
 from engine import CancelledError, Companion, DownloadError, InputError, LinkError, LunaError
+from engine.language.numbers import counted
 from engine.models.install import Progress
 from engine.models.library import on_desktop
 from engine.settings import Settings
 
 _KEY = "unfinished_download"
+_TIMED_OVER = 30  # seconds
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,21 @@ class Download:
     running: bool = True
     progress: Progress | None = None
     error: str = ""
+    seconds_left: float | None = None
+
+    @property
+    def words(self) -> str:
+        if self.progress is None:
+            return "Starting…"
+        left = f", {about_how_long(self.seconds_left)} left" if self.seconds_left else ""
+        return self.progress.words + left
+
+
+def about_how_long(seconds: float) -> str:
+    if seconds < 60:
+        return "under a minute"
+    minutes = round(seconds / 60)
+    return f"about {counted(minutes, 'minute') if minutes < 100 else counted(round(minutes / 60), 'hour')}"
 
 
 class Downloads:
@@ -57,8 +76,17 @@ class Downloads:
         self._stop.set()
 
     def _run(self, luna: Companion, download: Download) -> None:
+        lately: deque[tuple[float, int]] = deque(maxlen=_TIMED_OVER)
+
         def on_progress(progress: Progress) -> None:
-            self.latest = replace(download, progress=progress)
+            now, left = time.monotonic(), None
+            if progress.stage != "downloading":
+                lately.clear()
+            elif not lately or now > lately[-1][0] + 1:
+                lately.append((now, progress.done))
+            if len(lately) > 2 and (came := progress.done - lately[0][1]) > 0:
+                left = (progress.total - progress.done) * (now - lately[0][0]) / came
+            self.latest = replace(download, progress=progress, seconds_left=left)
 
         error, again = "", False
         try:

@@ -13,7 +13,7 @@ from engine import LunaError
 class _WithoutValues(logging.Formatter):
     def formatException(self, ei: Any) -> str:
         # An exception's message can quote the text that it choked on.
-        return "".join([*traceback.format_tb(ei[2]), ei[0].__name__])
+        return "".join(["Traceback:\n", *traceback.format_tb(ei[2]), ei[0].__name__])
 
 
 def log_to(path: Path) -> None:

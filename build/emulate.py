@@ -33,7 +33,7 @@ Run = tuple[Path, list[str], dict[str, str]]
 
 
 def android() -> list[Run]:
-    return [(PYTHON, ["tests/e2e/test_phone.py"], {"LUNA_TEST_PHONE": str(phone.environment())})]
+    return [(PYTHON, ["tests/e2e/test_phone.py", "-m", ""], {"LUNA_TEST_PHONE": str(phone.environment())})]
 
 
 def arm() -> list[Run]:

@@ -128,12 +128,15 @@ def _llama(name: str, variants: str, flags: list[str]) -> Path:
         _replace(source / "CMakeLists.txt", "LLAMA_BUILD_COMMON ON", "LLAMA_BUILD_COMMON OFF")
         others = rf"(?m)^ +ggml_add_cpu_backend_variant\((?!(?:{variants})\b).*"
         _replace(source / "vendor/llama.cpp/ggml/src/CMakeLists.txt", others, "")
+        # Debian's MinGW lacks the header for a hint to Windows' scheduler.
+        _replace(source / "vendor/llama.cpp/ggml/src/ggml-cpu/ggml-cpu.c", "_WIN32_WINNT >= 0x0602", "0")
         env = {
             "CMAKE_ARGS": " ".join([*flags, *_QUICK_TO_COMPILE]),
             "CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count() or 2),
         }
-        wheel = (PYTHON, "-m", "pip", "wheel", "--no-deps", "--no-cache-dir", "--wheel-dir", scratch, source)
-        step("llama.cpp did not compile. The compiler's last words are above.", *wheel, env=env)
+        wheel = ("-m", "pip", "wheel", "--no-deps", "--no-cache-dir", "--wheel-dir", scratch)
+        failure = "llama.cpp did not compile. The compiler's last words are above."
+        step(failure, PYTHON, *wheel, source, env=env)
         with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as built:
             built.extractall(folder)
     return folder

@@ -326,6 +326,14 @@ class Finished:
     turn: Turn
 
 
+def answer_span(reply: str, answer: str) -> tuple[int, int]:
+    """Where the model's own words stand in a reply. A hedge after them may quote them whole."""
+    answer = answer.rstrip()
+    before_more, last = reply.rfind(f"{answer}\n\n"), reply.rfind(answer)
+    start = last if before_more < 0 else before_more
+    return (start, start + len(answer)) if answer and start >= 0 else (0, len(reply))
+
+
 def where(reply: Message | Turn, here: str) -> str:
     """Where a reply's model ran, in words. `here` is this device's name."""
     if reply.device == here and not (reply.model or "").startswith("desktop:"):

@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from engine.models.twin import write_twin
 from engine import Companion, Options
+from engine.models.twin import write_twin
 from engine.voice.piper import Piper
 from engine.voice.sound import resampled
 from tests.devices import House

@@ -9,8 +9,8 @@ from app.bench.contenders import Contender, Messages
 from app.bench.llama_server import Served
 from app.bench.material import messages
 from app.bench.rig import LABELS, Bench, Result, median_ratio
-from engine.models.twin import write_twin
 from engine.inference.saved import delete_saved
+from engine.models.twin import write_twin
 from engine.paths import Paths
 from engine.prompt.builder import KEPT_SHARE
 

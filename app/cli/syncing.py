@@ -26,7 +26,12 @@ def passphrase(*, twice: bool) -> str:
         return given
     if not has_terminal():
         raise typer.BadParameter("With no terminal to ask on, give the passphrase in LUNA_PASSPHRASE.")
-    return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True))
+    from engine.sync.snapshots import check_passphrase
+
+    typed = str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True))
+    if twice:
+        check_passphrase(typed)
+    return typed
 
 
 def erasure_words(kinds: dict[str, int]) -> str:

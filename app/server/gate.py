@@ -52,8 +52,8 @@ def caller_of(request: Request) -> Caller:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, links: SyncServices) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, links: SyncServices, *, for_devices: bool) -> None:
+        self._app, self._for_devices = app, for_devices
         self._links = links
         self._allowances: dict[Caller, tuple[float, float]] = {}
         self._open = Counter[Caller]()
@@ -91,6 +91,8 @@ class Gate:
                 if self._recognise(request) != caller:
                     if message["type"] == "http.response.start":
                         await _unknown()(request.scope, receive, send)
+                    elif request.scope["path"].startswith("/link/model/"):
+                        await send({"type": "http.response.body", "body": b'{"revoked": true}\n'})
                     serving.cancel()
                     await anyio.lowlevel.checkpoint()
             await send(message)
@@ -132,10 +134,11 @@ class Gate:
         wait = {"Retry-After": str(max(math.ceil((1 - left) / limits.per_second), 1))}
         return refusal(429, f"There are too many requests. The limit is {words}.", "LinkError", wait)
 
-    @staticmethod
-    def _forbidden(request: Request, caller: Caller) -> Response | None:
+    def _forbidden(self, request: Request, caller: Caller) -> Response | None:
         path = request.scope["path"]
         if path.startswith("/link/"):
+            if not self._for_devices:
+                return refusal(403, "Sharing is off there. Turn it on in Devices.", "LinkError")
             if request.scope["scheme"] != "https":
                 return refusal(403, "Devices are served only over TLS.")
             oldest, _, newest = request.headers.get(VERSIONS, "")[:20].partition("-")

@@ -45,7 +45,7 @@ def _socket(host: str, ports: Sequence[int]) -> socket.socket:
 class Server:
     """It is listening once it is made."""
 
-    def __init__(self, luna: Companion, host: str, port: int) -> None:
+    def __init__(self, luna: Companion, host: str, port: int, for_devices: bool = True) -> None:
         """Port 0 is any that is free, and the last one if possible, where paired devices will look."""
         self._closing, self._luna = threading.Event(), luna
         with ExitStack() as cleanup:
@@ -63,7 +63,9 @@ class Server:
             self.listening = Listening(host, port, local.getsockname()[1])
             Settings(luna.paths.keys).set("listening", asdict(self.listening))
             addresses = lru_cache(maxsize=1)(lambda _: self.listening.addresses)
-            app = site(luna, lambda: addresses(time.monotonic() // _ADDRESSES_LAST), self._closing)
+            app = site(
+                luna, lambda: addresses(time.monotonic() // _ADDRESSES_LAST), self._closing, for_devices
+            )
             configs = [
                 uvicorn.Config(
                     app,

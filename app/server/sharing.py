@@ -17,7 +17,7 @@ class Sharing:
         self.problem: str | None = None
         self._luna = luna
         self._server: Server | None = None
-        self._as: tuple[str, int] | None = None
+        self._as: tuple[str, int, bool] | None = None
         self._lock, self._closing = threading.Lock(), threading.Event()
         threading.Thread(target=self._watch, name="luna-sharing", daemon=True).start()
 
@@ -39,7 +39,7 @@ class Sharing:
         with self._lock:
             try:
                 needed = not self._closing.is_set() and (self.on or self._luna.links.tokens.all())
-                where = wanted(self._luna) if needed else None
+                where = (*wanted(self._luna), self.on) if needed else None
                 if self._server and where != self._as:
                     self._server.close()
                     self._server = None

@@ -57,7 +57,9 @@ def _refused(_: Request, error: Exception) -> Response:
     return refusal_for(error)
 
 
-def site(luna: Companion, addresses: Callable[[], Sequence[Address]], closing: threading.Event) -> ASGIApp:
+def site(
+    luna: Companion, addresses: Callable[[], Sequence[Address]], closing: threading.Event, for_devices: bool
+) -> ASGIApp:
     handlers: dict[Any, Any] = dict.fromkeys(
         (LunaError, HTTPException, RequestValidationError, Exception), _refused
     )
@@ -86,4 +88,4 @@ def site(luna: Companion, addresses: Callable[[], Sequence[Address]], closing: t
         return HTMLResponse(page.render(api.openapi()), headers=policy)
 
     routes = [*LinkRoutes(luna.links, addresses, closing).routes(), Mount("", api)]
-    return Gate(Starlette(routes=routes, exception_handlers=handlers), luna.links)
+    return Gate(Starlette(routes=routes, exception_handlers=handlers), luna.links, for_devices=for_devices)

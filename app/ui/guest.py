@@ -6,6 +6,7 @@ import flet as ft
 
 from app.ui.parts import card, muted
 from app.ui.session import Session
+from engine import InputError
 
 _ABOUT = (
     "For a visitor or a stream. She sees none of your chats, facts, notes, projects, reminders or files, and "
@@ -25,13 +26,14 @@ def _pin_box(label: str) -> ft.TextField:
 
 def guest_card(session: Session) -> ft.Control:
     def enter() -> None:
-        pin = _pin_box("PIN for leaving (optional)")
-        session.dialog(
-            "Start guest mode?",
-            [ft.Text(_ABOUT), pin],
-            "Start",
-            lambda: asyncio.to_thread(session.luna.guest_mode.enter, pin.value),
-        )
+        pin, again = _pin_box("PIN for leaving (optional)"), _pin_box("The same again")
+
+        async def begin() -> None:
+            if pin.value.strip() != again.value.strip():
+                raise InputError("The two PINs differ.")
+            await asyncio.to_thread(session.luna.guest_mode.enter, pin.value)
+
+        session.dialog("Start guest mode?", [ft.Text(_ABOUT), pin, again], "Start", begin)
 
     start = ft.FilledTonalButton(
         "Start guest mode", ft.Icons.PERSON_OUTLINE, on_click=session.on(enter), height=48

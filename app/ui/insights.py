@@ -214,8 +214,7 @@ def _model(tally: Tally) -> ft.Control:
 
 def _turn(chat: Chat, turn: Turn, flag: str) -> ft.Control:
     async def show() -> None:
-        await chat.open(turn.conversation)
-        chat.session.go("chat")
+        await chat.open_at(turn.id)
         await chat.inspect(turn.id)
 
     raised = [
@@ -223,7 +222,8 @@ def _turn(chat: Chat, turn: Turn, flag: str) -> ft.Control:
         for name, words in evidence(turn.flags).items()
         if flag in ("", "wrong", name)
     ]
-    about = " · ".join([when(turn.time, chat.session.luna.clock()), *raised])
+    marked = [_LABELS["wrong"]] * (turn.mark == "wrong")
+    about = " · ".join([when(turn.time, chat.session.luna.clock()), *marked, *raised])
     return ft.ListTile(
         title=one_line(turn.user or turn.reply, 15),
         subtitle=ft.Text(about, size=13, color=MUTED, max_lines=2, overflow=ft.TextOverflow.ELLIPSIS),

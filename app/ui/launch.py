@@ -22,6 +22,7 @@ from engine.paths import ASSETS, Paths
 Main = Callable[[ft.Page], Awaitable[None]]
 Note = Callable[[str], None]
 _CLIENT_TIMEOUT = 15
+_WORKLET = "/assets/packages/record_web/assets/js/record.worklet.js"
 _LARGEST_PICKED = 1 << 30  # bytes. A file that is too big must arrive, to be refused with its reason
 
 
@@ -106,6 +107,7 @@ def _serve(main: Main, port: int, on_address: Note, *, open_browser: bool) -> No
     import uvicorn
     from flet_web.fastapi import FastAPI
     from flet_web.fastapi import app as flet_app
+    from starlette.responses import FileResponse
 
     from app.quiet_server import QuietServer
     from app.ui.guard import Guard
@@ -120,6 +122,8 @@ def _serve(main: Main, port: int, on_address: Note, *, open_browser: bool) -> No
     with listener:
         port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
         site = FastAPI(openapi_url=None)
+        worklet = ASSETS / "voice" / "microphone.js"
+        site.add_route(_WORKLET, lambda _: FileResponse(worklet, media_type="text/javascript"))
         site.mount(
             "/",
             flet_app(

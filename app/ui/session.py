@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -38,12 +38,17 @@ class Layout(ft.Observable):
         return self.width if self.phone else self.width - RAIL_WIDTH
 
 
+def _has_a_box(control: object) -> bool:
+    return isinstance(control, ft.TextField) or any(map(_has_a_box, getattr(control, "controls", ())))
+
+
 class Session:
     def __init__(self, page: ft.Page, luna: Companion, screen: str) -> None:
         self.page = page
         self.luna = luna
         self.system = this_system()
         self.layout = Layout(page.width or 0, page.height or 0, screen)
+        self._frame_height = self.layout.height
         self._clipboard = ft.Clipboard()
         self._launcher = ft.UrlLauncher()
         self._woken = asyncio.Event()
@@ -82,9 +87,13 @@ class Session:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), _BUSY_TICK if busy else _IDLE_TICK)
 
-    def room(self, height: float) -> None:
+    def resized(self, frame_height: float | None = None) -> None:
         """Android shrinks the frame for its keyboard, and leaves the page's height as it was."""
-        self.layout.cramped = height < 0.75 * (self.page.height or 0)
+        layout, page = self.layout, self.page
+        self._frame_height = frame_height or self._frame_height
+        layout.width, layout.height = page.width or 0, page.height or 0
+        has_keyboard = bool(page.platform and page.platform.is_mobile())
+        layout.cramped = has_keyboard and self._frame_height < 0.75 * layout.height
 
     def go(self, screen: str) -> None:
         self.layout.screen = screen
@@ -143,8 +152,12 @@ class Session:
         *,
         extra: ft.Control | None = None,
         on_cancel: Callable[[], None] | None = None,
+        labels: Mapping[str, str] | None = None,
     ) -> Handler:
-        """Ask before `action`. If that fails, the dialog stays and says why. Returns `verb`'s handler."""
+        """Ask before `action`. If that fails, the dialog stays and says why. Returns `verb`'s handler.
+
+        `labels` has the screen's word for each field that the engine's errors name in quotes.
+        """
         complaint, working = ft.Container(visible=False), ft.ProgressBar(visible=False)
 
         def close() -> None:
@@ -164,7 +177,10 @@ class Session:
             try:
                 await action()
             except Exception as error:
-                complaint.content, complaint.visible = problem(explained(error)), True
+                why = explained(error)
+                for name, label in (labels or {}).items():
+                    why = why.replace(f"“{name}”", f"“{label}”")
+                complaint.content, complaint.visible = problem(why), True
                 button.disabled = working.visible = False
                 dialog.update()
             else:
@@ -180,7 +196,7 @@ class Session:
             content=ft.Container(stack([complaint, body, working], 12), width=420),
             scrollable=not long,
             actions=[*([extra] if extra else []), ft.TextButton("Cancel", on_click=cancel), button],
-            modal=on_cancel is not None,
+            modal=on_cancel is not None or _has_a_box(body),  # a stray tap must not lose what is typed
             inset_padding=16,
         )
         self.page.show_dialog(dialog)

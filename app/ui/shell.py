@@ -190,8 +190,7 @@ async def open_page(page: ft.Page, services: Services, instance: Instance) -> No
         )
 
     def resize() -> None:
-        layout = stage.screens.session.layout
-        layout.width, layout.height = page.width or 0, page.height or 0
+        stage.screens.session.resized()
 
     def reconnect() -> None:
         resize()
@@ -223,7 +222,7 @@ def Root(stage: Stage) -> ft.Control:
     return ft.Container(
         Shell(screens, screens.session.layout, key=str(id(screens))),
         expand=True,
-        on_size_change=lambda event: screens.session.room(event.height),
+        on_size_change=lambda event: screens.session.resized(event.height),
     )
 
 

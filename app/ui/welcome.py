@@ -10,6 +10,7 @@ from app.ui.models.screen import offer_card, own_model_button
 from app.ui.models.state import Models, Shelf
 from app.ui.parts import component, heading, logo, muted, stack
 from app.ui.session import Session
+from app.ui.settings.backup import ask_to_restore
 
 _PROMISES = (
     (ft.Icons.LOCK_OUTLINE, "Private", "She runs on this device. No account, no cloud."),
@@ -30,14 +31,17 @@ def Welcome(models: Models, shelf: Shelf, devices: Devices, reach: Reach) -> ft.
     failed = ft.use_ref(False)
     download, session = shelf.download, models.session
     failed.current = failed.current or bool(download and download.error)
-    fetching_chat = any(
-        download and download.running and offer.model.name == download.name and offer.model.role == "chat"
-        for offer in shelf.offers
-    )
-    ready = greeted and bool(reach.desktop or (shelf.current and not fetching_chat))
+    ready = bool(reach.desktop or (greeted and shelf.current and not shelf.fetching_chat))
     ft.on_updated(session.on(lambda: _finish(session) if ready else None), [ready])
     if not greeted or ready:
-        controls = _greeting(ft.FilledButton("Get started", on_click=lambda: set_greeted(True), height=52))
+        restore = session.on(ask_to_restore, session, lambda: set_greeted(True))
+        controls = _greeting(
+            ft.FilledButton("Get started", on_click=lambda: set_greeted(True), height=52),
+            ft.OutlinedButton(
+                "Pair with a desktop", ft.Icons.LINK, on_click=session.on(pair, devices), height=48
+            ),
+            ft.TextButton("Restore a backup", ft.Icons.SETTINGS_BACKUP_RESTORE, on_click=restore, height=48),
+        )
     else:
         chat = [offer for offer in shelf.offers if offer.model.entry and offer.model.role == "chat"]
         best = next(offer for offer in chat if offer.recommended)
@@ -49,6 +53,7 @@ def Welcome(models: Models, shelf: Shelf, devices: Devices, reach: Reach) -> ft.
             ft.Text("Choose her model", size=28),
             muted(about + "for searching. They are downloaded once, from Hugging Face.", 15),
             offer_card(models, best),
+            _meanwhile(session) if shelf.fetching_chat else None,
             *(offer_card(models, offer) for offer in others if everything),
             heading("For a first look meanwhile") if stuck else None,
             offer_card(models, tiny) if stuck or everything else None,
@@ -70,7 +75,12 @@ def Welcome(models: Models, shelf: Shelf, devices: Devices, reach: Reach) -> ft.
     return ft.Container(column, alignment=ft.Alignment.CENTER, expand=True)
 
 
-def _greeting(button: ft.Control) -> list[ft.Control | None]:
+def _meanwhile(session: Session) -> ft.Control:
+    start = ft.FilledButton("Start meanwhile", on_click=session.on(_finish, session), height=52)
+    return stack([start, muted("She can already take facts and reminders.", 14, centred=True)])
+
+
+def _greeting(*ways_in: ft.Control) -> list[ft.Control | None]:
     promises = [
         ft.ListTile(
             ft.Text(title, size=16),
@@ -80,9 +90,9 @@ def _greeting(button: ft.Control) -> list[ft.Control | None]:
         )
         for icon, title, about in _PROMISES
     ]
-    hello = [logo(104), ft.Text("Meet Luna", size=32), muted("A companion who is yours alone.", 16)]
+    hello = [logo(88), ft.Text("Meet Luna", size=32), muted("A companion who is yours alone.", 16)]
     return [
         stack(hello, 10, centred=True),
         ft.Container(stack(promises, 0), margin=ft.Margin(0, 12, 0, 12)),
-        button,
+        stack(ways_in, 8),
     ]

@@ -10,6 +10,7 @@ from typing import Generic, NoReturn, TypeVar
 from engine.clock import Clock
 from engine.errors import ModelError
 from engine.inference import trial
+from engine.inference.sampler import BROKE_DOWN
 from engine.inference.seam import ChatModel
 from engine.inference.served import ServedModel
 from engine.models import fit
@@ -39,9 +40,18 @@ class Loader:
     def _local(self, header: Header, plan: fit.Plan) -> ChatModel:
         from engine.inference.local import LocalModel
 
-        return LocalModel(
+        model = LocalModel(
             header, plan, self.clock, self.cache_folder, self.erasures, prefix_folder=self.prefix_folder
         )
+        model.on_broken = lambda: self.library.records.set(header, set_aside=_why_set_aside(BROKE_DOWN))
+        return model
+
+
+def _why_set_aside(cause: str) -> str:
+    return (
+        f"{cause}, so Luna has set it aside. The file may be damaged: download it again, "
+        "or choose it once more to give it another try."
+    )
 
 
 @dataclass(frozen=True)
@@ -82,9 +92,6 @@ class FileLoader(Generic[T]):
         return self.make(header, plan)
 
     def _set_aside(self, header: Header, cause: str) -> NoReturn:
-        reason = (
-            f"{cause}, so Luna has set it aside. The file may be damaged: download it again, "
-            "or choose it once more to give it another try."
-        )
+        reason = _why_set_aside(cause)
         self.library.records.set(header, set_aside=reason)
         raise ModelError(reason)

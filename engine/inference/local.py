@@ -17,7 +17,7 @@ from engine.inference.decoding import Decoding
 from engine.inference.lookahead import BatchCosts
 from engine.inference.native import SEQUENCES, VERSION, Runtime
 from engine.inference.prompt import Prompt, Prompter, shared_length
-from engine.inference.sampler import Logits
+from engine.inference.sampler import BrokenModelError, Logits
 from engine.inference.saved import SavedCaches
 from engine.inference.seam import Abilities, Echo, End, ModelEvent, Request
 from engine.models.fit import ASIDE_CONTEXT, Plan
@@ -42,6 +42,7 @@ class LocalModel:
     ) -> None:
         """With no `cache_folder`, the prompt cache stays in memory, as asides' do with no `prefix_folder`."""
         self.plan = plan
+        self.on_broken: Callable[[], None] = lambda: None
         self.runtime = Runtime(header.path, plan, watcher)
         try:
             self.prompter = Prompter(self.runtime.model, header.template or "", clock)
@@ -148,6 +149,9 @@ class LocalModel:
                     yield from decoding.alone(
                         answers[0], BatchCosts() if seeded else self._costs, timed=not seeded
                     )
+            except BrokenModelError:
+                self.on_broken()
+                raise
             except ModelError:
                 self.forget()  # llama.cpp may have kept part of the batch
                 raise

@@ -19,6 +19,13 @@ PENALTY_WINDOW = 64
 _LANES = 1024
 
 
+BROKE_DOWN = "The model's arithmetic broke down"
+
+
+class BrokenModelError(ModelError):
+    """Its logits are not numbers."""
+
+
 def best(logits: Logits, count: int) -> NDArray[np.intp]:
     """The ids of the highest logits, highest first. A count of 0 means all."""
     floor = -np.inf
@@ -37,7 +44,7 @@ class Distribution:
         self.logits = logits
         peak = logits.max()
         if not np.isfinite(peak):
-            raise ModelError("The model's arithmetic broke down. Its file may be damaged: download it again.")
+            raise BrokenModelError(f"{BROKE_DOWN}. Its file may be damaged: download it again.")
         self._weights = np.exp(logits - peak)
         self._total = float(self._weights.sum())
 

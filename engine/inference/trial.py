@@ -11,10 +11,11 @@ from pathlib import Path
 
 from engine.clock import default_clock
 from engine.errors import CancelledError, LunaError, ModelError
+from engine.inference.sampler import BROKE_DOWN, BrokenModelError
 from engine.models.fit import Plan
 from engine.models.header import Header, read_header
 
-_REFUSED = 3
+_REFUSED, _BROKEN = 10, 11  # on Windows, an abort is 3
 _SECONDS = 600
 # The path is passed on because Luna may be running from a folder that is not installed.
 _CHILD = "import sys; sys.path.insert(0, sys.argv[1]); from engine.inference.trial import main; main()"
@@ -48,6 +49,8 @@ def run(header: Header, plan: Plan, stop: threading.Event) -> None:
             child.kill()
     if child.returncode == _REFUSED:
         raise ModelError(json.loads(said.splitlines()[-1]))
+    if child.returncode == _BROKEN:
+        raise CrashError(BROKE_DOWN)
     if child.returncode in (-2, -15):  # Ctrl-C or a shutdown reached the child too
         raise CancelledError("Loading was stopped.")
     if child.returncode:
@@ -83,4 +86,4 @@ def main() -> None:
                 embedder.embed(["Hi"])
     except LunaError as error:
         print(json.dumps(str(error)))
-        sys.exit(_REFUSED)
+        sys.exit(_BROKEN if isinstance(error, BrokenModelError) else _REFUSED)

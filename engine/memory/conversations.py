@@ -1,5 +1,6 @@
 """Conversations and their trees of messages."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -61,6 +62,16 @@ class Conversations:
     def recent(self, *, binned: bool = False, limit: int = 50) -> list[Conversation]:
         """The latest first."""
         return self._select("(binned IS NOT NULL) = ?", binned, limit)
+
+    def named(self, words: str, limit: int = 10) -> list[Conversation]:
+        """Those that were given a name which holds all of the words, the latest first."""
+        wanted = words.casefold().split()
+        query = (
+            "SELECT id, coalesce(title, (SELECT text FROM title WHERE conversation = chat.id)) AS name "
+            "FROM conversation AS chat WHERE binned IS NULL AND name IS NOT NULL"
+        )
+        ids = [id_ for id_, name in self._store.sql(query) if all(each in name.casefold() for each in wanted)]
+        return self._select("id IN (SELECT value FROM json_each(?))", json.dumps(ids), limit)
 
     def latest(self) -> Conversation | None:
         return next(iter(self.recent(limit=1)), None)
@@ -237,11 +248,14 @@ class Conversations:
             f"FROM conversation AS chat WHERE {condition} AND created IS NOT NULL ORDER BY latest DESC "
             "LIMIT ?"
         )
-        # Until it is named, it goes by its first words. They are not copied, so that they can be erased.
+        # Until it is named, it goes by its first words, as last edited. They are not copied, so that they
+        # can be erased.
+        worded = "text != '' AND context ->> 'greeting' IS NULL"
+        first = f"SELECT parent {own} AND {worded} ORDER BY position LIMIT 1"
         query = (
             "SELECT id, coalesce(title, (SELECT text FROM title WHERE title.conversation = chat.id)), "
-            f"(SELECT substr(text, 1, 500) {own} AND text != '' AND context ->> 'greeting' IS NULL "
-            "ORDER BY position LIMIT 1), "
+            f"(SELECT substr(text, 1, 500) {own} AND {worded} AND parent IS ({first}) "
+            "ORDER BY +position DESC LIMIT 1), "
             f"coalesce((SELECT time {own} ORDER BY position DESC LIMIT 1), created), binned "
             f"FROM ({chosen}) AS chat ORDER BY latest DESC"
         )

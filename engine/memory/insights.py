@@ -64,8 +64,8 @@ class Insights:
         return dict((+Counter(dict(zip(MEANINGS, counts, strict=True)))).most_common())
 
     def flagged(self, flag: str | None, days: int, limit: int = 20) -> list[str]:
-        """The ids of the latest replies with that flag, with any, or for "wrong" those marked so."""
-        which = "mark = ?" if flag == "wrong" else _RAISED if flag else "flags IS NOT ?"
+        """The ids of the latest replies with that flag, or marked "wrong". With None, any of those."""
+        which = "mark = ?" if flag == "wrong" else _RAISED if flag else "(flags IS NOT ? OR mark = 'wrong')"
         query = f"SELECT id {_SINCE} AND {which} ORDER BY position DESC LIMIT ?"
         return [id_ for (id_,) in self._store.sql(query, self._start(days), flag or None, limit)]
 

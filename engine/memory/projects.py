@@ -53,7 +53,9 @@ def _checked(**fields: str | None) -> dict[str, str]:
         if name == "status" and text not in get_args(Status):
             raise InputError(f"A project can be {', '.join(get_args(Status))}, but not {text!r}.")
         if len(text) > LIMITS.get(name, len(text)):
-            what = {"tried": "note of what was tried", "found": "finding"}.get(name, name.replace("_", " "))
+            what = {"tried": "note of what was tried", "found": "note of what was found"}.get(
+                name, name.replace("_", " ")
+            )
             raise InputError(
                 f"A project's {what} can be {LIMITS[name]:,} characters long, and that is {len(text):,}."
             )
@@ -111,12 +113,13 @@ class Projects:
             self._write(old.id, {key: text for key, text in fields.items() if getattr(old, key) != text})
             return self.get(old.id)
 
-    def note(self, project: str, tried: str = "", found: str = "") -> Trial:
+    def note(self, project: str, tried: str = "", found: str = "", *, next_step: str | None = None) -> Trial:
+        """If any part is refused, none is kept."""
         fields, row, now = _checked(tried=tried, found=found), new_id(), iso(self._clock())
         if not any(fields.values()):
             raise InputError("Say what was tried, or what was found.")
         with self._store.transaction():
-            owner = self.get(project).id
+            owner = (self.get(project) if next_step is None else self.change(project, next_step=next_step)).id
             placed = {"project": owner, "time": now, "position": self._store.next_position("entry")}
             self._store.write("entry", row, fields | placed, derived_from=[owner])
             self._write(owner, {})

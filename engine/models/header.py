@@ -131,12 +131,23 @@ def _read(path: Path, size: int, modified: int, long_arrays: bool) -> Header:
         except ValueError as error:
             raise ModelError(f"{path.name} is damaged: {error}. {again}") from None
         digest = hashlib.sha256(data[: reader.at] + f"{size} {modified}".encode()).hexdigest()[:20]
+        blank = needed <= size and _ends_blank(data, needed, reader.last_tensor)
+    if blank:
+        raise ModelError(f"{path.name} ends in zeros, as a download that was cut off does. {again}")
     if needed > size:
         raise ModelError(
             f"{path.name} is cut short: {size_text(needed - size)} of its {size_text(needed)} is missing. "
             + again
         )
     return Header(path, size, values, digest, reader.tables, reader.parameters)
+
+
+def _ends_blank(data: mmap.mmap, end: int, last_tensor: int) -> bool:
+    """A small tensor, or a table's spare rows, can be all zeros in a sound file."""
+    length = min(max(last_tensor, 1 << 16), 1 << 22)
+    return (
+        end > length and not data[end - 4096 : end].strip(b"\0") and data[end - length : end] == bytes(length)
+    )
 
 
 def _what_it_is(start: bytes) -> str:
@@ -152,7 +163,7 @@ class _Reader:
         self._data = data
         self._long_arrays = long_arrays
         self.at = 4
-        self.parameters = 0
+        self.parameters = self.last_tensor = 0
         self.tables: dict[str, tuple[int, int]] = {}
 
     def header(self) -> tuple[dict[str, Any], int]:
@@ -189,7 +200,8 @@ class _Reader:
             self.tables[name] = offset, kind
         # A type newer than the gguf package is left for llama.cpp to judge.
         block, block_bytes = GGML_QUANT_SIZES.get(kind, (1, 0))
-        return int(offset + math.prod(shape) // block * block_bytes)
+        self.last_tensor = math.prod(shape) // block * block_bytes
+        return int(offset + self.last_tensor)
 
     def _value(self, kind: int) -> Any:
         if kind == _STRING:

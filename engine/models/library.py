@@ -177,8 +177,8 @@ class Library:
             )
         if model is None:
             raise NoModelError(
-                "Luna has no chat model yet. Get the one that suits this device with `luna models get`, "
-                "or a tiny one for a first look with `luna models get starter`."
+                "Luna has no chat model yet. Get one under Models in the app's Settings, or with "
+                "`luna models get`. `luna models get starter` is a tiny one for a first look."
             )
         if model.entry and not model.installed:
             raise NoModelError(f"{model.title} is not installed. Get it with `luna models get {model.name}`.")
@@ -236,7 +236,7 @@ class Library:
     def add(self, path: str | Path) -> Model:
         """List a chat model or an embedder of the user's own. It is read where it is, and never changed."""
         if hub.is_on_hub(str(path)):
-            raise InputError("That is on the model hub. Fetch it with `luna models get`.")
+            raise InputError("That is on Hugging Face. Use Find on Hugging Face, or `luna models get`.")
         if is_url(str(path)):
             return self.add_server(str(path))
         path = typed_path(path)

@@ -58,16 +58,16 @@ def _has_cpu() -> bool:
 
 
 def _function(name: str, returns: Any) -> Any:
-    whole, base = _libraries()
-    function = getattr(whole, f"ggml_{name}", None) or getattr(base, f"ggml_{name}")
+    function = next(each for library in _libraries() if (each := getattr(library, f"ggml_{name}", None)))
     function.restype = returns
     return function
 
 
 @cache
 def _libraries() -> list[Any]:
-    """Once, because on Windows each load lengthens PATH."""
+    """A wheel holds several copies of each, so they are reached through libllama, which only Windows refuses."""
     from llama_cpp._ctypes_extensions import load_shared_library
     from llama_cpp.llama_cpp import _base_path
 
-    return [load_shared_library(library, _base_path) for library in ("ggml", "ggml-base")]
+    names = ("ggml", "ggml-base") if sys.platform == "win32" else ("llama",)
+    return [load_shared_library(name, _base_path) for name in names]  # once: each load lengthens PATH

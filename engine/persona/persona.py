@@ -107,7 +107,7 @@ def parse_persona(table: Mapping[str, Any], *, strict: bool = True) -> Persona:
         raise InputError(f"A persona's memory can hold {', '.join(MEMORIES)}, but not {unknown[0]!r}.")
     title = " ".join(_text("title", table.get("title", ""), True).split())
     if not name_for(title):
-        raise InputError("A persona's title needs a letter or a digit.")
+        raise InputError("In a persona, “title” needs a letter or a digit.")
     picture = _text("picture", table.get("picture", ""), False)
     if not re.fullmatch(r"(?:/9j/[A-Za-z0-9+/]+=*)?", picture):  # an address would be fetched
         raise InputError("A persona's picture should be a JPEG, in Base64.")

@@ -34,10 +34,17 @@ def percent(p: float) -> str:
 
 
 def likely_right(risk: float, *, rough: bool) -> str:
+    return f"{'Roughly ' * rough}{100 - _in_hundreds(risk, rough)}% likely right"
+
+
+def likely_wrong(risk: float, *, rough: bool) -> str:
+    return f"{'Roughly ' * rough}{_in_hundreds(risk, rough)}% chance that she is wrong"
+
+
+def _in_hundreds(risk: float, rough: bool) -> int:
     """It never claims to be certain, nor a rough figure to be exact."""
-    if rough:
-        return f"Roughly {min(max(round(1 - risk, 1), 0.1), 0.9):.0%} likely right"
-    return f"{min(max(1 - risk, 0.01), 0.99):.0%} likely right"
+    step = 10 if rough else 1
+    return min(max(round(risk * 100 / step) * step, step), 100 - step)
 
 
 def confidence(tokens: Sequence[Token]) -> float | None:

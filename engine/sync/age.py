@@ -94,7 +94,7 @@ class Opened:
         opening = _from_start(file).read(256)
         if not (found := _HEADER.match(opening)):
             if not opening.startswith(_VERSION):
-                raise SnapshotError("It is not a Luna snapshot: it is not an age file.")
+                raise SnapshotError("It is not a Luna backup.")
             by_key = re.search(rb"\n-> (?!scrypt)[\w-]+ ", opening)
             raise SnapshotError(
                 "It is encrypted to a key, and Luna takes a passphrase." if by_key else DAMAGED

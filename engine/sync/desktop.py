@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -119,6 +119,13 @@ class Desktop:
         address.resolved()
         self._note(addresses=_first([str(address), *self.required().addresses]))
         self.close()
+
+    def move_to(self, typed: str) -> None:
+        """As `add_address`, but only if the desktop answers there."""
+        name, held = self.required().name, self._keys.get(_KEY, {})
+        with closing(Connection(Address.read(typed), name, held["certificate"], held["token"])) as there:
+            there.call("sync/root", patience=LOOK)
+        self.add_address(typed)
 
     def reach(self, patience: float = LOOK, model: str | None = None) -> Found:
         """A connection that has just worked, and the desktop's greeting, which describes `model`."""

@@ -19,10 +19,9 @@ from engine.settings import Settings
 from engine.store.replica import Replica
 from engine.sync import folder_key, stream
 from engine.sync.reconcile import Synced
-from engine.sync.snapshots import OnProgress, Snapshots
+from engine.sync.snapshots import LEAST_PASSPHRASE, OnProgress, Snapshots
 
 LONGEST_SERIES = 20
-LEAST_PASSPHRASE = 8
 _NAME = re.compile(r"luna-([0-9a-f]{16})-(\d{1,4})\.age")
 _KEY = "exchange"
 _NOTICES = "luna-retired-*.age"

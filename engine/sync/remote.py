@@ -88,6 +88,8 @@ class RemoteModel:
     ) -> Generator[Any, None, None]:
         with closing(self._connection.lines(f"model/{doing}", self._asking(request), SILENCE)) as lines:
             for frame in lines:
+                if "revoked" in frame:
+                    raise UnreachableError("revoked", self._connection.name, self._connection.address)
                 if "error" in frame:
                     raise wire.error_from(frame["error"], self._connection.name)
                 if stop.is_set():

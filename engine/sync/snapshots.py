@@ -17,6 +17,7 @@ from engine.sync import stream
 
 LEAST_ROOM, MOST_RATIO, MOST_BYTES = 128_000_000, 50, 32_000_000_000
 """A file may expand to so many times its size, or to the first figure if that is more, up to the last."""
+LEAST_PASSPHRASE = 8
 OnProgress = Callable[[Progress], None]
 
 
@@ -30,6 +31,13 @@ class Merged:
     """Rows in the file that have been erased here. They stay so, unless they were restored."""
     waiting: bool
     """The file holds a mass erasure, which waits for the user."""
+
+
+def check_passphrase(passphrase: str) -> None:
+    if len(passphrase) < LEAST_PASSPHRASE:
+        raise InputError(
+            f"Only the passphrase protects the file, so give one of {LEAST_PASSPHRASE} characters or more."
+        )
 
 
 class Snapshots:
@@ -47,7 +55,7 @@ class Snapshots:
             raise InputError(f"{file} is a folder. Give a file's name, such as luna.age.")
         with disk_errors(f"read {file}"):
             if file.exists() and not age.may_replace(file):
-                raise InputError(f"{file} is there already, and is not a snapshot. Choose another name.")
+                raise InputError(f"{file} is there already, and is not a backup. Choose another name.")
         if not file.parent.is_dir():
             raise InputError(f"There is no folder {file.parent}.")
         return self.write(file, passphrase, on_progress=on_progress)
@@ -66,7 +74,7 @@ class Snapshots:
         from engine.sync import age
 
         if not passphrase:
-            raise InputError("A snapshot needs a passphrase.")
+            raise InputError("A backup needs a passphrase.")
         ((total,),), count = self._store.sql("SELECT count(*) FROM change WHERE seq > ?", after), 0
 
         def bodies() -> Iterator[bytes]:

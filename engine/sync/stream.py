@@ -12,7 +12,7 @@ from engine.store.change import MAX_BYTES
 FORMAT = 2
 """It rises with the store's, so that an older Luna takes in nothing that it would misread."""
 _GZIP, _STEP = 31, 1 << 20
-_NOT_ONE = "It does not hold a Luna snapshot."
+_NOT_ONE = "It does not hold a Luna backup."
 
 
 def packed(bodies: Iterable[bytes], level: int = 6) -> Iterator[bytes]:
@@ -30,7 +30,7 @@ def unpacked(pieces: Iterable[bytes], most: int) -> Iterator[bytes]:
     if not isinstance(heading, dict) or heading.get("luna") != "snapshot":
         raise SnapshotError(_NOT_ONE)
     if heading.get("format") not in range(1, FORMAT + 1):
-        raise NewerFormatError("That snapshot was written by a newer Luna. Update Luna to open it.")
+        raise NewerFormatError("That backup was written by a newer Luna. Update Luna to open it.")
     for item in items:
         if not isinstance(item, bytes):
             raise SnapshotError("It holds something that is not a change.")

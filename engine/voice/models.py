@@ -53,7 +53,9 @@ class InUse(Generic[T]):
 
     def _opened(self) -> T:
         if not (model := self._library.helper(self._role)).installed:
-            raise NoModelError(f"{model.title} is not installed. Get it with `luna models get voice`.")
+            raise NoModelError(
+                f"{model.title} is missing. Get it in Models, or with `luna models get voice`."
+            )
         if problem := self._library.problem(model):
             raise ModelError(problem)
         try:

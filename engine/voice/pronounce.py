@@ -29,7 +29,7 @@ _UNSTRESSED = _table(
 """And, last, words that are more often said otherwise than the dictionary first has them."""
 _LETTERS = _table(
     """tion=SH_AH0_N ch=CH sh=SH th=TH ph=F ck=K qu=K_W ng=NG ee=IY ea=IY oo=UW ou=AW ai=EY ay=EY oi=OY oa=OW
-    au=AO er=ER0 a=AE e=EH i=IH o=AA u=AH y=IY0 c=K h=HH j=JH q=K x=K_S"""
+    au=AO or=AO_R er=ER0 a=AE e=EH i=IH o=AA u=AH y=IY0 c=K h=HH j=JH q=K x=K_S"""
 )
 """For a word that is in no dictionary."""
 _ENDINGS = {"'s": "Z", "s": "Z", "'": "", "ed": "D", "ing": "IH0 NG", "ly": "L IY0", "ness": "N AH0 S"}
@@ -96,7 +96,9 @@ def _as_ipa(sounds: str, word: str) -> str:
     for sound in sounds.split():
         name, stress = sound.rstrip("012"), {"1": "ˈ", "2": "ˌ"}.get(sound[-1], "")
         said += stress + (_SOUNDS.get(sound) or _SOUNDS.get(name) or name.lower())
-    if re.search("o|[wu]a", word) and not re.search("a[uwl]|ough|water", word):  # the vowel of "hot" and "want"
+    if re.search("o|[wu]a", word) and not re.search(
+        "a[uwl]|ough|water", word
+    ):  # the vowel of "hot" and "want"
         said = re.sub(r"[ɑɔ]ː(?!ɹ)", "ɒ", said)
     said = re.sub(rf"ɪɹ(?![ˈˌ{_VOWELS}])|iːɹ", "iəɹ", re.sub(rf"ɛɹ(?![ˈˌ{_VOWELS}])", "eəɹ", said))
     return re.sub("^ə(?!ʊ)", "ɐ", said)

@@ -251,3 +251,9 @@ def test_one_app_for_a_folder_and_the_background_stands_aside_for_it(house, run)
             open_files = psutil.Process(background.pid).open_files
             eventually(lambda: not any("thoughts.db" in each.path for each in open_files()) and served())
         eventually(lambda: any("thoughts.db" in each.path for each in open_files()) and served())
+
+
+def test_the_self_test_passes_and_leaves_the_users_folder_alone(run, tmp_path):
+    result = json.loads(run("--self-test").stdout)
+    assert result["ok"] and list(result["checks"]) == ["store", "model", "keys", "voice"]
+    assert not (tmp_path / "home").exists()

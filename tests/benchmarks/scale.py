@@ -16,11 +16,11 @@ from types import SimpleNamespace
 
 import psutil
 
-from engine.models.twin import write_twin
 from app.services import running
 from app.ui import insights, shell
 from app.ui.memory.state import TABS
 from engine import Companion, InputError, Options
+from engine.models.twin import write_twin
 from engine.paths import Paths
 from engine.search.vectors import BACK_ENDS, packed
 from tests.benchmarks.filling import FACTS, FILES, fill, live_in, vectors

@@ -37,9 +37,7 @@ def hearing(voice, folder):
         shares.append((time.perf_counter() - began, len(samples) / rate))
         found += [bare(each) in bare(text) for each in label["phrases"]]
     near = [took for took, length in shares if 4 <= length <= 6]
-    print(
-        f"Phrases heard: {sum(found)} of {len(found)}. A 5 s clip: {median(near):.2f} s, of {len(near)}."
-    )
+    print(f"Phrases heard: {sum(found)} of {len(found)}. A 5 s clip: {median(near):.2f} s, of {len(near)}.")
     noises = [voice.hear(each).text for seed in (1, 2) for each in without_speech(seed).values()]
     print(f"Clips without speech that gave words: {sum(map(bool, noises))} of {len(noises)}.")
 
@@ -53,9 +51,7 @@ def tone(voice, folder):
         usual = Usual.of([manner for _, manner in clips if manner])
         calm, stirred = ([usual.arousal(m) if m else 0.5 for s, m in clips if s == each] for each in (0, 1))
         pairs += [(high > low) + (high == low) / 2 for low, high in product(calm, stirred)]
-    print(
-        f"Stirred against calm: AUROC {sum(pairs) / len(pairs):.3f} over {len(pairs)} pairs."
-    )
+    print(f"Stirred against calm: AUROC {sum(pairs) / len(pairs):.3f} over {len(pairs)} pairs.")
 
 
 def speaking(luna, model):

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -18,10 +20,17 @@ PATIENCE = int(os.environ.get("LUNA_TEST_PATIENCE", 60)) * 1000
 expect.set_options(timeout=PATIENCE)
 
 
+def faults_in(log):
+    """Its tracebacks and errors, whoever logged them."""
+    return re.findall(r"(?ms)^(?:[^\n]* (?:ERROR|CRITICAL) |Traceback).*", log)
+
+
 class App:
     """`luna ui --web`, and one tab on it."""
 
-    def __init__(self, browser, size, scheme="light", *, touch=False, text_scale=1.0, **environment):
+    def __init__(
+        self, browser, size, scheme="light", *, touch=False, text_scale=1.0, permissions=(), **environment
+    ):
         self.touch = touch
         self.environment = {name: str(value) for name, value in environment.items()}
         self.size, self.scheme = size, scheme
@@ -30,7 +39,7 @@ class App:
             color_scheme=scheme,
             has_touch=touch,
             locale="en-US",
-            permissions=["clipboard-read", "clipboard-write"],
+            permissions=["clipboard-read", "clipboard-write", *permissions],
         )
         if text_scale != 1:  # Flutter takes the page's font size as the system's text size
             self._context.add_init_script(
@@ -42,6 +51,7 @@ class App:
         """Requests for anything but the app. None is let through."""
         self._context.route(lambda url: not url.startswith((self.origin, "blob:", "data:")), self._stray)
         self.process = self.page = None
+        self.errors = tempfile.TemporaryFile()  # noqa: SIM115
         self.origin = "http://127.0.0.1"
 
     def start(self):
@@ -51,6 +61,7 @@ class App:
             cwd=ROOT,
             env=os.environ | self.environment,
             stdout=subprocess.PIPE,
+            stderr=self.errors,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self.url = json.loads(self.process.stdout.readline())["url"]

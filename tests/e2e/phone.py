@@ -39,6 +39,9 @@ REGISTER, EVENT, UPDATE, INVOKE, PAGE = 1, 3, 4, 5, 1
 BRIDGE = ROOT / "build/plugin/android/src/main/java/app/luna/bridge/Bridge.java"
 
 
+NOT_MODULES = ("__pycache__", "bin", "lib", "include")
+
+
 def bridge_methods():
     """Each public method's parameter types, after the activity."""
     found = re.findall(r"public static [\w ]*?(\w+)\(Activity host([^)]*)\)", BRIDGE.read_text())
@@ -69,11 +72,13 @@ class Phone(App):
             metered=False,
             deviceName="Pixel 9",
             speaking=True,
+            shortOfMemory=False,
+            selfTestWanted=False,
         )
         self._stage()
         self._serve()
 
-    def start(self):
+    def run(self, *arguments):
         self._socket = Path(self._short.name, "flet")
         self._socket.unlink(missing_ok=True)
         environment = {
@@ -86,12 +91,19 @@ class Phone(App):
             "FLET_JNI_READY": "1",
             "MAIN_ACTIVITY_HOST_CLASS_NAME": "Host",
             "PYTHONTZPATH": "",
+            "PYTHONNOUSERSITE": "1",
+            "PYTHONUNBUFFERED": "1",
+            "TMPDIR": str(self.cache),
             "HF_ENDPOINT": "none:",
             "HOME": str(self.folder / "no home"),
             "OMP_WAIT_POLICY": "passive",
         }
         command = [self._python, "-S", "-P", Path(__file__).with_name("phone_runtime.py"), self.folder]
-        self.process = subprocess.Popen(command, cwd=self.private, env=environment)
+        self.process = subprocess.Popen([*command, *arguments], cwd=self.private, env=environment)
+        return self.process
+
+    def start(self):
+        self.run()
         eventually(lambda: self._socket.exists() or self.process.poll() is not None)
         assert self.process.poll() is None, "the app ended as it started"
         self.page = self._context.new_page()
@@ -153,6 +165,13 @@ class Phone(App):
                 if name not in ("app", "engine") and not allowed & set(map(package.name_of, own))
             ],
             "bridge": bridge_methods(),
+            "shipped": [
+                name
+                for name, own in packages_distributions().items()
+                if allowed & set(map(package.name_of, own))
+                and name.isidentifier()
+                and name not in NOT_MODULES
+            ],
         }
         (self.folder / "setup.json").write_text(json.dumps(setup))
 

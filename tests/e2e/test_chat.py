@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from engine import Companion, Token, Turn
+from engine.review.whole_words import weakest_in, whole_words
 from engine.store.change import new_id
 from engine.types import Round
 from tests import hub
@@ -62,17 +63,13 @@ def test_chat_see_how_sure_she_was_and_find_it_after_a_restart(installed, open_a
     reply = app.page.get_by_role("group").filter(has=app.button(SURE)).last.bounding_box()
     app.page.mouse.click(reply["x"] + 60, reply["y"] + 20)  # on its first line
     app.sees("How sure she was")
-    app.sees("Guessing")
     app.picture("sheet")
-    worded = [token for token in first.tokens if token.text.strip()]
-    flagged = [
-        token
-        for token in worded
-        if any(flag["evidence"].startswith(token.text.strip()) for flag in first.flags)
-    ]
-    doubt = min(flagged or worded, key=lambda token: token.p)
+    app.press("Her biggest doubt")
+    words = whole_words(first.tokens)
+    doubted = words[weakest_in(words, 0, len(first.reply))]
+    doubt = doubted.weakest
     runner_up = next(other for other in doubt.alternatives if other.text.strip().isalpha())
-    app.press(re.compile(rf"^{runner_up.text.strip()}\s"))
+    app.press(re.compile(rf"^{re.escape((doubted.stem + runner_up.text).strip())}…?\s"))
     app.sees("2/2")
     at = first.tokens.index(doubt)
     kept, second = turns()

@@ -1,15 +1,18 @@
 import json
 import os
 import re
+import shutil
 import zipfile
 from contextlib import closing
 
+import psutil
 import pytest
 
 from engine import Companion
 from tests.conftest import STARTER, posix_only
 from tests.devices import eventually, model_held
 from tests.documents import vault, write_docx
+from tests.e2e.browser import faults_in
 from tests.e2e.phone import SMALL, Phone
 
 pytestmark = posix_only
@@ -23,7 +26,7 @@ def phone(browser, tmp_path, monkeypatch):
     ) as made:
         yield made
         log = made.private / "luna" / "logs" / "luna.log"
-        assert "Traceback" not in (log.read_text() if log.exists() else "")
+        assert faults_in(log.read_text() if log.exists() else "") == []
         assert made.noted("refused") == [] and not (made.folder / "no home").exists()
 
 
@@ -140,7 +143,7 @@ def test_the_apks_app_by_touch_on_a_small_screen_with_large_text(phone, house, i
     app.picture("insights")
     with Companion(phone.private / "luna", tmp_path / "none") as luna:
         first = next(luna.history.turns())
-    assert first.device == "Pixel 9" and [text[:9] for (text,) in app.calls("speak")] == [first.reply[:9], ""]
+    assert first.device == "Pixel 9" and [text[:9] for text, _ in app.calls("speak")] == [first.reply[:9], ""]
 
     app.url += "/?" + desktop.links.devices.invite(desktop.server.listening.addresses).link.split("?")[1]
     app.open()
@@ -148,3 +151,57 @@ def test_the_apks_app_by_touch_on_a_small_screen_with_large_text(phone, house, i
     assert desktop.links.devices.invitation.state == "open"
     app.press("Pair")
     app.sees("Does Tower show this number?")
+
+
+def test_every_module_in_the_apk_imports(phone):
+    assert phone.run("import").wait() == 0
+
+
+@pytest.mark.thorough
+def test_the_self_test_opens_the_app_and_reports(phone):
+    phone.answer(selfTestWanted=True)
+    phone.start()
+    assert phone.process.wait(120) == 0
+    ((reported,),) = phone.calls("report")
+    assert list(json.loads(reported)["checks"]) == ["store", "model", "keys", "voice", "app"]
+    assert list(phone.private.iterdir()) == []
+
+
+@pytest.mark.thorough
+def test_sharing_a_kill_and_memory_pressure(phone, installed):
+    def mapped():
+        return psutil.Process(phone.process.pid).memory_info().rss
+
+    shutil.copytree(installed, phone.private / "models", symlinks=True)
+    with Companion(phone.private / "luna", phone.private / "models") as luna:
+        luna.settings.set("welcomed", True)
+        luna.models.tune(
+            luna.models.find(STARTER), {"max_tokens": 2000, "temperature": 0, "repeat_penalty": 1}
+        )
+    write_docx(copy := phone.cache / "Tomatoes.docx")
+    phone.answer(shared=json.dumps([{"text": "When do I sow them?", "files": [str(copy)], "unread": []}]))
+    app = phone.start()
+    app.button("Remove Tomatoes.docx").wait_for()
+    app.picture("shared")
+    app.answer(shared=None)
+    app.becomes("pause")
+    draft = phone.private / "luna/unfinished/draft.json"
+    eventually(draft.exists)
+    app.kill()
+
+    app.start()
+    app.button("Remove Tomatoes.docx").wait_for()
+    assert not draft.exists() and not copy.exists()
+    app.press("Send")
+    app.sees("indoors in March")
+    app.press("New conversation")
+    app.say("Write a very long story about a lighthouse keeper.")
+    app.sees(re.compile(r"lighthouse keeper(.|\n){60}"))
+    app.kill()
+
+    app.start()
+    app.sees("She was cut short here.")
+    app.say("What is 2 plus 2?")
+    loaded = eventually(lambda: list(phone.private.glob("luna/cache/prompts/**/*.state")) and mapped())
+    app.answer(shortOfMemory=True)
+    eventually(lambda: mapped() < loaded - 100_000_000)

@@ -24,7 +24,7 @@ ALL = 31  # the starter's layers
 
 
 def loaded_layers(luna):
-    return luna._runtime.loaded_model._loaded._runtime.plan.gpu_layers
+    return luna._runtime.loaded_model._loaded.plan.gpu_layers
 
 
 def test_the_card_is_found_and_given_every_layer(starter):
@@ -76,5 +76,7 @@ def test_a_card_that_cannot_hold_the_model_gives_way_to_the_processor(luna, monk
 
 def test_the_same_build_runs_where_there_is_no_driver():
     env = os.environ | {"VK_DRIVER_FILES": os.devnull, "GGML_VK_VISIBLE_DEVICES": ""}
-    done = subprocess.run([sys.executable, "-m", "app", "--self-test"], cwd=ROOT, env=env, capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "app", "--self-test"], cwd=ROOT, env=env, capture_output=True
+    )
     assert json.loads(done.stdout)["ok"] and done.returncode == 0

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import threading
 
@@ -10,7 +9,6 @@ from app.device.login import Login
 from engine import Companion, Options
 from engine.models.hardware import detect
 from engine.paths import Paths
-from tests.conftest import ROOT
 
 
 def test_the_self_test_passes(run):

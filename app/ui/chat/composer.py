@@ -9,7 +9,7 @@ from app.ui.voice.bar import VoiceBar
 
 
 @component
-def Composer(chat: Chat, draft: Draft, replying: bool, width: float) -> ft.Control:
+def Composer(chat: Chat, draft: Draft, name: str, replying: bool, width: float) -> ft.Control:
     session = chat.session
     keyboard = not (session.page.platform and session.page.platform.is_mobile())
     latest: ft.MutableRef[ft.TextField] = ft.use_ref(None)
@@ -25,7 +25,7 @@ def Composer(chat: Chat, draft: Draft, replying: bool, width: float) -> ft.Contr
     ft.on_updated(session.on(focus), [draft.editing])
     box = latest.current = ft.TextField(
         draft.text(chat.id),
-        hint_text="Message Luna",
+        hint_text=f"Message {name}",
         multiline=True,
         shift_enter=keyboard,
         min_lines=1,

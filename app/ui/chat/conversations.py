@@ -38,7 +38,8 @@ def Conversations(chat: Chat, listing: Listing, current: str | None, width: floa
         )
     if listing.query and not listing.binned:
         nothing = ft.Container(muted("Nothing matches that.", 15, centred=True), padding=24)
-        rows = [_hit(chat, each) for each in listing.hits] or [nothing]
+        named = [Row(chat, each, each.id == current, key=each.id) for each in listing.named]
+        rows = [*named, *(_hit(chat, each) for each in listing.hits)] or [nothing]
     box = SearchBox(chat.session, "Search chats", listing.query, chat.search)
     search = ft.Container(box, padding=ft.Padding(12, 0, 12, 8), visible=bool(rows) and not listing.binned)
     if rows:

@@ -15,6 +15,7 @@ from engine import Message
 from engine.language.numbers import counted
 from engine.persona.emphasis import doubts, marked
 from engine.review.confidence import band, likely_right, percent
+from engine.types import answer_span
 
 _ENDINGS = {
     "stopped": "You stopped her here.",
@@ -33,6 +34,9 @@ def Messages(chat: Chat, thread: Thread, width: float) -> ft.Control:
         earlier = ft.TextButton("Show earlier messages", on_click=on(lambda: chat.more(messages=PAGE)))
         rows.append(ft.Row([earlier], alignment=ft.MainAxisAlignment.CENTER, key="earlier"))
     for before, item in zip([None, *thread.items], thread.items, strict=False):
+        passed_over = before and before.message.role == item.message.role == "user" and before.message.text
+        if before and passed_over and not thread.replying:
+            rows.append(_unanswered(chat, before.message))
         if item.message.erased or (item.message.role == "user" and not item.message.text):
             whole = item.message.role == "user"
             gone = muted("An erased turn" if whole else "An erased reply", centred=True)
@@ -51,10 +55,15 @@ def Messages(chat: Chat, thread: Thread, width: float) -> ft.Control:
         )
         rows.append(ft.Row([latest], alignment=ft.MainAxisAlignment.CENTER, key="latest"))
     elif last and ((last.role == "user" and last.text) or thread.failure):
-        why = problem(thread.failure) if thread.failure else muted("She has not answered this.", 14)
-        again = ft.FilledTonalButton("Try again", ft.Icons.REFRESH, on_click=on(chat.retry, last.id))
-        rows.append(ft.Container(stack([why, ft.Row([again])]), key="unanswered"))
+        rows.append(_unanswered(chat, last, thread.failure))
     return ft.ListView(rows[::-1], reverse=True, spacing=4, padding=ft.Padding(side, 8, side, 8), expand=True)
+
+
+def _unanswered(chat: Chat, message: Message, failure: str = "") -> ft.Control:
+    why = problem(failure) if failure else muted("She has not answered this.", 14)
+    retry = chat.session.on(chat.retry, message.id)
+    again = ft.FilledTonalButton("Try again", ft.Icons.REFRESH, on_click=retry, height=48)
+    return ft.Container(stack([why, ft.Row([again])]), key=f"unanswered {message.id}")
 
 
 @component
@@ -91,11 +100,10 @@ def Said(chat: Chat, item: Item, indent: float) -> ft.Control:
 def Answered(chat: Chat, item: Item) -> ft.Control:
     message, on = item.message, chat.session.on
     inspect = on(chat.inspect, message.id)
-    before, answer, hedge = message.text.rpartition(message.answer.rstrip() or message.text or " ")
+    end = answer_span(message.text, message.answer)[1]
+    said, hedge = message.text[:end], message.text[end:]
     doubtful = doubts(message.text, message.claims)
-    text = (
-        as_markdown(message.text) if message.by_code else marked(before + answer, message.emphasis + doubtful)
-    )
+    text = as_markdown(message.text) if message.by_code else marked(said, message.emphasis + doubtful)
     if not message.hedged:  # what follows is code's question, or the name of a note, which has its button
         text, hedge = text + ("" if message.sources else as_markdown(hedge)), ""
     flags = len({flag["name"] for flag in message.flags})

@@ -27,21 +27,23 @@ def line(icon: ft.IconData, colour: ft.ColorValue, *texts: ft.Control) -> ft.Con
     )
 
 
-def evidence(flags: Sequence[dict[str, str]]) -> dict[str, str]:
+def evidence(raised: Sequence[dict[str, str]]) -> dict[str, str]:
     """For each flag's name, all of the words that raised it."""
-    names = dict.fromkeys(flag["name"] for flag in flags)
+    names = dict.fromkeys(flag["name"] for flag in raised)
     return {
-        name: ", ".join(f"“{flag['evidence']}”" for flag in flags if flag["name"] == name) for name in names
+        name: ", ".join(f"“{flag['evidence']}”" for flag in raised if flag["name"] == name) for name in names
     }
 
 
+def flags(turn: Turn) -> ft.Control | None:
+    raised = [
+        line(ft.Icons.FLAG_OUTLINED, AMBER, ft.Text(MEANINGS.get(name, name)), muted(words))
+        for name, words in evidence(turn.flags).items()
+    ]
+    return stack([heading("Worth a look"), *raised], 10) if raised else None
+
+
 def sections(turn: Turn) -> Iterator[ft.Control]:
-    if turn.flags:
-        flags = (
-            line(ft.Icons.FLAG_OUTLINED, AMBER, ft.Text(MEANINGS.get(name, name)), muted(words))
-            for name, words in evidence(turn.flags).items()
-        )
-        yield stack([heading("Worth a look"), *flags], 10)
     if turn.specifics:
         details = (
             line(

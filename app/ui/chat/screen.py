@@ -1,5 +1,7 @@
 """The Chat screen: the conversation, with the list and the reply sheet beside it where there is room."""
 
+from collections.abc import Sequence
+
 import flet as ft
 
 from app.ui.chat.composer import Composer
@@ -11,6 +13,7 @@ from app.ui.devices.desktop import PLACES
 from app.ui.devices.state import Devices, Reach
 from app.ui.models.state import Shelf
 from app.ui.parts import (
+    Handler,
     component,
     empty_state,
     icon_button,
@@ -26,6 +29,7 @@ from app.ui.theme import MUTED, PANEL
 from engine.persona.persona import Persona
 
 _LIST_WIDTH, _SHEET_WIDTH, _LEAST_CHAT = 290, 420, 560
+_COMMANDS = ("Remember that my name is …", "Remind me to stretch in an hour")
 _OPENERS = (
     "Remind me to stretch in an hour",
     "Explain why the moon has phases",
@@ -60,7 +64,7 @@ def ChatScreen(
         [
             _bar(chat, shelf, devices, with_list),
             ft.Container(body, expand=True),
-            Composer(chat, chat.draft, thread.replying and not thread.checking, width),
+            Composer(chat, chat.draft, _name(thread), thread.replying and not thread.checking, width),
         ],
         spacing=0,
         expand=True,
@@ -78,6 +82,10 @@ def ChatScreen(
     return ft.Row(panes, spacing=0, expand=True, vertical_alignment=ft.CrossAxisAlignment.STRETCH)
 
 
+def _name(thread: Thread) -> str:
+    return thread.persona.title if thread.persona else "Luna"
+
+
 def _lent(shelf: Shelf, reach: Reach) -> bool:
     """Whether the next reply should be the desktop's."""
     if reach.desktop is None or reach.thinking == "device":
@@ -91,7 +99,7 @@ def _where(shelf: Shelf, reach: Reach) -> str:
         there = " · on ".join(filter(None, (reach.model_title, desktop.name)))
         return f"{desktop.name} is out of reach" if desktop.away else there
     if model is None:
-        return "No model yet"
+        return shelf.fetching_chat.words if shelf.fetching_chat else "No model yet"
     if model.server:
         return " · on ".join(dict.fromkeys((model.title, model.server.host)))
     return f"{model.title}{' (tiny model)' if model.starter else ''} · on this device"
@@ -100,7 +108,7 @@ def _where(shelf: Shelf, reach: Reach) -> str:
 def _bar(chat: Chat, shelf: Shelf, devices: Devices, with_list: bool) -> ft.Control:
     on, conversation, reach = chat.session.on, chat.thread.conversation, devices.reach
     persona = chat.thread.persona
-    where = f"{persona.title} · {_where(shelf, reach)}" if persona else _where(shelf, reach)
+    where = f"{persona.title} · {_where(shelf, reach)}" if persona and conversation else _where(shelf, reach)
     places = ft.PopupMenuButton(
         ft.Container(
             ft.Icon(
@@ -122,7 +130,11 @@ def _bar(chat: Chat, shelf: Shelf, devices: Devices, with_list: bool) -> ft.Cont
         chat.listing.covering, chat.thread.inspected = True, None
 
     titles = stack(
-        [one_line(conversation.title if conversation else "Luna", 18), one_line(where, 12, MUTED)], 0
+        [
+            one_line(conversation.title if conversation else _name(chat.thread), 18),
+            one_line(where, 12, MUTED),
+        ],
+        0,
     )
     titles.expand = True
     return top_bar(
@@ -152,6 +164,11 @@ def _opening(persona: Persona) -> ft.Control:
 def _greeting(chat: Chat, shelf: Shelf, reach: Reach) -> ft.Control:
     on = chat.session.on
     if shelf.current is None and not _lent(shelf, reach):
+        if shelf.fetching_chat:
+            about = "Until it is here she can take facts and reminders, such as these."
+            return empty_state(
+                logo(72), "Her model is on its way", about, _openers(chat.suggest, chat, _COMMANDS)
+            )
         choose = ft.FilledButton("Choose a model", on_click=on(chat.session.go, "models"), height=48)
         return empty_state(
             logo(72), "Luna needs a model", "It is what she thinks with. It runs here.", choose
@@ -160,17 +177,21 @@ def _greeting(chat: Chat, shelf: Shelf, reach: Reach) -> ft.Control:
         if persona.greeting:
             return _opening(persona)
         return empty_state(portrait(persona, 72), persona.title, persona.about)
-    look = ft.ButtonStyle(color=MUTED, side=ft.BorderSide(1, ft.Colors.OUTLINE_VARIANT), padding=4)
-    openers = [
-        ft.OutlinedButton(
-            ft.Container(ft.Text(text, text_align=ft.TextAlign.CENTER), padding=12),
-            on_click=on(chat.send, text),
-            style=look,
-            width=300,
-        )
-        for text in _OPENERS
-    ]
     server = shelf.current and shelf.current.server
     stays = f"goes to {server.host}" if server else "stays on your own devices"
     about = f"What you say {stays}. Tap any reply to see how sure I was."
-    return empty_state(logo(72), "What’s on your mind?", about, stack(openers, centred=True))
+    return empty_state(logo(72), "What’s on your mind?", about, _openers(chat.send, chat, _OPENERS))
+
+
+def _openers(use: Handler, chat: Chat, texts: Sequence[str]) -> ft.Control:
+    look = ft.ButtonStyle(color=MUTED, side=ft.BorderSide(1, ft.Colors.OUTLINE_VARIANT), padding=4)
+    buttons = [
+        ft.OutlinedButton(
+            ft.Container(ft.Text(text, text_align=ft.TextAlign.CENTER), padding=12),
+            on_click=chat.session.on(use, text),
+            style=look,
+            width=300,
+        )
+        for text in texts
+    ]
+    return stack(buttons, centred=True)

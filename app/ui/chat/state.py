@@ -23,6 +23,7 @@ from engine import (
     InputError,
     Loading,
     Message,
+    NoModelError,
     Options,
     Reply,
     Step,
@@ -38,6 +39,8 @@ PAGE = 30
 _HITS = 15
 _WINDING_UP = 0.05  # seconds
 _SUM_IT_UP = "Sum up this file."
+_UNTIL_THEN = "Her model is still on its way. Until then she can take facts and reminders."
+_NO_MODEL = "She has no model to think with. Choose one in Settings, under Models."
 _ATTENDED = Options(can_ask=True)
 
 
@@ -89,6 +92,7 @@ class Listing(ft.Observable):
     covering: bool = False
     """On a narrow screen, the list is in front of the chat."""
     query: str = ""
+    named: tuple[Conversation, ...] = ()
     hits: tuple[Exchange, ...] = ()
 
 
@@ -123,7 +127,7 @@ class Chat:
         self.listener = Listener(session, self, self.speaker, downloads)
         self._arousal: float | None = None
         self.id: str | None = None
-        self._luna = session.luna
+        self._luna, self._downloads = session.luna, downloads
         self._reply: Reply | None = None
         self._starting, self._persona = False, LUNA
         self._messages = self._listed = PAGE
@@ -134,7 +138,8 @@ class Chat:
         found = await asyncio.to_thread(self._luna.conversations.message, message)
         if (await asyncio.to_thread(self._luna.conversations.get, found.conversation)).binned:
             raise InputError("That conversation is in the bin. Restore it to see it.")
-        await self.open(found.conversation, found.id)
+        latest = await asyncio.to_thread(self._luna.conversations.leaf, found.conversation)
+        await self.open(found.conversation, None if found.id == latest else found.id)
         self.session.go("chat")
 
     async def greet(self) -> bool:
@@ -149,6 +154,8 @@ class Chat:
     async def search(self, query: str) -> None:
         async with self._searching:
             hits = await asyncio.to_thread(self._luna.archive.search, query, _HITS) if query.strip() else []
+            named = await asyncio.to_thread(self._luna.conversations.named, query) if query.strip() else []
+            self.listing.named = tuple(named)
             self.listing.query, self.listing.hits = query.strip(), tuple(hits)
 
     async def open(self, conversation: str | None, found: str | None = None) -> None:
@@ -200,6 +207,11 @@ class Chat:
     @property
     def replying(self) -> bool:
         return self._reply is not None
+
+    def suggest(self, text: str) -> None:
+        """Put it in the box, to be finished."""
+        self.typed(text.removesuffix("…"))
+        self.draft.shown += 1
 
     def dictated(self, text: str, arousal: float | None) -> None:
         self.typed(f"{self.draft.text(self.id).rstrip()} {text}".lstrip())
@@ -349,12 +361,16 @@ class Chat:
         )
 
     async def _start(self, begin: Callable[[], Reply]) -> bool:
-        if (self._reply and not self.thread.checking) or self._starting:
+        if self._starting:
             return False
+        if self._reply and not self._reply.done and not self.thread.checking:
+            raise InputError("She is still writing. Stop her first, or wait.")
         self._starting = True
         try:
             await self.speaker.hush()
             reply = await asyncio.to_thread(begin)
+        except NoModelError as error:
+            raise InputError(_UNTIL_THEN if self._downloads.running else _NO_MODEL) from error
         finally:
             self._starting = False
         self.id, self._reply, self.thread.failure = reply.message.conversation, reply, ""

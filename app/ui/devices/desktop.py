@@ -104,7 +104,7 @@ def _address(devices: Devices, desktop: Paired) -> None:
     box = ft.TextField(desktop.addresses[0], label="Address", autofocus=True, margin=ft.Margin.only(top=6))
 
     def move() -> None:
-        luna.desktop.add_address(box.value)
+        luna.desktop.move_to(box.value)
         luna.desktop.reach()
         luna.links.sync.soon()
 

@@ -8,7 +8,7 @@ import flet as ft
 
 from app.ui.devices.state import Devices
 from app.ui.parts import buttons, muted, stack
-from engine import InputError
+from engine import InputError, LunaError
 from engine.sync.pairing import Pairing, is_link
 
 _NONE_FOUND = (
@@ -91,7 +91,11 @@ def _compare(devices: Devices, pairing: Pairing) -> None:
     async def confirm() -> None:
         hint.value = f"Now choose Allow on {pairing.name}."
         hint.update()
-        await devices.change(pairing.confirm, stop)
+        try:
+            await devices.change(pairing.confirm, stop)
+        except LunaError:
+            hint.value = f"To try again, cancel this, and choose Pair a device on {pairing.name}."
+            raise
         luna.links.sync.soon()
         luna.prepare()
         session.toast(f"Paired with {pairing.name}")

@@ -1,7 +1,7 @@
 """Her traits as sliders, and the personas."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 
 import flet as ft
 
@@ -26,6 +26,7 @@ from engine.persona.persona import MEMORIES, Example, Persona, name_for, shipped
 from engine.persona.personality import Trait, manner_of
 
 _RESTS = 0.4  # seconds
+_EXAMPLE = {"user": "You say", "reply": "The reply", "cues": "More words that find it"}
 _MEMORIES = dict(
     zip(
         MEMORIES,
@@ -142,11 +143,7 @@ def _edit(memory: Memory, old: Persona | None) -> None:
     shown = stack([], 14)
 
     def example(each: Example) -> None:
-        own = {
-            "user": _box("You say", each.user),
-            "reply": _box("The reply", each.reply),
-            "cues": _box("More words that find it", each.cues),
-        }
+        own = {name: _box(label, getattr(each, name)) for name, label in _EXAMPLE.items()}
         examples.append(own)
         shown.controls += [heading(f"Example {len(examples)}"), *own.values()]
 
@@ -195,12 +192,18 @@ def _edit(memory: Memory, old: Persona | None) -> None:
         ],
         "Save",
         save,
+        labels={name: str(box.label) for name, box in (boxes | {"never": never, "rubric": rubric}).items()}
+        | _EXAMPLE,
     )
 
 
 def _erase(memory: Memory, persona: Persona) -> None:
-    memory.session.confirm_erasure(
-        [ft.Text("This cannot be undone. Your chats stay.")],
-        lambda: memory.change(memory.session.luna.personas.erase, persona.name),
-        f"Erase your {persona.title}?",
-    )
+    def erase() -> Awaitable[object]:
+        return memory.change(memory.session.luna.personas.erase, persona.name)
+
+    if persona.name in shipped():
+        about = ft.Text("Your changes to it will be lost. Your chats stay.")
+        memory.session.confirm_erasure([about], erase, f"Put back the original {persona.title}?", "Put back")
+    else:
+        about = ft.Text("This cannot be undone. Your chats stay.")
+        memory.session.confirm_erasure([about], erase, f"Erase {persona.title}?")

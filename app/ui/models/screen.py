@@ -71,7 +71,12 @@ def ModelCard(models: Models, offer: Offer, current: bool, download: Download | 
     about = model.entry.about if model.entry else model.name if model.server else str(model.path)
     size = " · ".join([size_text(model.bytes), *([model.entry.licence] if model.entry else [])])
     words = stack(
-        [title, muted(about, 14), muted("What you say to her is sent there." if model.server else size, 12)],
+        [
+            title,
+            muted(about, 14),
+            muted("What you say to her is sent there." if model.server else size, 12),
+            ft.Text(offer.outlook, size=14) if offer.outlook and not offer.problem else None,
+        ],
         4,
     )
     words.expand = True
@@ -111,7 +116,7 @@ def download_progress(download: Download, pause: Handler) -> ft.Control:
     words = stack(
         [
             ft.ProgressBar(now.share if now and now.share else None, border_radius=2),
-            muted(now.words if now else "Starting…"),
+            muted(download.words),
         ]
     )
     words.expand = True

@@ -11,16 +11,20 @@ from typing import Any
 import flet as ft
 
 from app.calibrating import Calibrating, Calibration
-from app.downloads import Download, Downloads
+from app.downloads import Download, Downloads, about_how_long
 from app.ui.paths import is_copy
 from app.ui.session import Session
 from engine import LunaError
 from engine.files import size_text
+from engine.language.numbers import counted
+from engine.models.hardware import Hardware
 from engine.models.library import Model
+from engine.models.pace import words_a_second
 from engine.review.fit import Fit
 
 _PROGRESS_EVERY = 0.4
 _BIG = 30_000_000
+_USUAL_LINE, _READING = 50e6 / 8, 4  # bytes a second, and words a second
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Offer:
     download_bytes: int
     """With the search models, if those are still to come."""
     resumable: bool
+    outlook: str = ""
+    """For one that is not here yet: how long it takes to fetch, and how fast it will write."""
 
 
 @dataclass(eq=False)
@@ -43,6 +49,29 @@ class Shelf(ft.Observable):
     """The current model's, and how many questions a paused calibration has asked it."""
     asked: int = 0
     calibration: Calibration | None = None
+
+    @property
+    def fetching_chat(self) -> Download | None:
+        """The download, if it is running and is of a chat model."""
+        names = [each.model.name for each in self.offers if each.model.role == "chat"]
+        return (
+            self.download if self.download and self.download.running and self.download.name in names else None
+        )
+
+
+def _outlook(model: Model, size: int, hardware: Hardware) -> str:
+    fetching = f"It takes {about_how_long(size / _USUAL_LINE)} to download at 50 Mbit/s."
+    if (pace := words_a_second(model.bytes, hardware)) is None:
+        return f"{fetching} On this graphics card she should write far faster than you read."
+    against = (
+        "faster than"
+        if pace > 1.5 * _READING
+        else "about as fast as"
+        if pace > 0.7 * _READING
+        else "slower than"
+    )
+    words = counted(max(round(pace if pace < 15 else round(pace, -1)), 1), "word")
+    return f"{fetching} Here she should write roughly {words} a second, {against} you read."
 
 
 def ask_before_downloading(session: Session, downloads: Downloads, name: str, size: int) -> None:
@@ -124,6 +153,7 @@ class Models:
             self.library.folder,
             self.session.luna.paths.settings,
             self.session.luna.paths.calibration,
+            self.session.luna.paths.model_records,
         ):
             with suppress(OSError):
                 times.append(path.stat().st_mtime_ns)
@@ -131,14 +161,15 @@ class Models:
 
     def _read(self) -> tuple[tuple[Offer, ...], Model | None]:
         library = self.library
-        recommended = library.recommended().name
+        recommended, hardware = library.recommended().name, library.hardware()
         offers = tuple(
             Offer(
                 model,
                 library.problem(model),
                 model.name == recommended,
-                sum(entry.download_bytes for entry in library.missing(model)),
+                size := sum(entry.download_bytes for entry in library.missing(model)),
                 library.downloaded(model) > 0,
+                "" if model.installed or model.role != "chat" else _outlook(model, size, hardware),
             )
             for model in library.all()
         )

@@ -151,10 +151,11 @@ def _note(projects: Projects, project: Project) -> None:
     save_edit = projects.session.editing()
 
     def save() -> None:
-        if step.value != project.next_step:
-            save_edit(lambda: projects.store.change(project.id, next_step=step.value))
-        if tried.value.strip() or found.value.strip() or step.value == project.next_step:
-            projects.store.note(project.id, tried.value, found.value)
+        store, changed = projects.store, None if step.value == project.next_step else step.value
+        if changed is None or (tried.value + found.value).strip():
+            save_edit(lambda: store.note(project.id, tried.value, found.value, next_step=changed))
+        else:
+            save_edit(lambda: store.change(project.id, next_step=changed))
 
     projects.session.dialog(project.name, [tried, found, step], "Save", lambda: projects.change(save))
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import flet as ft
@@ -12,6 +13,7 @@ from app.ui.paths import ask_for_path, secret_box
 from app.ui.session import Session
 from engine import InputError
 from engine.language.numbers import counted
+from engine.sync.snapshots import check_passphrase
 
 _ABOUT = (
     "One encrypted file with every conversation, fact, project and reminder. Keep it somewhere safe, or take "
@@ -26,7 +28,7 @@ def backup_card(session: Session) -> ft.Control:
         buttons(
             ft.TextButton("Back up", ft.Icons.LOCK_OUTLINE, on_click=session.on(_back_up, session)),
             ft.TextButton(
-                "Restore", ft.Icons.SETTINGS_BACKUP_RESTORE, on_click=session.on(_restore, session)
+                "Restore", ft.Icons.SETTINGS_BACKUP_RESTORE, on_click=session.on(ask_to_restore, session)
             ),
         ),
     )
@@ -73,6 +75,7 @@ def _back_up(session: Session) -> None:
             return file.read_bytes()
 
     async def save() -> None:
+        check_passphrase(secret.value)
         if secret.value != again.value:
             raise InputError("The two passphrases differ.")
         if page.web or (page.platform and page.platform.is_mobile()):  # there, only the picker can write it
@@ -81,11 +84,11 @@ def _back_up(session: Session) -> None:
             await asyncio.to_thread(export, path, secret.value)
             session.toast("Backed up")
 
-    about = muted("Without the passphrase nobody can open it, not even you.")
+    about = muted("Use 8 characters or more. Without it nobody can open the file, not even you.")
     session.dialog("Back up", [secret, again, about], "Save the file", save)
 
 
-def _restore(session: Session) -> None:
+def ask_to_restore(session: Session, then: Callable[[], object] = lambda: None) -> None:
     secret, revive = secret_box("Passphrase"), ft.Checkbox("Bring back erased things too")
     snapshots = session.luna.links.snapshots
 
@@ -102,6 +105,7 @@ def _restore(session: Session) -> None:
                 else "It held nothing new."
             )
             session.toast(news + " What you erased stays erased." * bool(merged.erased and not revive.value))
+        then()
 
     about = "It is merged with what she has now, so nothing newer is lost."
     ask_for_path(session, "Restore a backup", "Path of a file", about, "Restore", take, more=[secret, revive])

@@ -19,9 +19,7 @@ def VoiceBar(
     if ear.download:
         now = ear.download.progress
         bar = ft.ProgressBar(now.share if now and now.share else None, border_radius=2)
-        return ft.Container(
-            stack([bar, muted(now.words if now else "Starting…")]), padding=ft.Padding(16, 14, 16, 0)
-        )
+        return ft.Container(stack([bar, muted(ear.download.words)]), padding=ft.Padding(16, 14, 16, 0))
     if reading.reply:
         stop = ft.TextButton(
             "Stop speaking", ft.Icons.STOP_CIRCLE_OUTLINED, on_click=session.on(stop_her), height=48

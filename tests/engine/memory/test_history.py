@@ -185,3 +185,15 @@ def test_a_long_chat_is_summed_up_in_the_prompt_only(talk_to):
     assert "Quillon" not in told()[0]
     luna.behaviour.set("compact_after", "off")
     assert told()[1][0] == said[0]
+
+
+def test_a_chat_goes_by_its_first_message_as_edited_and_is_found_by_its_name(house):
+    luna = house.device("Pixel")
+    first = luna.send("What is 2 plus 2?").wait()
+    luna.send("What is 3 plus 3?", first.conversation).wait()
+    luna.edit(luna.conversations.message(first.id).parent, "What is 9 plus 9?").wait()
+    assert luna.conversations.latest().title == "What is 9 plus 9?"
+    luna.conversations.rename(first.conversation, "Große Sums")
+    assert [each.id for each in luna.conversations.named("sums GROSSE")] == [first.conversation]
+    luna.conversations.delete(first.conversation)
+    assert luna.conversations.named("sums") == []

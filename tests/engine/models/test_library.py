@@ -200,3 +200,16 @@ def test_a_server_never_stands_in_for_a_missing_file(starter, tmp_path):
         own.unlink()
         with pytest.raises(NoModelError, match="is missing"):
             luna.send("Why is the sea salty?")
+
+
+def test_a_zeroed_tail_and_broken_arithmetic_both_show_as_problems(luna, twin, monkeypatch):
+    sound, folder = twin("gemma2").read_bytes(), luna.models.folder
+    (folder / "blank.gguf").write_bytes(sound[:-200_000] + bytes(200_000))
+    (folder / "broken.gguf").write_bytes(sound[:-200_000] + b"\xff" * 200_000)
+    (folder / "untried.gguf").write_bytes(sound[:-200_000] + b"\xff" * 200_032)
+    assert "ends in zeros" in luna.models.problem(luna.models.find("blank"))
+    for name in ("broken", "untried"):
+        with pytest.raises(ModelError, match="arithmetic broke down"):
+            luna.send("Hello", options=Options(name)).wait()
+        assert "arithmetic broke down" in luna.models.problem(luna.models.find(name))
+        monkeypatch.setattr(trial, "available", lambda: False)

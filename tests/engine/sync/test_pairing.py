@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 from types import SimpleNamespace
 
 import httpx
@@ -12,6 +13,7 @@ import psutil
 import pytest
 from cryptography import x509
 
+from app.server.sharing import Sharing
 from engine import CancelledError, InputError, LinkError
 from engine.sync import addresses
 from engine.sync.addresses import Address
@@ -272,3 +274,29 @@ def test_a_device_cannot_pair_with_itself_but_a_copy_of_its_folder_can(house):
     phone = house.phone(desktop)
     phone.links.sync.now()
     assert phone.reminders.open()[0].devices == ("Pixel", "Tower")
+
+
+def test_a_new_address_is_kept_only_if_the_desktop_answers_there(house):
+    phone = house.phone(desktop := house.desktop())
+    before, cable = phone.desktop.paired.addresses, house.cable(desktop.server.listening.port)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(LinkError):
+            phone.desktop.move_to(f"127.0.0.1:{unused.getsockname()[1]}")
+    assert phone.desktop.paired.addresses == before
+    phone.desktop.move_to(f"127.0.0.1:{cable.port}")
+    assert phone.desktop.paired.addresses == (f"127.0.0.1:{cable.port}", *before)
+
+
+def test_with_sharing_off_a_token_does_not_let_devices_in(house):
+    phone = house.phone(desktop := house.desktop())
+    desktop.server.close()
+    desktop.settings.set("port", desktop.server.listening.port)
+    desktop.settings.set("share_host", "127.0.0.1")
+    desktop.links.tokens.create("A script", "full")
+    with closing(Sharing(desktop)) as sharing:
+        sharing.follow()
+        with pytest.raises(LinkError, match="Sharing is off"):
+            phone.links.sync.now()
+        sharing.turn(True)
+        assert not phone.links.sync.now().waiting

@@ -240,3 +240,13 @@ def test_a_model_is_copied_with_the_search_models_and_resumes(house, tower, twin
     assert phone.models.current().path.read_bytes() == model.path.read_bytes()
     with pytest.raises(InputError, match="no model"):
         phone.links.copy_model("../keys/keys.json")
+
+
+def test_a_device_that_is_revoked_mid_reply_is_told_so(house, lending):
+    desktop = lending(answer("qwen3.5", "I have " + "really " * 3000))
+    phone = house.phone(desktop)
+    phone.desktop.think("desktop")
+    first_word(reply := Talk(phone).send("Ponder the answer to everything"))
+    desktop.links.devices.revoke("Pixel")
+    with pytest.raises(LinkError, match="revoked"):
+        reply.wait()

@@ -103,7 +103,7 @@ DAMAGE = {
     "header alone": (lambda data: data[:60], "damaged"),
     "too much work": (lambda data: data.replace(b" 4\n", b" 21\n", 1), r"limit is 2\^20"),
     "to a key": (lambda data: data.replace(b"scrypt", b"X25519", 1), "encrypted to a key"),
-    "empty": (lambda data: b"", "not an age file"),
+    "empty": (lambda data: b"", "not a Luna backup"),
     "wrong passphrase": (lambda data: data, "passphrase does not open"),
 }
 

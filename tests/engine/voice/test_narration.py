@@ -62,7 +62,7 @@ def test_figures_are_read_as_people_say_them(written, said):
 def test_words_are_pronounced_with_their_endings_and_initials_are_spelled():
     pronounce = Pronouncer()
     assert pronounce("The colour of water, Luna's GPU!") == "ðə kˈʌləɹ ɒv wˈɔːtə, lˈuːnəz dʒˈiː pˈiː jˈuː!"
-    assert pronounce("Zorblat") == "zˈɒblat" and pronounce("🦩 …") == ""
+    assert pronounce("Zorblat") == "zˈɔːblat" and pronounce("🦩 …") == ""
 
 
 def test_her_own_words_are_told_from_an_interruption():
