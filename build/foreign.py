@@ -16,6 +16,16 @@ from package import cmake_flags, dependencies, name_of
 
 _MINGW = "x86_64-w64-mingw32"
 _MINGW_LIBRARIES = ("libstdc++-6.dll", "libgcc_s_seh-1.dll", "libwinpthread-1.dll")
+# Libraries written in Rust need this function of Windows 10, which Wine 8 lacks.
+_PROCESS_PRNG = """
+unsigned char SystemFunction036(void *, unsigned long);
+__declspec(dllexport) int ProcessPrng(void *into, unsigned long long size)
+{ return SystemFunction036(into, size); }
+"""
+_ARM_CORE = (
+    "processor\t: {}\nFeatures\t: fp asimd\nCPU implementer\t: 0x41\nCPU architecture: 8\n"
+    "CPU variant\t: 0x0\nCPU part\t: 0xd03\nCPU revision\t: 4\n\n"
+)
 _FOR_TESTS = ("pytest", "pytest-xdist", "hypothesis", "openai", "python-docx")
 _QUICK_TO_COMPILE = [f"-DCMAKE_{each}_FLAGS_RELEASE='-O1 -DNDEBUG'" for each in ("C", "CXX")]
 
@@ -33,7 +43,12 @@ def arm() -> Path:
         variant.rename(llama / "jniLibs" / variant.name.replace("cpu-", "cpu-android_"))
     (prefix / "lib/python3.12/site-packages/luna.pth").write_text(f"{packages}\n{llama}\n")
     libraries = f"LD_LIBRARY_PATH=${{LUNA_TEST_JNI_LIBS:-{llama}/jniLibs}}:{prefix}/lib"
-    run = f'qemu-aarch64 -L /usr/aarch64-linux-gnu -E "{libraries}" -0 "$0" "{prefix}/bin/python3.12"'
+    # QEMU would show this machine's /proc/cpuinfo, on which ONNX Runtime crashes.
+    (root := prefix / "root" / "proc").mkdir(parents=True, exist_ok=True)
+    (root / "cpuinfo").write_text("".join(_ARM_CORE.format(at) for at in range(os.cpu_count() or 1)))
+    if not (root.parent / "lib").exists():
+        (root.parent / "lib").symlink_to("/usr/aarch64-linux-gnu/lib")
+    run = f'qemu-aarch64 -L "{root.parent}" -E "{libraries}" -0 "$0" "{prefix}/bin/python3.12"'
     return _script(prefix / "bin" / "python-emulated", run)
 
 
@@ -47,10 +62,15 @@ def windows() -> Path:
     llama = _llama("windows", "x64|haswell", [*cmake_flags("windows"), "-DGGML_VULKAN=OFF", *cross])
     for name in _MINGW_LIBRARIES:
         shutil.copy(output_of(compiler, f"-print-file-name={name}").strip(), llama / "llama_cpp" / "lib")
+    (source := prefix / "random.c").write_text(_PROCESS_PRNG)
+    shim = ("-shared", "-o", prefix / "bcryptprimitives.dll", source, "-ladvapi32")
+    step("The stand-in for bcryptprimitives.dll did not compile.", f"{_MINGW}-gcc-posix", *shim)
+    (prefix / "DLLs" / "_wmi.pyd").unlink(missing_ok=True)  # it aborts under Wine, and Python does without
     added = "".join(f"import site; site.addsitedir({f'Z:{each}'!r})\n" for each in (packages, llama))
-    (prefix / "Lib/site-packages/luna.pth").write_text(added)
+    lacking = "import _winapi; vars(_winapi).pop('CopyFile2', None)\n"  # from Wine 8. shutil does without
+    (prefix / "Lib/site-packages/luna.pth").write_text(added + lacking)
     # Wine's own C library lacks functions that numpy needs, so Microsoft's is used.
-    settings = f'WINEPREFIX="{prefix}/wine" WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;mscoree=;mshtml="'
+    settings = f'WINEPREFIX="{prefix}/wine" WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml,winedbg.exe,explorer.exe,rpcss.exe="'
     python = _script(prefix / "python-emulated", f'env {settings} wine "{prefix}/python.exe"')
     if not (prefix / "wine").exists():
         step("Wine did not start.", "sh", "-c", f"{settings} wine winecfg -v win10")

@@ -29,7 +29,11 @@ _MAIN = "from app.ui.packaged import main\n\nmain()\n"
 _LOADED = 1  # the kind of ELF segment
 _MARK = ".luna-stage"
 _NOT_PACKAGED = ("flet-desktop", "flet-web")  # a package has Flet's client built in
-_NOT_ON_A_PHONE = ("cli", "bench", "lab", "__main__.py", "NotoColorEmoji*", "wqy-microhei*")
+_NOT_ON_A_PHONE = (
+    *("cli", "bench", "lab", "__main__.py", "launch.py", "guard.py", "quiet_server.py"),
+    *("NotoColorEmoji*", "wqy-microhei*"),
+)
+_OF_THE_SERVER = ("__init__.py", "listening.py", "sharing.py")  # all that a phone's screens import
 
 
 def settings() -> dict[str, Any]:
@@ -101,6 +105,9 @@ def stage(target: str, folder: Path, wheels: Path | None = None) -> None:
     flet["build_number"] = version_code()
     flet["macos"]["info"]["LSMinimumSystemVersion"] = own["macos_version"]
     if target == "apk":
+        for each in (folder / "app" / "server").iterdir():
+            if each.name not in _OF_THE_SERVER:
+                each.unlink()
         shutil.copytree(ROOT / "build" / "plugin", folder / "plugin")
         flet["flutter"] = {
             "pubspec": {"dependencies": {"luna_bridge": {"path": "../../plugin"}}}

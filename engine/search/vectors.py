@@ -83,7 +83,7 @@ def _signs(rows: NDArray[Any]) -> NDArray[np.uint64]:
 
 
 class VssVectors:
-    """sqlite-vss, in a database of its own in memory. docs/memory.md says why it is not the default."""
+    """sqlite-vss, in a database of its own in memory. docs/notes.md says why it is not the default."""
 
     def __init__(self) -> None:
         import apsw

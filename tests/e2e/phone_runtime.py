@@ -3,6 +3,7 @@
 It uses the standard library alone. The argument is a folder with `setup.json` and `answers.json`.
 """
 
+import ctypes.util
 import importlib
 import json
 import os
@@ -92,6 +93,7 @@ sys.meta_path.insert(0, OnlyTheApk)
 sys.getandroidapilevel, platform.system = lambda: 24, lambda: "Android"
 sys.executable, sys.dont_write_bytecode = "", True
 del os.link
+ctypes.util.find_library = {"c": ctypes.util.find_library("c")}.get  # Android's looks only in /system
 sys.addaudithook(audit)
 if sys.argv[2:] == ["import"]:
     for package in map(importlib.import_module, ("app", "engine")):

@@ -161,7 +161,8 @@ def test_every_module_in_the_apk_imports(phone):
 def test_the_self_test_opens_the_app_and_reports(phone):
     phone.answer(selfTestWanted=True)
     phone.start()
-    assert phone.process.wait(120) == 0
+    eventually(lambda: phone.settle() or phone.process.poll() is not None)  # the page loads only in a wait
+    assert phone.process.poll() == 0
     ((reported,),) = phone.calls("report")
     assert list(json.loads(reported)["checks"]) == ["store", "model", "keys", "voice", "app"]
     assert list(phone.private.iterdir()) == []
