@@ -53,7 +53,9 @@ def _model(luna: Companion) -> str:
     luna.paths.models.mkdir(parents=True, exist_ok=True)
     write_twin(path := luna.paths.models / "self-test.gguf", width=64, layers=4)
     luna.models.tune(luna.models.use(path), {"thinking_budget": 0})
-    turns = (luna.send("Tell me about foxes", options=Options(seed=at, max_tokens=12)).wait() for at in range(5))
+    turns = (
+        luna.send("Tell me about foxes", options=Options(seed=at, max_tokens=12)).wait() for at in range(5)
+    )
     turn = next((each for each in turns if each.tokens), None)  # random weights may end a reply at once
     if not turn or not all(0 < each.p <= 1 for each in turn.tokens):
         raise LunaError("The model's reply had no probabilities.")

@@ -20,6 +20,8 @@ from dev import PYTHON, ROOT, say
 _STORE_AND_SYNC = ["tests/engine/store", "tests/engine/sync"]
 # The starter model takes minutes for a reply on an emulated processor, so the small random one stands in.
 _ON_ARM = ["tests/engine/inference/test_local.py", "tests/engine/inference/test_sampler.py", *_STORE_AND_SYNC]
+# QEMU has no multicast, and is too slow for the few seconds that a sync gets as Luna closes.
+_NOT_UNDER_QEMU = "not is_discovered and not on_leaving"
 _ON_WINDOWS = [
     *_STORE_AND_SYNC,
     *(f"tests/engine/{each}" for each in ("memory", "notes", "models", "tools", "language")),
@@ -40,7 +42,7 @@ def arm() -> list[Run]:
     python = foreign.arm()
     return [
         (PYTHON, ["tests/emulated/test_arm.py"], {"LUNA_TEST_ARM": str(python)}),
-        (python, [*_ON_ARM, "--without-starter"], {"QEMU_CPU": "cortex-a76"}),
+        (python, [*_ON_ARM, "--without-starter", "-k", _NOT_UNDER_QEMU], {"QEMU_CPU": "cortex-a76"}),
     ]
 
 

@@ -69,8 +69,10 @@ def windows() -> Path:
     added = "".join(f"import site; site.addsitedir({f'Z:{each}'!r})\n" for each in (packages, llama))
     lacking = "import _winapi; vars(_winapi).pop('CopyFile2', None)\n"  # from Wine 8. shutil does without
     (prefix / "Lib/site-packages/luna.pth").write_text(added + lacking)
-    # Wine's own C library lacks functions that numpy needs, so Microsoft's is used.
-    settings = f'WINEPREFIX="{prefix}/wine" WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml,winedbg.exe,explorer.exe,rpcss.exe="'
+    # Wine's own C library lacks functions that numpy needs, so Microsoft's is used. Its helper
+    # programs are turned off, because they would keep a child process's pipes open.
+    overrides = "ucrtbase=n,b;mscoree,mshtml,winedbg.exe,explorer.exe,rpcss.exe="
+    settings = f'WINEPREFIX="{prefix}/wine" WINEDEBUG=-all WINEDLLOVERRIDES="{overrides}"'
     python = _script(prefix / "python-emulated", f'env {settings} wine "{prefix}/python.exe"')
     if not (prefix / "wine").exists():
         step("Wine did not start.", "sh", "-c", f"{settings} wine winecfg -v win10")

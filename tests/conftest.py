@@ -24,6 +24,7 @@ from tests.scripted import ScriptedModel
 STARTER = "smollm2-135m"
 ROOT = Path(__file__).resolve().parent.parent
 posix_only = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX signals, terminals or files")
+link = os.link if os.name == "nt" else os.symlink  # on Windows, a symbolic link takes a privilege
 HARMONY = "start channel constrain message end call return"
 FAMILIES = {
     # name: (llama.cpp's vocabulary, its copy of the real template, control tokens, markup tokens)
@@ -87,7 +88,7 @@ def installed(starter, tried, tmp_path):
     folder = tmp_path / "models"
     folder.mkdir()
     for model in starter.parent.glob("*.gguf"):
-        (folder / model.name).symlink_to(model)
+        link(model, folder / model.name)
     shutil.copytree(tried, tmp_path / "home" / "cache", ignore=shutil.ignore_patterns("prompts"))
     return folder
 
@@ -96,7 +97,7 @@ def with_voice(folder):
     """Puts the models for listening and speaking into a model folder."""
     folder.mkdir(exist_ok=True)
     for name in ("whisper-base", "piper-ljspeech"):
-        shutil.copytree(provided("LUNA_TEST_VOICE") / name, folder / name, copy_function=os.symlink)
+        shutil.copytree(provided("LUNA_TEST_VOICE") / name, folder / name, copy_function=link)
     return folder
 
 

@@ -25,8 +25,9 @@ EXAMPLES = [
 ]
 
 
-def test_the_reference_is_what_the_commands_say():
-    assert PAGES[reference.PAGE] == reference.page(), "Run: python -m tests.reference"
+@pytest.mark.parametrize("page", reference.PAGES, ids=lambda each: each.name)
+def test_a_generated_page_is_what_the_code_says(page):
+    assert PAGES[page] == reference.PAGES[page](), "Run: python -m tests.reference"
 
 
 @posix_only
@@ -36,7 +37,11 @@ def test_an_example_runs(installed, tmp_path, language, code):
     with Companion() as luna:
         luna.models.tune(luna.models.find(STARTER), {"max_tokens": 12})
     (example := tmp_path / f"example.{language}").write_text(code, encoding="utf-8")
-    runs = {"sh": ["bash", "-eo", "pipefail"], "python": [sys.executable], "toml": ["luna", "personas", "add"]}
+    runs = {
+        "sh": ["bash", "-eo", "pipefail"],
+        "python": [sys.executable],
+        "toml": ["luna", "personas", "add"],
+    }
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     with (said := tmp_path / "said").open("w") as out:
         process = subprocess.Popen(
@@ -66,4 +71,6 @@ def test_every_link_leads_to_a_page_and_a_heading():
         for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
             target = PAGES[(page.parent / file).resolve() if file else page]
             headings = re.findall(r"(?m)^#+ (.*)", target.lower())
-            assert heading in ["", *(re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings)], page
+            assert heading in ["", *(re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings)], (
+                page
+            )

@@ -105,7 +105,7 @@ def search(query: Query, limit: Limit = 10, as_json: AsJson = False) -> None:
 
 @commands.command()
 def edit(fact: Id, text: str, as_json: AsJson = False) -> None:
-    """Mend its wording."""
+    """Edit its text."""
     with engine.Companion() as luna:
         _show(luna.facts.edit(fact, text), as_json, "Edited")
         luna.index.wait(["fact"], progress())

@@ -48,7 +48,9 @@ def Welcome(models: Models, shelf: Shelf, devices: Devices, reach: Reach) -> ft.
         tiny = next(offer for offer in chat if offer.model.starter)
         others = [offer for offer in chat if offer not in (best, tiny) and not offer.problem]
         stuck = failed.current or best.problem
-        about = "A model is what Luna thinks with. This one suits your device, and comes with three small ones "
+        about = (
+            "A model is what Luna thinks with. This one suits your device, and comes with three small ones "
+        )
         controls = [
             ft.Text("Choose her model", size=28),
             muted(about + "for searching. They are downloaded once, from Hugging Face.", 15),

@@ -65,7 +65,7 @@ def _function(name: str, returns: Any) -> Any:
 
 @cache
 def _libraries() -> list[Any]:
-    """A wheel holds several copies of each, so they are reached through libllama, which only Windows refuses."""
+    """A wheel holds several copies of ggml, so libllama's own is asked for. Windows has one."""
     from llama_cpp._ctypes_extensions import load_shared_library
     from llama_cpp.llama_cpp import _base_path
 

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from engine.sync.reconcile import sync
-from tests.conftest import Talk
+from tests.conftest import Talk, link
 from tests.devices import model_held
 from tests.documents import files_holding
 from tests.erasures import Erasure, parrot
@@ -15,7 +15,7 @@ WORD = "Zorblax"
 @pytest.fixture
 def chat_model(starter, tmp_path):
     (folder := tmp_path / "one-model").mkdir()
-    (folder / starter.name).symlink_to(starter)
+    link(starter, folder / starter.name)
     return folder
 
 

@@ -21,7 +21,7 @@ from engine.models.catalogue import catalogue, recommend
 from engine.models.hardware import Gpu, Hardware, compute_devices
 from engine.models.header import read_header
 from engine.models.profile import Profile
-from tests.conftest import STARTER
+from tests.conftest import STARTER, link
 
 GB = 10**9
 
@@ -193,7 +193,7 @@ def test_the_converted_embedder_knows_what_is_alike(starter):
 
 
 def test_a_server_never_stands_in_for_a_missing_file(starter, tmp_path):
-    (own := tmp_path / "mine.gguf").symlink_to(starter)
+    link(starter, own := tmp_path / "mine.gguf")
     with Companion() as luna:
         luna.settings.set_entry("servers", "http://127.0.0.1:1/v1", True)
         luna.models.use(str(own))

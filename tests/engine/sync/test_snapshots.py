@@ -126,7 +126,7 @@ def test_a_sound_age_file_with_the_wrong_contents_changes_nothing(house, tmp_pat
     )
     huge = Change.make("message", "m", 1, {"text": "a" * 8_000_000}).body
     contents = {
-        "does not hold a Luna snapshot": b"a letter",
+        "does not hold a Luna backup": b"a letter",
         "malformed": b"".join(stream.packed([*good, b"junk"])),
         "expands past the limit of 128 MB": b"".join(stream.packed([huge] * 17, 6)),
         "a change that is past the limit": b"".join(stream.packed([bytes(12_000_000)])),
@@ -142,7 +142,7 @@ def test_a_sound_age_file_with_the_wrong_contents_changes_nothing(house, tmp_pat
 def test_an_export_replaces_only_a_snapshot(old, tmp_path, quick_age):
     (letter := tmp_path / "letter.txt").write_text("Dear Sam")
     for path, cause in (
-        (letter, "not a snapshot"),
+        (letter, "not a backup"),
         (old.paths.database, "own data folder"),
         (tmp_path, "is a folder"),
         (tmp_path / "no" / "a.age", "no folder"),
