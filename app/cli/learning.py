@@ -15,7 +15,7 @@ Which = Annotated[str, typer.Argument(metavar="ID", help="Its id, or the start o
 
 
 def reflect(as_json: AsJson = False) -> None:
-    """Finish reading for facts, then draw lessons, note the chats that have been idle for half an hour, and tidy the facts."""
+    """Finish reading for facts, draw lessons, note chats that have ended, and tidy the facts."""
     with engine.Companion() as luna:
         made = luna.reflection.run(on_progress=progress())
         luna.index.wait(["fact", "episode"])
