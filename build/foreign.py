@@ -63,7 +63,7 @@ def windows() -> Path:
     for name in _MINGW_LIBRARIES:
         shutil.copy(output_of(compiler, f"-print-file-name={name}").strip(), llama / "llama_cpp" / "lib")
     (source := prefix / "random.c").write_text(_PROCESS_PRNG)
-    shim = ("-shared", "-o", prefix / "bcryptprimitives.dll", source, "-ladvapi32")
+    shim = ("-shared", "-o", str(prefix / "bcryptprimitives.dll"), str(source), "-ladvapi32")
     step("The stand-in for bcryptprimitives.dll did not compile.", f"{_MINGW}-gcc-posix", *shim)
     (prefix / "DLLs" / "_wmi.pyd").unlink(missing_ok=True)  # it aborts under Wine, and Python does without
     added = "".join(f"import site; site.addsitedir({f'Z:{each}'!r})\n" for each in (packages, llama))

@@ -55,10 +55,10 @@ def test_an_example_runs(installed, tmp_path, language, code):
 
 
 def test_every_command_that_is_named_exists_with_its_flags():
-    named = [each for text in PAGES.values() for each in re.findall(r"(?m)(?:`|^)luna ([^`#\n&|]+)", text)]
+    named = [each for text in PAGES.values() for each in re.findall(r"(?m)(?:`|^)luna ([^`\n&|]+)", text)]
     assert len(named) > 50
     for line in named:
-        command, words = typer.main.get_command(cli), shlex.split(line)
+        command, words = typer.main.get_command(cli), shlex.split(line, comments=True)
         while hasattr(command, "list_commands") and words and re.fullmatch("[a-z][a-z-]*", words[0]):
             assert words[0] in command.list_commands(None), line
             command = command.get_command(None, words.pop(0))

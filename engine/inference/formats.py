@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,7 +67,11 @@ def _loaded(text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except ValueError:
-        return json.loads(json.dumps(ast.literal_eval(text)))
+        with suppress(
+            ValueError, SyntaxError
+        ):  # JSON's complaint is the one that tells the model what to mend
+            return json.loads(json.dumps(ast.literal_eval(text)))
+        raise
 
 
 def _read_json(body: str, _: Sequence[ToolSpec]) -> ToolCall:

@@ -10,7 +10,7 @@ from engine.types import Token
 
 MARKERS = "<|start|><|channel|><|constrain|><|message|><|end|>"
 FINAL = "<|channel|>final<|message|>"
-_OPENINGS = ("<|channel|>", "<|start|>", " to=functions.")
+_OPENINGS = ("<|channel|>", "<|start|>", "to=functions.")
 _BODY, _END = "<|message|>", "<|end|>"
 
 
@@ -27,7 +27,7 @@ class Channels:
     def feed(self, token: Token) -> Iterator[Token]:
         self._held.append(token)
         if self._used is None:
-            text = text_of(self._held)
+            text = text_of(self._held).lstrip()
             if not text.startswith(_OPENINGS) and any(each.startswith(text) for each in _OPENINGS):
                 return
             self._used = text.startswith(_OPENINGS)

@@ -128,6 +128,8 @@ class Files:
     def _inside(self, path: str) -> tuple[Path, Path]:
         """The real file behind every link and "..", and the granted folder that holds it."""
         folders = self.folders()
+        if "\0" in path:  # Windows resolves such a path without complaint
+            raise InputError("That is not a usable path: it holds a null character.")
         try:
             given = Path(os.path.expanduser(path.strip()))  # noqa: PTH111 - never raises
             tried = [folder / given for folder in folders]

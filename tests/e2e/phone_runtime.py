@@ -99,6 +99,7 @@ if sys.argv[2:] == ["import"]:
     for package in map(importlib.import_module, ("app", "engine")):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
+    sys.modules["engine.inference.onnx_runtime"].onnxruntime()  # the only way that Luna imports it
     for name in SETUP["shipped"]:
         importlib.import_module(name)
 else:

@@ -37,7 +37,7 @@ def test_a_reminder_rings_is_snoozed_and_is_undone(welcomed, open_app, look):
     app.sees("buy *two* [stamps](x). You gave no time, so I chose 09:00.")
     app.picture("acted")
     app.press("By code")
-    app.sees("Code wrote this reply")
+    app.sees("Written by code")
     app.picture("by-code")
 
 

@@ -151,12 +151,12 @@ def test_markdown_loads_nothing_and_opens_only_web_links(installed, open_app):
     assert app.page.evaluate("navigator.clipboard.readText()") == RICH
 
     with Companion() as luna:
-        last = keep(luna, "Where from?", "[a file](file:///notes.txt)", last)
+        last = keep(luna, "Where from?", "[my notes](file:///notes.txt)", last)
         keep(luna, "Where else?", "[the guide](https://example.invalid/guide)", last)
     app.tap("the guide")
     app.sees("https://example.invalid/guide")
     app.press("Cancel")
-    app.tap("a file")
+    app.tap("my notes")
     app.sees("only web and email links")
 
 

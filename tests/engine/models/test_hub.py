@@ -11,6 +11,7 @@ from engine.models import fit
 from engine.models.hardware import Hardware
 from engine.models.header import read_header
 from engine.models.hub import Address
+from tests.conftest import posix_only
 from tests.hub import serving
 
 REPOSITORY = "maker/Tiny-GGUF"
@@ -100,6 +101,7 @@ def test_she_waits_as_long_as_the_hub_asks_and_a_mirror_may_have_only_main(luna,
     assert stages == {"held back", "downloading"}
 
 
+@posix_only
 def test_a_split_model_is_one_model(luna, hub, starter, tmp_path):
     if not (server := os.environ.get("LUNA_TEST_SERVER")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Install llama.cpp's programs.")

@@ -107,7 +107,7 @@ def test_folders_do_not_overlap_and_bad_ones_are_refused(folder, tmp_path):
             luna.notes.add(path)
         assert luna.notes.folders.paths() == [str(folder)] and len(luna.notes.folders.files()) == 3
         for path, cause in (
-            (tmp_path / "none", "No such file"),
+            (tmp_path / "none", "none cannot be read: .*(No such file|not f[io]u?nd)"),
             (luna.paths.home, "own data"),
             ("", "Give the path"),
         ):

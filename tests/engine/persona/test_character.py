@@ -175,7 +175,8 @@ def test_traits_drift_slowly_within_bounds_unless_locked():
     with Companion() as luna:
         her = luna.personality
         her.set({"warmth": 0.95}, {"formality": True})
-        day = ["haha lol", "thanks, lovely", "Too long.", "Is the bridge too long for one span?"] * 50
+        typed = ["haha lol", "thanks, lovely", "Too long.", "Is the bridge too long for one span?"]
+        day = [(text, None) for text in typed] * 50
         her.drift(day)
         assert [each.value for each in her.traits().values()] == [0.55, 0.5, 0.95, 0.45, 0.5]
         for _ in range(20):

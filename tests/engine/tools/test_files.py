@@ -4,6 +4,7 @@ import os
 import pytest
 
 from engine import Approval, InputError, Options
+from tests.conftest import posix_only
 from tests.scripted import call
 
 
@@ -47,22 +48,24 @@ def test_a_file_and_a_folder_are_read(use, folder):
     assert use("read_file", path="long.txt", line=999).tools[0].result == "line 999\nline 1000"
 
 
-def test_nothing_outside_is_reached(use, folder, tmp_path):
+def refused(use, path):
+    turns = (use("read_file", path=path), use("edit_file", path=path, old="", new="x"))
+    return all("outside the folders" in turn.tools[0].result for turn in turns)
+
+
+def test_nothing_outside_is_reached(use, tmp_path):
+    (tmp_path / "notes-old").mkdir()
+    for path in ("../secret.txt", str(tmp_path / "secret.txt"), "../notes-old/a"):
+        assert refused(use, path)
+
+
+@posix_only
+def test_nothing_outside_is_reached_by_a_link(use, folder, tmp_path):
     (folder / "link.txt").symlink_to(tmp_path / "secret.txt")
     (folder / "up").symlink_to(tmp_path)
     (folder / "dangling").symlink_to(tmp_path / "made.txt")
-    (tmp_path / "notes-old").mkdir()
-    paths = [
-        "../secret.txt",
-        str(tmp_path / "secret.txt"),
-        "link.txt",
-        "up/secret.txt",
-        "dangling",
-        "../notes-old/a",
-    ]
-    for path in paths:
-        for turn in (use("read_file", path=path), use("edit_file", path=path, old="", new="x")):
-            assert "outside the folders" in turn.tools[0].result
+    for path in ("link.txt", "up/secret.txt", "dangling"):
+        assert refused(use, path)
     assert not (tmp_path / "made.txt").exists()
 
 
