@@ -50,7 +50,8 @@ class ScriptedModel(LocalModel):
         self.requests, self.asked, self.words = (
             [],
             [],
-            {"needs": "think", "safety": "", "claims": "no", "wanted": ""} | words,
+            {"needs": "think", "safety": "", "claims": "no", "wanted": "", "answers": "fact", "attached": ""}
+            | words,
         )
         return self
 

@@ -31,6 +31,8 @@ class Annotations:
     hedge: str = ""
     closing: str = ""
     shaky: bool = False
+    open_ended: bool = False
+    """Many answers would do, so low odds show a choice and not a guess."""
     backed: bool = False
     """The notes bear her answer out, so it needs no second look."""
     worked_out: bool = False

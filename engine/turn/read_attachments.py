@@ -8,7 +8,8 @@ from engine.language.words import sentences, stems
 from engine.memory.conversations import Conversations
 from engine.notes.attachments import Attachment, Attachments
 from engine.notes.notes import Passage
-from engine.prompt.needs import Need
+from engine.prompt.needs import Need, both_ends
+from engine.prompt.questions import question
 from engine.prompt.recall import follows_up
 from engine.prompt.texts import prompts
 from engine.review.claims import claims
@@ -23,7 +24,7 @@ _MOST_ROOM = 32_000  # bytes
 _PART, _DIGEST = 5000, 140  # bytes that are summed up at a time, and the tokens for that
 _CLOSE, _RUNNER_UP = 0.4, 0.15  # scores
 _MOST_CITED = 12
-_SUMMARY = 0.25  # odds. "What is in this?" is seldom sure to be one
+_SUMMARY = 0.5  # odds
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,11 @@ class ReadAttachments:
         fresh = [each for each in files if each.message in versions]
         meant = fresh or [each for each in files if each.name.casefold() in asked.text.casefold()]
         need, room = draft.need, min(model.policy.abilities.context, _MOST_ROOM)
-        if model.policy.capable and not need.word and (meant or draft.intent.kind != "small_talk"):
+        asks = model.policy.capable and bool(meant or draft.intent.kind != "small_talk")
+        if asks and not need.word:
             need = self._find_need.first_thought(draft, model)
-        whole = need.odds.get("summary", 0) >= _SUMMARY or (need.word == "file" and bool(fresh))
-        if whole and (meant or self._last_read(draft) or not draft.context.passages):
+        in_view = bool(meant or self._last_read(draft) or not draft.context.passages)
+        if whole := asks and in_view and _wants_summary(asked.text, model):
             passages, digest = self._summed_up(self._all(meant or files[-1:]), 2 * room, model)
         else:
             passages, digest = (
@@ -58,7 +60,7 @@ class ReadAttachments:
                 draft, need=Need("summary", (), need.odds) if whole or draft.need.tools else draft.need
             )
         passages += () if meant or whole else draft.context.passages[:1]
-        context = replace(draft.context, passages=tuple(passages), digest=digest, said=())
+        context = replace(draft.context, passages=tuple(passages), digest=digest, whole=whole, said=())
         return replace(draft, context=context, sources=tuple(each.source() for each in passages))
 
     def _all(self, files: Sequence[Attachment]) -> list[Passage]:
@@ -112,6 +114,10 @@ class ReadAttachments:
         return cited[:: len(cited) // (_MOST_CITED + 1) + 1], "\n\n".join(
             f"[{each.name}]\n{each.text}" for each in digest
         )
+
+
+def _wants_summary(text: str, model: Generator) -> bool:
+    return model.odds(question("attached"), both_ends(text)).get("summary", 0) >= _SUMMARY
 
 
 def _size(passages: Sequence[Passage]) -> int:

@@ -11,7 +11,7 @@ from engine.runtime.model_selector import ModelSelector, Wanted
 from engine.runtime.policy import policy_for
 from engine.tools.toolbox import Toolbox
 
-_QUESTIONS = ("wanted", "safety", "claims", "facts", "kind", "change")
+_QUESTIONS = ("wanted", "safety", "claims", "answers", "facts", "kind", "change")
 """The commonest. Each takes up to 100 MB of disk, so the rest are read when they are first needed."""
 
 

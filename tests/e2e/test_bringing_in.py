@@ -29,6 +29,7 @@ def test_a_file_is_attached_and_its_page_is_cited(welcomed, open_app, look, tmp_
     app.say("How much is the deposit?")
     app.sees("1425 pounds")
     app.button("page 2", exact=False).wait_for()
+    assert not app.button("page 1", exact=False).count()
     app.picture("attached")
 
 

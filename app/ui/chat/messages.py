@@ -4,7 +4,7 @@ import flet as ft
 
 from app.ui.chat.attach import file_card
 from app.ui.chat.review import line
-from app.ui.chat.sources import chat_chip, source_chips
+from app.ui.chat.sources import chat_chip, drawn_on, source_chips
 from app.ui.chat.state import PAGE, Chat, Item, Live, Thread
 from app.ui.chat.steps import action_card, approval_card, used
 from app.ui.markdown import as_markdown, markdown
@@ -124,7 +124,11 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
             Thoughts(message.thinking, False) if message.thinking else None,
             None if message.by_code else used(message.tools),
             markdown(chat.session, text, inspect, doubts=bool(doubtful)) if text else None,
-            source_chips(chat.session, message.sources, [chat_chip(chat, each) for each in item.earlier]),
+            source_chips(
+                chat.session,
+                drawn_on(message.sources, said),
+                [chat_chip(chat, each) for each in item.earlier],
+            ),
             *(
                 action_card(action, on(chat.change, chat.session.luna.actions.undo, action.id))
                 for action in item.actions

@@ -12,6 +12,7 @@ from app.ui.parts import Handler, heading, muted, selectable, stack
 from app.ui.session import Session
 from app.ui.theme import MUTED
 from engine import Message, Passage, Turn
+from engine.language.words import stems
 from engine.types import ATTACHED
 
 _GONE = "That note has been removed or moved, so she no longer keeps the passage."
@@ -23,6 +24,17 @@ def _passages(sources: Sequence[dict[str, Any]]) -> dict[str, list[Passage]]:
         passage = Passage(source["path"], source["page"], source["text"])
         named.setdefault(passage.name, []).append(passage)
     return named
+
+
+def drawn_on(sources: Sequence[dict[str, Any]], reply: str) -> list[dict[str, Any]]:
+    """Of all that she was given, those that share the most words with her reply."""
+    said = stems(reply)
+    shared = [len(said & stems(each["text"])) for each in sources]
+    return [
+        each
+        for each, count in zip(sources, shared, strict=True)
+        if 2 * count >= max(shared) or not each["text"]
+    ]
 
 
 def _place(passage: Passage) -> str:

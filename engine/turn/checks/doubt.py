@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from engine.behaviour import Behaviour
+from engine.prompt.needs import both_ends
+from engine.prompt.questions import question
 from engine.review.claims import Claim, claims, main_claim
 from engine.review.risk import DOUBTFUL
 from engine.review.token_odds import unsure_by_fixed_rule
@@ -11,6 +13,8 @@ from engine.turn.checks.verdict import Annotate, Verdict
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 
+_IDEAS = 0.8  # odds. A missing hedge costs more than a needless one
+
 
 @dataclass(frozen=True)
 class Doubt:
@@ -18,13 +22,21 @@ class Doubt:
     _assess: Assess
 
     def __call__(self, draft: Draft, model: Generator) -> Verdict:
-        return Annotate(shaky=could_be_wrong(draft) and not draft.uses and self.is_shaky(draft, model))
+        if not (could_be_wrong(draft) and not draft.uses and self.is_shaky(draft, model)):
+            return Annotate(shaky=False)
+        open_ended = _wants_ideas(draft, model)
+        return Annotate(shaky=not open_ended, open_ended=open_ended)
 
     def is_shaky(self, draft: Draft, model: Generator) -> bool:
         if self._behaviour.get("hedging") == "fixed":
             return unsure_by_fixed_rule(draft.tokens, draft.turn.text)
         found = self._assess(draft, model)
         return found.states_a_fact and (found.risk or 0) >= DOUBTFUL
+
+
+def _wants_ideas(draft: Draft, model: Generator) -> bool:
+    asked = model.policy.capable and model.policy.asked_needs
+    return asked and model.odds(question("answers"), both_ends(draft.turn.text)).get("ideas", 0) >= _IDEAS
 
 
 def may_ask_again(draft: Draft) -> bool:

@@ -236,3 +236,14 @@ def test_insights_count_by_day_model_and_flag(talk_with, clock):
     assert luna.insights.flagged("wrong", 7) == [first.id]
     luna.conversations.delete(first.conversation)
     assert luna.insights.by_model(7) == []
+
+
+def test_a_suggestion_is_a_choice_and_not_a_guess(talk_to):
+    turns = {
+        word: talk_to(
+            "qwen2.5", "Try« Yorkshire Pudding».", parameters=3 * 10**9, needs="general", answers=word
+        )("What goes with a roast?", second_look=False)
+        for word in ("fact", "ideas")
+    }
+    assert turns["fact"].hedged and turns["fact"].claims
+    assert not (turns["ideas"].hedged or turns["ideas"].claims or turns["ideas"].flags)
