@@ -18,7 +18,6 @@ from engine.prompt.builder import Count
 from engine.prompt.guidance import Guidance, Part, joined
 from engine.prompt.inputs import Options, TurnInput
 from engine.prompt.recall import Context, Recall, worded
-from engine.prompt.texts import prompts
 from engine.runtime.generation import request_for
 from engine.runtime.policy import ModelPolicy
 from engine.tools.toolbox import Toolbox
@@ -138,7 +137,7 @@ class Briefer:
         recalled = worded(
             [each.text for each in facts], context.passages, context.project, context.said, context.digest
         )
-        recalled += f"{prompts()['attached_whole']}\n\n" * context.whole
+        recalled += f"{context.scope}\n\n" * bool(context.scope)
         spent, parts = _tokens_in(recalled), self._guidance.preface(turn.persona, turn.previous, turn.text)
         free = [
             part for part, read in zip(parts, self.read_ahead, strict=False) if part == read and not seeded

@@ -73,8 +73,8 @@ class Context:
     """From other chats."""
     digest: str = ""
     """Of an attached file that is too long to read. She is given it in place of the passages."""
-    whole: bool = False
-    """The message asks for a summary of all of that file."""
+    scope: str = ""
+    """Tells her to cover all of that file, if the message asks for a summary."""
 
 
 @dataclass(frozen=True)

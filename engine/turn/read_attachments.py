@@ -51,7 +51,7 @@ class ReadAttachments:
         else:
             passages, digest = (
                 self._nearest(draft, need, self._all(meant or files), room, bool(meant), model),
-                "",
+                [],
             )
         if not passages:
             return draft
@@ -60,7 +60,10 @@ class ReadAttachments:
                 draft, need=Need("summary", (), need.odds) if whole or draft.need.tools else draft.need
             )
         passages += () if meant or whole else draft.context.passages[:1]
-        context = replace(draft.context, passages=tuple(passages), digest=digest, whole=whole, said=())
+        scope = prompts()["attached_parts" if digest else "attached_whole"].format(count=len(digest)) * whole
+        context = replace(
+            draft.context, passages=tuple(passages), digest="\n\n".join(digest), scope=scope, said=()
+        )
         return replace(draft, context=context, sources=tuple(each.source() for each in passages))
 
     def _all(self, files: Sequence[Attachment]) -> list[Passage]:
@@ -97,10 +100,12 @@ class ReadAttachments:
                 chosen.append(at)
         return [passages[at] for at in (sorted(chosen) if model.policy.capable else chosen)]
 
-    def _summed_up(self, passages: list[Passage], room: int, model: Generator) -> tuple[list[Passage], str]:
+    def _summed_up(
+        self, passages: list[Passage], room: int, model: Generator
+    ) -> tuple[list[Passage], list[str]]:
         """If they do not fit, a digest of them all, and the passage that best bears out each part of it."""
         if _size(passages) <= room:
-            return passages, ""
+            return passages, []
         digest, part_size, cited = passages, min(_PART, room), list[Passage]()
         while _size(digest) > room // 2 and not model.stream.stop.is_set():
             parts, before, digest = _in_parts(digest, part_size), digest, []
@@ -111,9 +116,9 @@ class ReadAttachments:
                     said = stems(digest[-1].text)
                     cited += [max(part, key=lambda each: len(stems(each.text) & said))] * (before is passages)
         model.stream.emit(Step("choosing"))
-        return cited[:: len(cited) // (_MOST_CITED + 1) + 1], "\n\n".join(
-            f"[{each.name}]\n{each.text}" for each in digest
-        )
+        return cited[:: len(cited) // (_MOST_CITED + 1) + 1], [
+            f"[{each.name}, part {number}]\n{each.text}" for number, each in enumerate(digest, 1)
+        ]
 
 
 def _wants_summary(text: str, model: Generator) -> bool:

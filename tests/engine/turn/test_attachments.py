@@ -60,7 +60,7 @@ def test_a_long_file_is_summed_up_in_parts_and_an_invention_is_dropped(talk_with
         text for each in talk.model.requests if "(End of the file.)" in (text := each.messages[-1].text)
     )
     assert last.count("It binds the tenant.") == len(parts) and "Zagreb" not in last and "clause" not in last
-    assert "cover the whole file" in last
+    assert f"for each of the {len(parts)}." in last
 
 
 @pytest.mark.parametrize("erased", ["conversation", "message"])
