@@ -99,7 +99,9 @@ def _after(earlier: str, text: str) -> str:
 def _found(message: Message, earlier: str, holds: Holds, ask: Questioner) -> list[Statement]:
     written = _facts_in(message, earlier, ask)
     found = [each for said in written if (each := _sorted(said, message.text, ask, sure=holds.sure))]
-    if not holds.clearly or len(message.text) > MAX_FACT // 2 or any(map(always_pinned, found)):
+    # With no probe, the one word "real" is too weak a reason to keep a message in which it finds nothing.
+    clearly = holds.clearly and (holds.probed or bool(written))
+    if not clearly or len(message.text) > MAX_FACT // 2 or any(map(always_pinned, found)):
         return found
     # The writing may drop an allergy or a medicine that the model can see in the whole.
     if kind := vital(ask.odds(question("kind"), message.text), _PLAINLY_VITAL):

@@ -29,6 +29,14 @@ set a reminder for 2 tickets tomorrow | 2 tickets | 03-11T09:00
 add a reminder to buy milk tomorrow at 5 to my calendar | buy milk | 03-11T17:00
 set a reminder for 5 to put the trip in my calendar | put the trip in my calendar | 03-10T17:00
 I have the dentist on Friday at 3, remind me | I have the dentist | 03-12T15:00
+I have the dentist on Friday, remind me at 9 | I have the dentist on Friday | 03-12T09:00
+choir is on Tuesdays, could you nudge me at 6 each week? | choir is on Tuesdays | 03-16T18:00
+the bins go out on Mondays. Remind me every week at 7pm | the bins go out on Mondays | 03-15T19:00
+the party is on Saturday, remind me tomorrow | the party is on Saturday | 03-11T09:00
+exam on Friday so remind me at 8 to revise | revise | 03-10T20:00
+I saw Tom last Monday, remind me at 5 | I saw Tom last Monday | 03-10T17:00
+I fly on 20 March, wake me at 5 | Alarm | 03-20T05:00
+long day today, wake me at 7 | Alarm | 03-11T07:00
 remind me to <b>run</b> `rm -rf` 🦩 at noon | <b>run</b> `rm -rf` 🦩 | 03-10T12:00
 set a 10 minute timer for the pasta | pasta | 03-10T10:10
 set an egg timer for 6 minutes | egg | 03-10T10:06

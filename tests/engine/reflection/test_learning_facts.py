@@ -553,3 +553,13 @@ def test_what_may_be_a_what_if_retires_nothing_and_she_asks(reading, outdated, t
     tell(talk, "lets say i moved to iceland, would i need a visa")
     old = talk.luna.facts.get(old.id)
     assert old.status == status and bool(talk.luna.doubts.rival(old)) == (status == "active")
+
+
+def test_a_follow_up_in_which_no_fact_is_found_is_not_kept_as_an_allergy(reading):
+    talk = reading(
+        facts=lambda text: REAL if "List them" in text else NOTHING, kind=lambda _: {"allergy": 1.0}
+    )
+    talk("which nuts grow in Britain?")
+    talk("List them")
+    talk.luna.reflection.run()
+    assert talk.luna.facts.all() == talk.luna.facts.all("candidate") == []

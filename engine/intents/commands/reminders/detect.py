@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from engine.intents.commands.reminders.split import label, task, without
 from engine.intents.intent import Utterance
 from engine.language.time_phrases import LENGTH, Parts, combined, find_phrases
-from engine.language.when import Leaning, read_parts
+from engine.language.when import CLOCK_PARTS, DAY_PARTS, Leaning, read_parts
 from engine.memory.reminders import Sort
 
 # What may stand between the start of a clause and a command.
@@ -99,8 +99,8 @@ def _request(utterance: Utterance, trigger: re.Match[str]) -> ReminderRequest | 
         request = _by_its_use(utterance, trigger, parts)
     else:
         request = _to_be_told(utterance, trigger, parts)
-    if request and request.sort == "reminder" and not request.text:
-        _from_preamble(utterance, request, len(before) - len(clause))
+    if request and request.sort != "timer" and not request.text:
+        _from_preamble(utterance, request, len(before) - len(clause), ping=bool(trigger["timed"]))
     return request
 
 
@@ -172,15 +172,31 @@ def _to_be_told(utterance: Utterance, trigger: re.Match[str], parts: Parts) -> R
     return ReminderRequest("reminder" if text else "alarm", text, parts)
 
 
-def _from_preamble(utterance: Utterance, request: ReminderRequest, end: int) -> None:
-    """In "I have the dentist at 3, remind me", what came before is what it is for."""
+def _from_preamble(utterance: Utterance, request: ReminderRequest, end: int, *, ping: bool) -> None:
+    """In "I have the dentist on Friday, remind me at 3", what came before gives its purpose and its day."""
     start = utterance.span[0]
-    if start < end and not _courteous(utterance.plain.text[start:end]):
+    if start >= end or _courteous(preamble := utterance.plain.text[start:end]):
+        return
+    if request.sort == "reminder" or ping:
         if request.parts:
-            request.text = without(utterance.plain, start, end, [])
+            text = without(utterance.plain, start, end, [])
         else:
-            request.text, request.parts = task(utterance.plain, start, end, {})
-        request.text = re.sub(r"[ ,]+(?:and|so|but)$", "", request.text)
+            text, request.parts = task(utterance.plain, start, end, {})
+        request.sort, request.text = "reminder", re.sub(r"[ ,]+(?:and|so|but)$", "", text)
+    for phrase in find_phrases(preamble)[-1:] if request.parts else ():
+        request.parts = _with_its_day(request.parts, phrase.parts)
+
+
+def _with_its_day(asked: Parts, event: Parts) -> Parts:
+    """A time that names no day falls on the day of what it is for."""
+    weekly = asked.get("repeat") == "week" and event.keys() & {"weekday", "weekdays"}
+    if asked.keys() & {*DAY_PARTS, "weekdays", "seconds"} or ("repeat" in asked and not weekly):
+        return asked
+    past = any(event.get(name, 0) < 0 for name in ("week_shift", "month_shift", "year_shift"))
+    if past or event.get("ahead", 1) <= 0:  # "long day today, wake me at 7"
+        return asked
+    replaced = {"seconds", *(CLOCK_PARTS if asked.keys() & CLOCK_PARTS else ())}
+    return {name: value for name, value in event.items() if name not in replaced} | asked
 
 
 def _courteous(text: str) -> bool:
