@@ -135,7 +135,9 @@ class Writers:
         )
         recalled = luna.recalled(said.text)
         facts = [each.id for each in luna.facts.all() if each.text.rstrip(".") in recalled]
-        luna.history.record(said, turn, facts=facts, unmeasured=written.unmeasured, background=recalled)
+        luna.history.record(
+            said, turn, {"unsaved_context": True}, facts, written.unmeasured, background=recalled
+        )
         luna.facts.mention([each.id for each in luna.facts.among(facts) if repeats(turn, each)], said.id)
         self._note(caller, [*spoken[: at + 1], ("assistant", written.text.strip())], turn.id)
         luna.prepare(said.conversation)

@@ -1,7 +1,6 @@
 """Her good turns, as chat-format JSON lines to train a model of the user's own on."""
 
 import json
-import re
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from engine.memory.transfer import export_path
 from engine.notes.notes import Passage
 from engine.notes.secrets import MASK, masked
 from engine.persona.personas import Personas
+from engine.prompt.questions import question
 from engine.prompt.recall import worded
 from engine.prompt.texts import prompts
 from engine.reflection.private_questions import PrivateQuestions, Questioner
@@ -26,7 +26,8 @@ from engine.types import Message, Turn
 _LITTLE_RISK, _SURE = 0.2, 0.7
 _EARLIER = 6  # messages
 _REWRITE = 600  # tokens
-_NUMBERING = re.compile(r"(?m)^[ *#]*\d[.)] +")
+_FEWEST_LAYERS = 4  # she may know nothing of the user to tie it to
+_SPEAKERS = {"user": "Me", "assistant": "You"}
 Line = list[dict[str, str]]
 
 
@@ -96,16 +97,15 @@ class TrainingData:
         user = "\n\n".join([worded([each.text for each in given], passages, "", said) + asked.text, *results])
         if not (_may_leave(asked, hidden) and _may_leave(reply, hidden)) or _secret(user):
             return None
-        if not all(each.text for each in passages):  # its note has been removed
+        # Its note has been removed, or what another program told her was never saved.
+        if not all(each.text for each in passages) or reply.context.get("unsaved_context"):
             return None
         before: Line = []
-        for question, answer in zip(earlier[-2::-2], earlier[::-2], strict=False):
-            sound = (question.role, answer.role) == ("user", "assistant") and answer.mark != "wrong"
-            if not (
-                sound and not answer.hedged and all(_may_leave(each, hidden) for each in (question, answer))
-            ):
+        for told, answer in zip(earlier[-2::-2], earlier[::-2], strict=False):
+            sound = (told.role, answer.role) == ("user", "assistant") and answer.mark != "wrong"
+            if not (sound and not answer.hedged and all(_may_leave(each, hidden) for each in (told, answer))):
                 break
-            before[:0] = [_said("user", question.text), _said("assistant", answer.answer)]
+            before[:0] = [_said("user", told.text), _said("assistant", answer.answer)]
         return [
             _said("system", self._instructions(turn)),
             *before,
@@ -132,12 +132,12 @@ class TrainingData:
 
 
 def _in_layers(line: Line, ask: Questioner) -> str:
-    *_, user, reply = (each["content"] for each in line)
-    context = "".join(f"{each['content']}\n\n" for each in line[1:-2])
-    answer = _NUMBERING.sub(
-        "", ask(prompts()["layers"].format(context=context, user=user, reply=reply), most=_REWRITE)
-    )
-    return "" if claims(answer, "\n".join(each["content"] for each in line)) else answer
+    """Empty unless it reaches the last layer, which is a question, and adds no name or number."""
+    chat = "\n".join(f"{_SPEAKERS[each['role']]}: {each['content']}" for each in line[1:][-4:])
+    layers = ask.lines(question("layers"), chat, "layers", _REWRITE)
+    answer = "\n\n".join(layers)
+    whole = len(layers) >= _FEWEST_LAYERS and answer.endswith(("?", "？", "؟"))
+    return answer if whole and not claims(answer, "\n".join(each["content"] for each in line)) else ""
 
 
 def _may_leave(message: Message, hidden: set[str]) -> bool:

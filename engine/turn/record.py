@@ -58,6 +58,7 @@ class Record:
             )
         context = dict(draft.outcome.context if draft.outcome else draft.annotations.for_next)
         context |= {"shift": shift} if turn.factual and (shift := self._assess.shift(model)) else {}
+        context |= {"unsaved_context": True} if draft.turn.options.instructions else {}
         context |= {"need": draft.need.word} if draft.need.word else {}
         context |= (
             {}

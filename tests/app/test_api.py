@@ -331,6 +331,7 @@ def test_a_real_chat_is_kept_though_it_comes_with_tools_and_a_clients_chores_are
     turns = list(desktop.history.turns())
     assert [each.reply for each in turns] == ["Foxes are clever.", "It rains."]
     assert turns[0].conversation == turns[1].conversation and turns[1].tokens
+    assert desktop.training.exported().turns == 1, "the tool's result was not saved"
 
 
 def test_a_small_model_sees_a_clients_tools_only_when_it_wants_one_and_then_the_nearest(house, installed):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from engine import InputError, ModelError
+from engine import InputError, ModelError, Options
 from engine.inference.seam import ChatMessage, Request
 from tests.documents import vault
 
@@ -60,17 +60,22 @@ def test_what_is_forgotten_erased_or_binned_stays_behind(talk_with, tmp_path):
     assert [each["content"] for each in only[1:]] == ["Tell me about tea", "Tea is nice."]
 
 
-def test_a_rewrite_that_adds_a_name_or_a_number_is_dropped(talk_with, tmp_path):
-    rewrites = [
-        "1. You ask about tea.\n\n2. It is nice.",
-        "Rain falls 300 times a year.",
-        "So says Aristotle.",
-    ]
-    talk = talk_with("Tea is nice.", "Rain is wet.", *rewrites, rewrites[1])
+def test_a_rewrite_that_adds_a_name_or_a_number_or_stops_short_is_dropped(talk_with, tmp_path):
+    good = ["You ask about tea.", "It is nice, being warm.", "Try a cup.", "Shall I go on?"]
+    numbered, named = ([each, *good[1:]] for each in ("Rain falls 300 times a year.", "So says Aristotle."))
+    rewrites = iter([good, numbered, named, good[:3]])
+    talk = talk_with("Tea is nice.", "Rain is wet.", reads={"layers": lambda _: ({}, *next(rewrites))})
     for text in ("Tell me about tea", "Tell me about rain"):
         talk.luna.history.mark(talk.luna.send(text).wait().id, "right")
     (only,) = exported(talk.luna, path := tmp_path / "a.jsonl", layered=True)
-    assert only[-1]["content"] == "You ask about tea.\n\nIt is nice."
+    assert only[-1]["content"] == "\n\n".join(good)
     with pytest.raises(ModelError, match="nothing was written"):
         talk.luna.training.export_file(path, layered=True)
     assert "You ask about tea" in path.read_text()
+
+
+def test_an_answer_from_another_programs_instructions_is_left_out(talk_with, tmp_path):
+    luna = talk_with("The gate is green.", "Tea is nice.").luna
+    luna.send("Tell me about the gate", options=Options(instructions="The gate is green.")).wait()
+    luna.send("Tell me about tea").wait()
+    assert [each[-1]["content"] for each in exported(luna, tmp_path / "a.jsonl")] == ["Tea is nice."]
