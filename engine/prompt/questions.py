@@ -1,6 +1,7 @@
 """Questions that the model answers in one word, whose odds code reads."""
 
 import hashlib
+import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -65,12 +66,13 @@ class Question:
 
     def odds(self, tokens: Sequence[Token], text: str) -> Odds:
         """Empty if it gave none of the words. A server may give only `text`, with its start written out."""
-        word = text.removeprefix(_START).partition("\n")[0]
+        word = re.split(r"[:\n]", text.removeprefix(_START))[0]  # it may go on as the list of words does
         ends = accumulate(len(each.text) for each in tokens)
         after = [
             each for each, end in zip(tokens, ends, strict=True) if end > len(_START) * self.is_answer(text)
         ]
-        measured = len(tokens) == 1 or (after and self.is_answer(text) and after[0].text.strip())
+        labelled = self.is_answer(text) or word.strip().lower() in self.words
+        measured = len(tokens) == 1 or (after and labelled and after[0].text.strip())
         first = after[0] if measured and after else Token(word, 1)
         odds: dict[str, float] = defaultdict(float)
         for each in (Alternative(first.text, first.p), *first.alternatives):

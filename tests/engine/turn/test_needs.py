@@ -40,6 +40,22 @@ def odds(**words):
     return Token(first, p, tuple(Alternative(*each) for each in others))
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [([], []), (["Label", ":"], ["\n", "Hi"]), ([], [":", " I", " am"]), ([], ["\n", "Hi"])],
+)
+def test_the_odds_of_a_label_are_read_however_a_server_writes_it_out(before, after):
+    label = Token(" chat", 0.75, (Alternative(" write", 0.25),))
+    tokens = [*(Token(each, 1) for each in before), label, *(Token(each, 1) for each in after)]
+    text = "".join(each.text for each in tokens)
+    assert question("needs").odds(tokens, text) == {"chat": 0.75, "write": 0.25}
+
+
+def test_a_reply_that_merely_starts_like_a_label_gives_no_odds():
+    tokens = [Token(each, 1) for each in ("Save", " a", " tenth", " of", " it")]
+    assert question("needs").odds(tokens, "Save a tenth of it") == {}
+
+
 def test_a_plain_message_is_shown_no_tool_no_reading_and_no_project(small):
     talk = small("Dear Sam, I am away.", needs="write")
     talk.luna.reminders.add("Dentist", "tomorrow at 9am")
