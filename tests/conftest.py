@@ -206,6 +206,7 @@ def talk_to(installed, scripted, clock):
     with ExitStack() as cleanup:
 
         def opened(family, *replies, **options):
+            cleanup.close()  # an earlier one may still be reading ahead, on the same llama.cpp context
             model = scripted(family, *replies, **options)
             talk = Talk(cleanup.enter_context(Companion(clock=clock, load=lambda *_: model.lent())))
             talk.model = model
