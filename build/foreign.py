@@ -125,9 +125,10 @@ def _packages(*platforms: str, more: tuple[str, ...] = ()) -> Path:
         shutil.rmtree(folder, ignore_errors=True)
         step(
             "Could not install them.",
-            *(PYTHON, "-m", "pip", "install", "--no-compile", "--only-binary=:all:", "--python-version=3.12"),
+            PYTHON,
+            *("-m", "pip", "install", "--no-compile", "--only-binary=:all:", "--python-version=3.12"),
             *(f"--platform={each}" for each in platforms),
-            *("--constraint", CONSTRAINTS, "--target", folder, *wanted),
+            *(f"--constraint={CONSTRAINTS}", f"--target={folder}", *wanted),
         )
         (folder / "ready").touch()
     return folder

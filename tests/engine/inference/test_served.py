@@ -129,8 +129,8 @@ def chunk(text, *measured, part="content"):
         ([chunk("a", (b"a", 0.5)), chunk("\n\nb", (b"b", 0.25))], [("a", 0.5), ("\n\nb", 0.25)]),
         ([chunk("a", (b"a", 0.5)), chunk("word b", (b"b", 0.25))], [("a", 0.5), ("word b", None)]),
         (
-            [chunk("hm", (b"hm", 0.5), part="reasoning"), chunk("t", (b"</think>", 1), (b"t", 0.25))],
-            ["hm", ("t", 0.25)],
+            [chunk("hm", (b"hm", 0.5), part="reasoning"), chunk("k", (b"</think>", 1), (b"k", 0.25))],
+            ["hm", ("k", 0.25)],
         ),
         ([chunk("<think>hm</th"), chunk("ink>a")], ["hm", ("a", None)]),
     ],

@@ -132,5 +132,5 @@ def test_the_side_prompts_are_read_ahead_for_a_guest_too(talk_with):
     for luna, calls in ((talk.luna, 1), (talk.luna.guest(), 0)):
         warmed.clear()
         luna.read_prompts()
-        assert sum(each.idle for each in warmed) == 7 + calls == 7 + sum(bool(each.tools) for each in warmed)
+        assert sum(each.idle for each in warmed) == 8 + calls == 8 + sum(bool(each.tools) for each in warmed)
     luna.close()
