@@ -57,6 +57,14 @@ def gpu() -> list[Run]:
 SYSTEMS = {each.__name__: each for each in (android, arm, windows, gpu)}
 
 
+def through_pipes(command: list[str], variables: dict[str, str]) -> int:
+    """Its exit code. Wine's Python cannot start with a file, or nothing, as a standard stream."""
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as shown:
+        return subprocess.run(
+            command, cwd=ROOT, env=variables, input=b"", stdout=shown.stdin, stderr=subprocess.STDOUT
+        ).returncode
+
+
 def main(arguments: list[str]) -> int:
     cut = arguments.index("--") if "--" in arguments else len(arguments)
     names, more = arguments[:cut] or list(SYSTEMS), arguments[cut + 1 :]
@@ -68,8 +76,7 @@ def main(arguments: list[str]) -> int:
         for python, tests, variables in SYSTEMS[name]():
             say(f"Testing on {name}")
             command = [str(python), "-m", "pytest", "-m", "not thorough", *tests, *more]
-            # Wine's Python cannot start with a file, or nothing, as its standard input.
-            if subprocess.run(command, cwd=ROOT, env=usual | variables, input=b"").returncode:
+            if through_pipes(command, usual | variables):
                 failed.append(name)
     if failed:
         say(f"Failed: {', '.join(dict.fromkeys(failed))}")
