@@ -11,7 +11,8 @@ from engine import Companion
 from engine.persona.situation import Sensed
 
 _PROCESSORS = ("coretemp", "k10temp", "cpu_thermal", "cpu-thermal", "soc_thermal")
-_UNREADABLE = (OSError, AttributeError, ValueError, psutil.Error)
+# The RuntimeError is from a Windows whose performance counters are off.
+_UNREADABLE = (OSError, AttributeError, ValueError, RuntimeError, psutil.Error)
 
 
 def sense_for(luna: Companion, system: System, plugins: Callable[[], tuple[str, ...]] = tuple) -> None:

@@ -333,7 +333,8 @@ def test_chosen_notes_are_copied_masked_work_offline_and_leave_again(pair, house
     desktop.index.wait()
     assert [each.text for each in found("router")] == ["The router is now under the stairs."]
     desktop.server.close()
-    phone.paths.index.unlink()
+    if sys.platform != "win32":  # where an open file cannot be lost
+        phone.paths.index.unlink()
     phone.index.wait()
     assert phone.notes.search("rent")
     house.serve(desktop).notes.folders.share(notes, False)
