@@ -130,7 +130,12 @@ def test_doctor_finds_what_is_wrong(installed, run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("sent", "finish"), [("SIGKILL", "interrupted"), ("SIGINT", "stopped"), ("SIGTERM", "stopped")]
+    ("sent", "finish"),
+    [
+        ("SIGTERM" if os.name == "nt" else "SIGKILL", "interrupted"),  # on Windows, SIGTERM kills
+        pytest.param("SIGINT", "stopped", marks=posix_only),
+        pytest.param("SIGTERM", "stopped", marks=posix_only),
+    ],
 )
 def test_the_message_outlives_a_signal_mid_reply(installed, run, sent, finish):
     with started("ask", "Tell me a very long story about a fox.", "--temperature", "0") as process:
@@ -226,6 +231,7 @@ def test_bench_reports_each_measure(installed, run, twin):
     assert run("history", "list", "--json").records == []
 
 
+@posix_only
 def test_a_wheel_works_outside_the_checkout(installed, tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet"]
     subprocess.run([*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, ROOT], check=True)
@@ -245,7 +251,7 @@ def test_a_wheel_works_outside_the_checkout(installed, tmp_path):
 def test_show_prompt_prints_what_the_model_is_given_apart_from_the_reply(run, installed):
     done = run("ask", "Why is the sea salty?", "--show-prompt", "--max-tokens", 2, "--json")
     (turn,) = done.records
-    assert "<|im_start|>user\nWhy is the sea salty?<|im_end|>" in done.stderr
+    assert f"<|im_start|>user{os.linesep}Why is the sea salty?<|im_end|>" in done.stderr
     assert 0 < turn["timing"]["first_word_s"] <= turn["timing"]["total_s"]
 
 
