@@ -25,7 +25,7 @@ COMPARED = 3
 """Known facts, for each message or new fact."""
 _MEANT = 0.7  # that it is no what-if. This doubts too many true messages to be asked of every one
 _VITAL, _LASTING, _MAY_LAST = 0.5, 0.75, 0.35  # of what kind of fact it is
-_PLAINLY_VITAL, _REPEATED = 0.9, 0.8
+_PLAINLY_VITAL, _REPEATED = 0.7, 0.8
 _WORTH_RESTATING, _DOUBTED, _OUTDATED = 0.05, 0.2, 0.5  # that a message outdates a fact
 _DOUBTED_BY_A_FACT, _OUTDATED_BY_A_FACT = 0.35, 0.9  # no chat may show this, so it takes more
 _LINES = 120  # tokens
@@ -104,9 +104,10 @@ def _found(message: Message, earlier: str, holds: Holds, ask: Questioner) -> lis
     if not clearly or len(message.text) > MAX_FACT // 2 or any(map(always_pinned, found)):
         return found
     # The writing may drop an allergy or a medicine that the model can see in the whole.
-    if kind := vital(ask.odds(question("kind"), message.text), _PLAINLY_VITAL):
+    if kind := vital(whole := ask.odds(question("kind"), message.text), _PLAINLY_VITAL):
         return [*found, Statement(message.text, attribute=kind, subject=ME)]
-    return found or [Statement(message.text, subject=ME)] * (holds.probed and not (earlier or written))
+    missed = not written or whole.get("lasting", 0) >= _LASTING  # it may have written out only the question
+    return found or [Statement(message.text, subject=ME)] * (holds.probed and missed and not earlier)
 
 
 def _facts_in(message: Message, earlier: str, ask: Questioner) -> list[Statement]:
