@@ -22,7 +22,7 @@ MOST_RECALLED = 4
 _WEIGHED = 20
 _BEARS, _BEARS_WITH_A_WORD = 0.42, 0.27  # cosines
 _CLOSE, _CLEARLY = 0.08, 0.45
-_NEAR, _NEAR_BY_WORDS, _SAME_SORT, _A_PLACE = 0.25, 0.2, 0.5, 0.02
+_NEAR, _NEAR_IF_FOREIGN, _NEAR_BY_WORDS, _SAME_SORT, _A_PLACE = 0.25, 0.15, 0.2, 0.5, 0.02
 _FRESH = 8  # facts that are given their vectors on the spot
 _RESTRICTING = ("diet", "allergy", "medicine")
 # What else a subject or an attribute is asked about by, keyed by its last word.
@@ -245,7 +245,8 @@ class FactFinder:
             hit
             for words in (text, *(f"{_about(each)} {each.value}" for each in parts))
             for hit in self._search.candidates("fact", self._query(words), _WEIGHED // 2)
-            if (hit.cosine or 0) >= _NEAR or hit.cover >= _NEAR_BY_WORDS
+            if (hit.cosine or 0) >= (_NEAR_IF_FOREIGN if hit.multilingual else _NEAR)
+            or hit.cover >= _NEAR_BY_WORDS
         ]
         alike = [fact for each in parts for fact in self._of(each.subject, each.attribute)[-2:]]
         near = [fact for fact, _ in self._facts(ranked(hits))]

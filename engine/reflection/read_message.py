@@ -68,8 +68,10 @@ def read_message(
         doubted = doubted or bool(restated and _outdated(_judged(old, restated.text, ask)) >= _OUTDATED)
         if doubted and restated:
             replaced = new if new and stems(restated.value) & stems(new.text) else None
+            if replaced and replaced.value and not stems(replaced.value) & stems(restated.text):
+                restated = replaced  # the restating has left out the new value
             kind = replaced.attribute if replaced else restated.attribute
-            new = replace(restated, attribute=kind, sure=sure)
+            new = replace(restated, attribute=kind, sure=sure and restated.sure)
             found = [new, *(each for each in found if each != replaced)]
         certain = sure and outdated >= _OUTDATED and (not new or new.sure)
         certain = certain and (

@@ -530,6 +530,21 @@ def test_a_correction_is_kept_in_the_old_facts_words(reading, first, second, sta
     )
 
 
+def test_a_restating_that_leaves_out_the_new_value_does_not_replace_it(reading):
+    lines = ("I switched gyms to Ironworks | me | gym | Ironworks", "I switched gyms | me | gym | switched")
+    talk = reading(outdated=0.9, facts=lambda text: (REAL, lines[text.startswith("(Before: My gym")]))
+    talk.luna.facts.add("My gym is Puregym")
+    tell(talk, "I switched gyms to Ironworks last week")
+    assert texts(talk.luna) == ["I switched gyms to Ironworks"]
+
+
+def test_a_change_told_in_other_words_of_another_language_reaches_the_old_fact(reading):
+    talk = reading(outdated=0.9, facts=says("J'ai arrêté la clope | me | quit | clope"))
+    old = talk.luna.facts.add("Je fume un paquet de cigarettes par jour.")
+    tell(talk, "trois mois que j'ai arrêté la clope pour de bon, trop fier")
+    assert talk.luna.facts.get(old.id).status == "retired"
+
+
 @pytest.mark.parametrize(
     ("parts", "status"), [("allergy | peanuts", "active"), ("event | party", "candidate")]
 )
