@@ -68,10 +68,7 @@ def read_message(
         doubted = doubted or bool(restated and _outdated(_judged(old, restated.text, ask)) >= _OUTDATED)
         if doubted and restated:
             replaced = new if new and stems(restated.value) & stems(new.text) else None
-            if replaced and replaced.value and not stems(replaced.value) & stems(restated.text):
-                restated = replaced  # the restating has left out the new value
-            kind = replaced.attribute if replaced else restated.attribute
-            new = replace(restated, attribute=kind, sure=sure and restated.sure)
+            new = _successor(restated, replaced, sure=sure)
             found = [new, *(each for each in found if each != replaced)]
         certain = sure and outdated >= _OUTDATED and (not new or new.sure)
         certain = certain and (
@@ -121,6 +118,13 @@ def _restated(message: Message, old: Fact, ask: Questioner) -> Statement | None:
     """Shown the old fact, the model gives the new in its form: "it's Mila" is "My daughter is Mila"."""
     found = _facts_in(message, old.text, ask)
     return next((each for each in found if each.sure and not stems(each.text) <= stems(old.text)), None)
+
+
+def _successor(restated: Statement, first: Statement | None, *, sure: bool) -> Statement:
+    """The restating, unless it has left out the new value that the `first` wording of it had."""
+    dropped = first and first.value and not stems(first.value) & stems(restated.text)
+    worded = first if first and dropped else restated
+    return replace(worded, attribute=(first or restated).attribute, sure=sure and worded.sure)
 
 
 def _sorted(said: Statement, message: str, ask: Questioner, *, sure: bool) -> Statement | None:
