@@ -12,6 +12,7 @@ from typing import Self
 
 from engine.clock import Clock, default_clock
 from engine.errors import DiskFullError, InputError, LunaError, MessageTooLongError, NoModelError, StoreError
+from engine.inference.saved import make_room
 from engine.intents.intent import Intent
 from engine.memory.conversations import plain_text, taking_up
 from engine.notes.attachments import File
@@ -24,7 +25,7 @@ from engine.turn.reply import Reply
 from engine.turn.rewrite_from_token import RewriteFromToken
 from engine.turn.stream import Stream
 from engine.types import Message, Turn
-from engine.wiring import Engine, Runtime, SyncServices, make_room
+from engine.wiring import Engine, Runtime, SyncServices
 
 MAX_MESSAGE = 200_000
 """Characters in one message."""

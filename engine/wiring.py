@@ -12,12 +12,11 @@ from engine.eraser import Eraser
 from engine.files import is_full
 from engine.guest import GuestMode
 from engine.inference.loader import Loader
-from engine.inference.saved import delete_saved
+from engine.inference.saved import make_room
 from engine.intents.commands.learning import LearningCommands
 from engine.intents.example_classifier import ExampleClassifier
 from engine.intents.router import Router
 from engine.intents.safety.classifier import DangerClassifier
-from engine.memory import fact_dedup
 from engine.memory.actions import Actions
 from engine.memory.archive import Archive
 from engine.memory.conflicts import Conflicts
@@ -50,7 +49,6 @@ from engine.persona.situation import Situation
 from engine.prompt.context import Briefer
 from engine.prompt.guidance import Guidance
 from engine.prompt.history import HistoryReader
-from engine.prompt.inputs import Options
 from engine.prompt.past_chats import PastChats
 from engine.prompt.recall import Recall, given_notes
 from engine.reflection.learn_facts import FactLearner
@@ -76,6 +74,7 @@ from engine.store.recovery import Recovery
 from engine.store.replica import Replica
 from engine.store.store import Store
 from engine.store.upkeep import Upkeep
+from engine.sync.arrivals import Arrivals
 from engine.sync.auto_sync import AutoSync
 from engine.sync.copy_models import copy_models
 from engine.sync.desktop import Desktop
@@ -116,6 +115,7 @@ from engine.turn.running_replies import RunningReplies
 from engine.turn.tool_loop import ToolLoop
 from engine.turn.turn_inputs import TurnInputs
 from engine.turn.unfinished_replies import UnfinishedReplies
+from engine.turn.warm_up import WarmUp
 from engine.voice.voice import Voice, VoiceModels
 
 
@@ -222,7 +222,6 @@ class TurnServices:
     """What answers a message."""
 
     def __init__(self, runtime: Runtime, data: UserData, clock: Clock, reflection: Reflection | None) -> None:
-        self._runtime, self._data, self._clock = runtime, data, clock
         behaviour, chats = runtime.behaviour, data.conversations
         self.tools = tools = _toolbox(runtime, data, clock, reflection)
         reflect = reflection.reflect_now if reflection else None
@@ -266,24 +265,17 @@ class TurnServices:
             self.pipeline, checks=[misreports.check, claimed_actions.check, doubt, hedge]
         )
         self.inputs = TurnInputs(chats, behaviour, reflection is None)
-        self._read_ahead = ReadAhead(
+        read_ahead = ReadAhead(
             runtime.selector, briefer, guidance, history, tools, data.situation, data.ambient, behaviour
+        )
+        self.warm = WarmUp(
+            clock, chats, data.personas, runtime.examples, self.router, read_ahead, runtime.danger
         )
         self.prefixes = ReadPrefixes(runtime.selector, tools)
         self.drafts = ReadDraft(
             *(runtime.scheduler, clock, chats, data.personas, self.inputs, self.router, self.pipeline),
             partial(Generator, runtime.selector, None, briefer, history),
         )
-
-    def warm(self, conversation: str | None, options: Options, stop: threading.Event) -> None:
-        """All that a message would otherwise wait for. On the scheduler's thread."""
-        chats = self._data.conversations
-        self._runtime.examples.warm()
-        self.router.warm(self._clock(), stop)
-        if not stop.is_set():
-            last = chats.message(leaf) if conversation and (leaf := chats.leaf(conversation)) else None
-            self._read_ahead(conversation, last, self._data.personas.get(options.persona), options, stop)
-        self._runtime.danger.warm(stop)
 
 
 class SyncServices:
@@ -295,7 +287,12 @@ class SyncServices:
         keys, paths, folders = runtime.keys, runtime.paths, data.notes.folders
         self.me, self.desktop, self.model_host = runtime.me, runtime.desktop, runtime.model_host
         self.voice_models = runtime.voice_models
-        self.replica = Replica(data.store, self._arrived)
+        arrivals = Arrivals(
+            *(data.store, data.facts, data.projects, data.reminders, self.me),
+            lambda: bool(self.desktop.paired or self.devices.all() or self.exchange.folder),
+            *(eraser.follow, eraser.finish, data.indexer.nudge),
+        )
+        self.replica = Replica(data.store, arrivals)
         self.snapshots = Snapshots(self.replica, paths.home)
         self.recovery = Recovery(self.replica, data.backup, paths, clock)
         self.exchange = SyncFolder(self.replica, self.snapshots, keys, paths.keys.with_name("exchange.lock"))
@@ -304,10 +301,6 @@ class SyncServices:
         self.shared_notes = SharedNotes(folders, data.index)
         self.conflicts = Conflicts(data.store, clock)
         self._models = runtime.models
-        self._data = data
-        self._eraser = eraser
-        self._lock = threading.Lock()
-        self._head, self._erasures = -1, data.store.erasures
 
     def copy_model(
         self,
@@ -317,23 +310,6 @@ class SyncServices:
     ) -> list[Model]:
         """From the desktop, with the search models if they are missing. None copies only those."""
         return copy_models(self.desktop, self._models, name, on_progress, stop)
-
-    def _arrived(self) -> None:
-        data, store = self._data, self._data.store
-        with self._lock:
-            if store.head != self._head:
-                self._eraser.follow()
-            if (erasures := store.erasures) != self._erasures:
-                self._erasures = erasures
-                self._eraser.finish()
-            if self.desktop.paired or self.devices.all() or self.exchange.folder:
-                data.reminders.acknowledge(self.me.id, self.me.name)
-            if (head := store.head) != self._head:
-                self._head = head
-                fact_dedup.mend(store, data.facts)
-                fact_dedup.settle_rivals(store, data.facts)
-                data.projects.merge_twins()
-                data.indexer.nudge()
 
 
 class Engine:
@@ -401,12 +377,6 @@ class Engine:
 
     def busy(self) -> bool:
         return self.running.busy or self.runtime.scheduler.busy
-
-
-def make_room(paths: Paths) -> None:
-    """For a full disk."""
-    delete_saved(paths.prompt_cache)
-    delete_saved(paths.prefix_cache)
 
 
 def _reflection(

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from engine.files import replacing
+from engine.paths import Paths
 
 if TYPE_CHECKING:  # deleting the caches should not load llama.cpp
     from engine.inference.cache import PromptCache
@@ -31,6 +32,12 @@ _UNSOUND = (OSError, ValueError, KeyError, TypeError, struct.error)
 
 def delete_saved(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def make_room(paths: Paths) -> None:
+    """For a full disk."""
+    delete_saved(paths.prompt_cache)
+    delete_saved(paths.prefix_cache)
 
 
 def _crc(file: BinaryIO, length: int) -> int:
