@@ -79,6 +79,8 @@ class Request:
     """Text that the answer must begin with. It is not sent back."""
     start_thinking: str = ""
     """The thinking that led to `start`."""
+    one_of: tuple[str, ...] = ()
+    """The answers that are expected, `start` included. Ollama, which takes no start, is held to them."""
     grammar: str | None = None
     """GBNF that the answer must follow."""
     sampling: Sampling = field(default_factory=Sampling)

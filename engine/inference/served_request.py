@@ -60,13 +60,10 @@ class Dialect:
         ):  # it ignores that
             del body["tools"]
         elif self.program == "ollama" and choice:
-            schema = call_schema(
-                [each for each in request.tools if request.must_call in (ANY_TOOL, each.name)]
-            )
-            body["response_format"] = {
-                "type": "json_schema",
-                "json_schema": {"name": "call", "schema": schema},
-            }
+            wanted = [each for each in request.tools if request.must_call in (ANY_TOOL, each.name)]
+            body |= _held_to("call", call_schema(wanted))
+        if self.program == "ollama" and request.one_of:
+            body |= _held_to("answer", {"type": "string", "enum": list(request.one_of)})
         if self.takes_a_start:
             penalty = "repeat_penalty" if self.program == "llamacpp" else "repetition_penalty"
             body |= {"top_k": sampling.top_k, "min_p": sampling.min_p, penalty: sampling.repeat_penalty}
@@ -74,6 +71,10 @@ class Dialect:
             body |= {"n_probs": others + 1, "thinking_budget_tokens": request.thinking_budget}
             return body | ({"grammar": request.grammar} if request.grammar else {})
         return body | ({"logprobs": True, "top_logprobs": min(others + 1, 20)} if self.asks_odds else {})
+
+
+def _held_to(name: str, schema: dict[str, Any]) -> dict[str, Any]:
+    return {"response_format": {"type": "json_schema", "json_schema": {"name": name, "schema": schema}}}
 
 
 def _messages(given: Sequence[ChatMessage]) -> list[dict[str, Any]]:

@@ -16,6 +16,7 @@ from engine.types import Alternative, Token
 
 Odds = Mapping[str, float]
 _START = "Label:"  # or it answers the message instead
+_WRITTEN_START = re.compile(f'"?{_START}')  # held to a schema, a server writes a JSON string
 _RUNNERS_UP = 19  # the most that a server gives
 _ENOUGH = 0.2  # of the model's odds must fall on the words, or it has not understood the question
 
@@ -32,6 +33,13 @@ class Question:
     def with_words(self, more: Mapping[str, str]) -> "Question":
         return replace(self, words={**self.words, **more})
 
+    def without(self, word: str) -> "Question":
+        return replace(
+            self,
+            words={each: meaning for each, meaning in self.words.items() if each != word},
+            examples={said: each for said, each in self.examples.items() if each != word},
+        )
+
     def request(self, text: str) -> Request:
         listed = "\n".join(f"{word}: {meaning}" for word, meaning in self.words.items())
         fixed = [ChatMessage("system", f"{self.ask}\n\n{listed}")]
@@ -40,6 +48,7 @@ class Question:
         return Request(
             (*fixed, ChatMessage("user", text)),
             start=_START,
+            one_of=tuple(f"{_START} {word}" for word in self.words),
             aside=True,
             stable=len(fixed),
             sampling=Sampling(temperature=0),
@@ -57,7 +66,8 @@ class Question:
 
     def going_on(self, text: str, word: str, most: int) -> Request:
         """For what follows that answer, in at most so many tokens."""
-        return replace(self.request(text), start=f"{_START} {word}\n", max_tokens=most, runners_up=0)
+        start = f"{_START} {word}\n"
+        return replace(self.request(text), start=start, one_of=(), max_tokens=most, runners_up=0)
 
     @staticmethod
     def is_answer(line: str) -> bool:
@@ -66,12 +76,11 @@ class Question:
 
     def odds(self, tokens: Sequence[Token], text: str) -> Odds:
         """Empty if it gave none of the words. A server may give only `text`, with its start written out."""
-        word = re.split(r"[:\n]", text.removeprefix(_START))[0]  # it may go on as the list of words does
+        skipped = start.end() if (start := _WRITTEN_START.match(text)) else 0
+        word = re.split(r'[:"\n]', text[skipped:])[0]  # it may go on as the list of words does
         ends = accumulate(len(each.text) for each in tokens)
-        after = [
-            each for each, end in zip(tokens, ends, strict=True) if end > len(_START) * self.is_answer(text)
-        ]
-        labelled = self.is_answer(text) or word.strip().lower() in self.words
+        after = [each for each, end in zip(tokens, ends, strict=True) if end > skipped]
+        labelled = skipped or word.strip().lower() in self.words
         measured = len(tokens) == 1 or (after and labelled and after[0].text.strip())
         first = after[0] if measured and after else Token(word, 1)
         odds: dict[str, float] = defaultdict(float)

@@ -11,7 +11,9 @@ from engine import InputError, LinkError, ModelError, Options, Unmeasured
 from engine.inference.chunks import Chunks
 from engine.inference.seam import Called, ChatMessage, Said, Sampling, Thought, ToolCall, ToolSpec, Wrote
 from engine.inference.served import ServedModel
+from engine.inference.served_request import Dialect
 from engine.models.servers import Server
+from engine.prompt.questions import question
 from tests.conftest import Talk, provided
 from tests.documents import files_holding
 from tests.engine.inference.asking import ASK, write
@@ -195,3 +197,11 @@ def test_a_server_gets_one_system_message_and_is_asked_for_no_more_than_its_wind
         list(model.generate(request, threading.Event()))
     assert [each["role"] for each in bodies[-1]["messages"]] == ["system", "user", "assistant", "user"]
     assert 3000 < bodies[-1]["max_tokens"] <= 4096 - 300
+
+
+def test_ollama_is_held_to_the_words_of_a_question_but_not_to_what_follows_them():
+    asked, ollama = question("wanted"), Dialect("ollama", "any")
+    schema = ollama.body(asked.request("hi"), 0)["response_format"]["json_schema"]["schema"]
+    assert schema == {"type": "string", "enum": ["Label: yes", "Label: no"]}
+    assert "response_format" not in ollama.body(asked.going_on("hi", "yes", 9), 0)
+    assert "response_format" not in Dialect("llamacpp", "any").body(asked.request("hi"), 0)
