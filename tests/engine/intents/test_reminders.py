@@ -75,6 +75,8 @@ def test_a_day_with_no_hour_is_nine_and_she_says_so(talk):
         (["remind me next week to file it", "Tuesday"], ("file it", "03-16T09:00")),
         (["remind me to pay before Friday", "Thursday at noon"], ("pay before Friday", "03-11T12:00")),
         (["set an alarm for tomorrow", "7"], ("Alarm", "03-11T07:00")),
+        (["Set two alarms for tomorrow morning", "tomorrow at 7am"], ("Alarm", "03-11T07:00")),
+        (["add 3 reminders to drink water", "at 4"], ("drink water", "03-10T16:00")),
         (["remind me to call Jo at 8am today", "tomorrow"], ("call Jo", "03-11T08:00")),
         (["remind me to cook at 4 for dinner at 7", "4"], ("cook at 4 for dinner at 7", "03-10T16:00")),
         (["set a timer", "5"], ("Timer for 5 minutes", "03-10T10:05")),

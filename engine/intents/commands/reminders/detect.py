@@ -109,6 +109,8 @@ def _by_its_name(utterance: Utterance, trigger: re.Match[str], parts: Parts) -> 
     noun, kind, rest = trigger["noun"], trigger["kind"].strip(), trigger.string[trigger.end() :]
     sort: Sort = "reminder" if noun == "reminder" else "timer" if noun in ("timer", "countdown") else "alarm"
     timing, verb = read_parts(kind) if kind else None, trigger["make"] or trigger["want"]
+    if trigger["plural"] and kind.isdigit():  # it counts them, and is no hour
+        timing = {"clash": True}
     adjective = (" " not in kind or find_phrases(kind, expected=True)) and not re.search(
         r"\b(?:of|to|about|off|my|the|all|an?)\b", kind
     )
