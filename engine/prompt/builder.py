@@ -49,8 +49,8 @@ def new_messages(
     ]
     if notes:  # they come last, or she works it out again
         notes.append(prompts()["report"].format(words=shortened(turn.text, _SAMPLE)))
-    elif need.word == "personal":
-        notes.append(prompts()["personal"])
+    elif need.word in ("personal", "weather"):
+        notes.append(prompts()[need.word])
     elif need.word == "sharing" and turn.persona.name == LUNA and "question" not in coaching:
         text = text if "?" in text else f"{prompts()['listen']}\n\n{text}"
     return [ChatMessage("user", "\n\n".join([text, *notes]))]

@@ -31,13 +31,14 @@ _TOOLS: dict[str, tuple[str, ...]] = {
     "history": ("search_history",),
     "confidence": ("introspect",),
     "web": ("web_search",),
+    "weather": ("web_search",),
     "file": ("read_file", "edit_file"),
 }
 _SET_APART = "app_"
 """Goes before a plugin's tool whose name starts as one of those words does."""
 _PLAIN = ("chat", "sharing", "general", "write")
 _TO_READ, _TO_ACT, _RUNNER_UP, _SURE = 0.5, 0.6, 0.15, 0.9  # odds
-_MAY_ACT, _MAY_BE_ASKED = 0.1, 0.25
+_MAY_ACT, _MAY_BE_ASKED, _MAY_BE_PERSONAL = 0.1, 0.25, 0.1
 _WANTED = 0.45  # the odds of a yes, when the model is asked whether the user wants something done
 _AN_ANSWER = 4  # words
 _MESSAGE, _REPLY, _ABOUT = 300, 160, 90  # characters
@@ -61,6 +62,11 @@ class Need:
         return asking >= _RUNNER_UP and not ACTING & set(self.tools)
 
     @property
+    def may_be_personal(self) -> bool:
+        """A question about somebody is easily taken for general knowledge."""
+        return self.word == "personal" or self.odds.get("personal", 0) >= _MAY_BE_PERSONAL
+
+    @property
     def only_talk(self) -> bool:
         """The reply will make no claim about the world, in whatever language."""
         return self.word in ("chat", "sharing", "write") and bool(self.odds) and not self.may_be_a_question
@@ -76,7 +82,7 @@ class Need:
 
 
 def needs_question(offered: Mapping[str, Tool]) -> Question:
-    """It changes only with the settings. A plugin's tool is a word of its own."""
+    """It changes only with the settings. A plugin's tool is a word of its own, and may tell the weather."""
     asked = question("needs")
     more = {word: about for word, about in asked.optional.items() if _TOOLS[word][0] in offered}
     plugins = {
@@ -86,7 +92,7 @@ def needs_question(offered: Mapping[str, Tool]) -> Question:
         for name, tool in offered.items()
         if name not in OWN
     }
-    return asked.with_words(more | plugins)
+    return (asked.without("weather") if plugins else asked).with_words(more | plugins)
 
 
 def lead_in(exchange: Sequence[Message], text: str) -> str:

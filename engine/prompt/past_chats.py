@@ -5,6 +5,7 @@ from datetime import datetime
 
 from engine.behaviour import Behaviour
 from engine.language.calendar import date_words
+from engine.language.dated_words import with_dates
 from engine.language.words import only_asks, shortened
 from engine.memory.archive import Archive
 from engine.memory.fact_finder import has_a_topic
@@ -13,7 +14,8 @@ from engine.memory.unread import Unread
 from engine.prompt.needs import Need
 from engine.types import Message
 
-_FOUND, _UNREAD, _LINE, _SEARCHED = 4, 3, 300, 2000  # messages, messages, characters, characters
+_FOUND, _FOUND_IF_ASKED, _UNREAD = 4, 7, 3  # messages
+_LINE, _SEARCHED = 300, 2000  # characters
 _COVER_IF_ASKED, _COVER, _NEAR = 0.25, 0.5, 0.3
 _IMPERSONAL = ("write", "think", "math", "clock", "calendar", "summary")
 
@@ -25,26 +27,31 @@ class PastChats:
     _facts: FactRecords
     _behaviour: Behaviour
 
-    def bearing_on(self, question: Message, need: Need, *, outside: bool) -> list[Message]:
-        """Oldest first. `outside` is for a model on another machine, which gets only what is close."""
-        found = [*self._searched(question, need), *self._not_read_yet(question, need, outside)]
+    def bearing_on(self, question: Message, need: Need, *, outside: bool, noted: bool) -> list[Message]:
+        """Oldest first. A model `outside` this device gets only what is close. So does one with notes."""
+        found = self._searched(question, need, only_close=outside or noted)
+        found += self._not_read_yet(question, need, outside)
         outdated = self._facts.outdated([each.id for each in found])
         every = {each.text: each for each in found if each.text != question.text and each.id not in outdated}
         return sorted(every.values(), key=lambda each: datetime.fromisoformat(each.time))
 
-    def _searched(self, question: Message, need: Need) -> list[Message]:
+    def _searched(self, question: Message, need: Need, *, only_close: bool) -> list[Message]:
         """Her own replies are no evidence, and nor is a bare question of the user's."""
         if need.tools or need.word == "write" or not self._behaviour.on("episodes"):
             return []
         text, asked = question.text[:_SEARCHED], need.word == "personal"
-        return [
-            each.message
-            for each in self._archive.search(text, 2 * _FOUND, without=[question.id], waiting=False)
-            if each.cover >= (_COVER_IF_ASKED if asked else _COVER)
-            and each.message.conversation != question.conversation
+        found = [
+            each
+            for each in self._archive.search(text, 2 * _FOUND_IF_ASKED, without=[question.id], waiting=False)
+            if each.message.conversation != question.conversation
             and each.message.finish is None
             and not only_asks(each.message.text)
-        ][: _FOUND if asked or need.may_be_a_question else 1]
+        ]
+        widely = need.may_be_personal and need.word in ("personal", "general") and not only_close
+        close = [each for each in found if each.cover >= (_COVER_IF_ASKED if asked or widely else _COVER)]
+        if close and widely:  # an answer seldom has the words of its question
+            return [each.message for each in found[:_FOUND_IF_ASKED]]
+        return [each.message for each in close[: _FOUND if asked or need.may_be_a_question else 1]]
 
     def _not_read_yet(self, question: Message, need: Need, outside: bool) -> list[Message]:
         """Nothing shows yet that "peanuts make my throat close" bears on dinner, so a topic is enough."""
@@ -65,5 +72,5 @@ class PastChats:
 
 
 def dated_line(message: Message) -> str:
-    day = date_words(datetime.fromisoformat(message.time).date())
-    return f"{day}, {'I' if message.role == 'user' else 'you'} said: {shortened(message.text, _LINE)}"
+    day, who = datetime.fromisoformat(message.time).date(), "I" if message.role == "user" else "you"
+    return f"{date_words(day)}, {who} said: {with_dates(shortened(message.text, _LINE), day)}"

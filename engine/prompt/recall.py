@@ -170,7 +170,9 @@ class Recall:
         said: list[Message] = []
         if policy.capable and kind in _RECALLING and "episodes" in turn.persona.memory:
             with suppress(StoreError):
-                said = self._past.bearing_on(turn.question, need, outside=policy.outside)
+                said = self._past.bearing_on(
+                    turn.question, need, outside=policy.outside, noted=bool(passages)
+                )
         doubts = () if need.word == "sharing" or need.tools else context.doubts  # it may settle them
         return replace(context, passages=tuple(passages), project=project, said=tuple(said), doubts=doubts)
 

@@ -20,6 +20,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="smollm3-3b")
     parser.add_argument("--timed", type=int, default=20, help="in each language, with twice as many others")
+    parser.add_argument("--skip", type=int, default=20, help="the first so many were tuned on")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--cache", type=Path, help="a folder that keeps the saved prefixes between runs")
     given, tally = parser.parse_args(), Counter()
@@ -29,6 +30,7 @@ def main():
     for language in ("en", "de", "it"):
         own = [each for each in rows if each["language"] == language]
         timed, others = [each for each in own if each["timed"]], [each for each in own if not each["sets"]]
+        timed, others = timed[given.skip :], others[2 * given.skip :]
         samples += [timed[: given.timed], others[: given.timed], others[given.timed : 2 * given.timed]]
     with stores(given.model, given.cache, fill=lambda luna: luna.behaviour.set("noticing", "off")) as opened:
         for number, row in enumerate(each for some in zip(*samples, strict=False) for each in some):

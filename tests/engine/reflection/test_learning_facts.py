@@ -2,10 +2,12 @@
 
 import json
 import threading
+from datetime import timedelta
 
 import pytest
 
 from engine import Companion
+from engine.language.calendar import date_words
 from engine.reflection.proposed_facts import proposed
 from engine.sync.reconcile import sync
 from tests.conftest import Talk
@@ -350,6 +352,16 @@ def test_a_past_chat_joins_a_question_with_its_source_and_takes_the_reply_when_e
     assert [each.text for each in talk.luna.conversations.drawn_on(reply)] == [first.user]
     talk.luna.conversations.erase(first.conversation)
     assert talk.luna.conversations.message(reply.id).erased
+
+
+def test_a_question_on_a_past_chat_gets_the_answer_that_followed_with_its_own_dates(reading, clock):
+    talk = reading(need="personal", say="A Shimpo.")
+    talk("I have been looking at every pottery wheel in town.")
+    talk("Yesterday I went for the Shimpo one, for the studio.")
+    said = clock().date()
+    clock.advance(days=40)
+    tell(talk, "which pottery wheel did I go for?")
+    assert f"Yesterday ({date_words(said - timedelta(1))}) I went for the Shimpo" in prompt(talk)
 
 
 @pytest.mark.parametrize(

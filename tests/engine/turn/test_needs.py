@@ -5,6 +5,7 @@ import pytest
 from engine import Alternative, Options, Token
 from engine.inference.seam import ToolCall, ToolSpec
 from engine.language.phrases import phrase
+from engine.prompt.needs import needs_question
 from engine.prompt.questions import question
 from engine.prompt.texts import prompts
 from engine.tools.tool import Tool
@@ -42,7 +43,13 @@ def odds(**words):
 
 @pytest.mark.parametrize(
     ("before", "after"),
-    [([], []), (["Label", ":"], ["\n", "Hi"]), ([], [":", " I", " am"]), ([], ["\n", "Hi"])],
+    [
+        ([], []),
+        (["Label", ":"], ["\n", "Hi"]),
+        ([], [":", " I", " am"]),
+        ([], ["\n", "Hi"]),
+        (['"', "La", "bel", ":"], ['"\n\n', " "]),
+    ],
 )
 def test_the_odds_of_a_label_are_read_however_a_server_writes_it_out(before, after):
     label = Token(" chat", 0.75, (Alternative(" write", 0.25),))
@@ -66,6 +73,15 @@ def test_a_plain_message_is_shown_no_tool_no_reading_and_no_project(small):
     assert (request.tools, request.thinking_budget, turn.tools) == ((), 0, ())
     assert not any(word in prompt for word in ("Dentist", "pond", "Time now", "set_reminder"))
     assert turn.usage.prompt_tokens < 200 and 0 < turn.timing.first_word_s <= turn.timing.total_s
+
+
+def test_asked_about_the_weather_she_is_told_that_she_cannot_see_it_unless_a_plugin_may(small):
+    talk = small("Das kann ich nicht sehen.", needs="weather")
+    assert talk("Wie kalt wird es heute?").tools == ()
+    assert prompts()["weather"] in talk.model.prompt_text(talk.model.requests[0])
+    forecast = Tool(ToolSpec("met_forecast", "The forecast", {}), lambda *_: "Rain")
+    asked = needs_question({"met_forecast": forecast})
+    assert "weather" not in [*asked.words, *asked.examples.values()] and "met_forecast" in asked.words
 
 
 def test_a_project_joins_a_message_that_touches_it(small):
