@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from engine.prompt.inputs import Options
     from engine.search.indexer import Progress
     from engine.tools.approvals import Approval
-    from engine.turn.reply import Event, Reply
+    from engine.turn.reply_in_progress import Event, Reply
     from engine.types import (
         Action,
         Alternative,
@@ -61,8 +61,8 @@ else:
         # `luna --help` should not wait for any of these.
         homes = {
             "Approval": "tools.approvals",
-            "Event": "turn.reply",
-            "Reply": "turn.reply",
+            "Event": "turn.reply_in_progress",
+            "Reply": "turn.reply_in_progress",
             "Companion": "companion",
             "Options": "prompt.inputs",
             "Reminder": "memory.reminders",

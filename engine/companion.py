@@ -21,7 +21,7 @@ from engine.prompt.inputs import Options, TurnInput
 from engine.reflection.reflection import Reflection
 from engine.runtime.loaded_model import Load
 from engine.sync.desktop import Desktop
-from engine.turn.reply import Reply
+from engine.turn.reply_in_progress import Reply
 from engine.turn.rewrite_from_token import RewriteFromToken
 from engine.turn.stream import Stream
 from engine.types import Message, Turn

@@ -90,26 +90,27 @@ from engine.tools.lookups import Lookups
 from engine.tools.projects import ProjectTools
 from engine.tools.tool import tool
 from engine.tools.toolbox import OWN, Toolbox
-from engine.turn.assess import Assess
-from engine.turn.avoid_guessing import AvoidGuessing
+from engine.turn.answer_without_model import AnswerWithoutModel
 from engine.turn.between_turns import BetweenTurns
-from engine.turn.checks import allergens, claimed_actions, invented_details, misreports
+from engine.turn.cache_side_prompts import CacheSidePrompts
+from engine.turn.checks import allergens, invented_details, misreports
 from engine.turn.checks.ask_about_facts import AskAboutFacts
 from engine.turn.checks.citations import Citations
+from engine.turn.checks.claimed_actions import ClaimedActions
 from engine.turn.checks.crisis_advice import CrisisAdvice
-from engine.turn.checks.doubt import Doubt
 from engine.turn.checks.hedge import Hedge
+from engine.turn.checks.mark_shaky import MarkShaky
 from engine.turn.checks.offer_to_keep_steps import OfferToKeepSteps
 from engine.turn.checks.retry_bad_answer import RetryBadAnswer
-from engine.turn.checks.verify import Verify
+from engine.turn.checks.verify_with_tools import VerifyWithTools
 from engine.turn.checks.vote import Vote
+from engine.turn.estimate_risk import EstimateRisk
 from engine.turn.find_need import FindNeed
 from engine.turn.generator import Generator
 from engine.turn.pipeline import Pipeline
-from engine.turn.read_ahead import ReadAhead
 from engine.turn.read_attachments import ReadAttachments
-from engine.turn.read_draft import ReadDraft
-from engine.turn.read_prefixes import ReadPrefixes
+from engine.turn.read_chat_ahead import ReadChatAhead
+from engine.turn.read_while_typing import ReadWhileTyping
 from engine.turn.record import Record
 from engine.turn.running_replies import RunningReplies
 from engine.turn.tool_loop import ToolLoop
@@ -234,45 +235,45 @@ class TurnServices:
         history = HistoryReader(data.store, chats, data.facts, data.summaries, behaviour)
         briefer = Briefer(recall, guidance, tools, behaviour)
         tool_loop = ToolLoop(tools, data.actions, recall, guidance)
-        citations, assess = Citations(data.notes, data.quotes, chats), Assess(data.insights)
-        find_need = FindNeed(tools, recall)
-        doubt, hedge = Doubt(behaviour, assess), Hedge(behaviour, assess)
+        citations, risk = Citations(data.notes, data.quotes, chats), EstimateRisk(data.insights)
+        find_need, claimed_actions = FindNeed(tools, recall), ClaimedActions(tools)
+        mark_shaky, hedge = MarkShaky(behaviour, risk), Hedge(behaviour, risk)
         self.pipeline = Pipeline(
             generator=partial(Generator, runtime.selector, runtime.scheduler, briefer, history),
             recall=recall,
             find_need=find_need,
             read_attachments=ReadAttachments(data.attachments, chats, data.ranking, find_need),
-            avoid_guessing=AvoidGuessing(tools, recall, citations),
+            answer_without_model=AnswerWithoutModel(tools, recall, citations),
             tool_loop=tool_loop,
             checks=[
                 RetryBadAnswer(behaviour, chats),
                 misreports.check,
-                claimed_actions.check,
+                claimed_actions,
                 invented_details.check,
                 citations,
-                doubt,
-                Vote(behaviour, doubt, tool_loop),
-                Verify(behaviour, tool_loop),
+                mark_shaky,
+                Vote(behaviour, mark_shaky, tool_loop),
+                VerifyWithTools(behaviour, tool_loop),
                 hedge,
                 OfferToKeepSteps(behaviour, data.recipes),
                 AskAboutFacts(data.facts, data.doubts),
             ],
             last_checks=[CrisisAdvice(self.router), allergens.check],
-            record=Record(data.history, data.facts, behaviour, assess, partial(make_room, runtime.paths)),
+            record=Record(data.history, data.facts, behaviour, risk, partial(make_room, runtime.paths)),
         )
         # The user chose the words of a reply that is carried on, so it is not written again.
         self.continuing = replace(
-            self.pipeline, checks=[misreports.check, claimed_actions.check, doubt, hedge]
+            self.pipeline, checks=[misreports.check, claimed_actions, mark_shaky, hedge]
         )
         self.inputs = TurnInputs(chats, behaviour, reflection is None)
-        read_ahead = ReadAhead(
+        read_ahead = ReadChatAhead(
             runtime.selector, briefer, guidance, history, tools, data.situation, data.ambient, behaviour
         )
         self.warm = WarmUp(
             clock, chats, data.personas, runtime.examples, self.router, read_ahead, runtime.danger
         )
-        self.prefixes = ReadPrefixes(runtime.selector, tools)
-        self.drafts = ReadDraft(
+        self.prefixes = CacheSidePrompts(runtime.selector, tools)
+        self.drafts = ReadWhileTyping(
             *(runtime.scheduler, clock, chats, data.personas, self.inputs, self.router, self.pipeline),
             partial(Generator, runtime.selector, None, briefer, history),
         )

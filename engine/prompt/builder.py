@@ -117,8 +117,11 @@ def _with_late_pins(
 
 
 def _as_read(history: Sequence[Message]) -> Iterator[ChatMessage]:
-    """Code's report names the outdated fact, and a model would copy it with nothing saved."""
+    """Code's report may name an outdated fact, and a model would copy its form with nothing saved."""
     stand_ins = cycle(prompts()["noted"].splitlines())
     for message in history:
-        changed = message.by_code and any(use.name.endswith("_fact") for use in message.tools)
+        changed = message.by_code and any(
+            use.name.endswith("_fact") or (use.name, use.status) == ("update_project", "done")
+            for use in message.tools
+        )
         yield ChatMessage(message.role, next(stand_ins) if changed else message.answer)

@@ -149,7 +149,8 @@ def confirmed(need: Need, wanted: Odds, offered: Mapping[str, Tool]) -> Need:
     if not wanted or yes == bool(need.tools):
         return need
     if not yes:
-        return Need("sharing", (), need.odds)
+        written = need.odds.get("write", 0) >= max(need.odds.get("sharing", 0), _RUNNER_UP)
+        return Need("write" if written else "sharing", (), need.odds)
     acting = {word: p for word, p in need.odds.items() if ACTING & set(_TOOLS.get(word, ()))}
     found = need_from({word: p / sum(acting.values()) for word, p in acting.items()}, offered)
     return Need(found.word, found.tools, need.odds) if found.tools else need

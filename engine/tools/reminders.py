@@ -14,11 +14,13 @@ from engine.language.numbers import plain
 from engine.language.phrases import choices, phrase
 from engine.language.time_phrases import Parts, find_phrases
 from engine.language.when import DAY_PARTS, UnclearTimeError, When, day_of, read_parts, read_when, resolve
+from engine.language.words import shortened
 from engine.language.zones import zones_of
 from engine.memory.reminders import SNOOZE, Reminder, Reminders, Sort, for_sort
 from engine.tools.tool import ASK, Caller
 
 _MOST_LISTED = 20
+_OWN_WORDS = 200  # characters
 _SMALL_WORDS = frozenset("just only next the a an my me to for about of that this one at on i set in".split())  # noqa: SIM905
 
 
@@ -37,6 +39,8 @@ class ReminderTools:
         sort: Sort = "reminder",
     ) -> str:
         """Set a reminder, alarm or timer that the user asked for. Tell them the time that it returns."""
+        if sort == "reminder" and not text.strip():  # the user's own words are better than no reminder
+            text = shortened(caller.question.text, _OWN_WORDS)
         try:
             return self.set(caller, text, read_when(when, self._clock()), sort)[1]
         except UnclearTimeError as error:

@@ -74,6 +74,7 @@ class Toolbox:
         actions.undo_with("fact", facts.facts.undo)
         actions.undo_with("project", projects.projects.undo)
         self._settings = settings
+        self._built_in = OWN | {each.spec.name for each in more}
         self._sources: list[Callable[[], Sequence[Tool]]] = [lambda: more]
         notes = self.reminders
         self._standing = [
@@ -97,6 +98,10 @@ class Toolbox:
     def provide(self, source: Callable[[], Sequence[Tool]]) -> None:
         """Offer more tools. `source` is asked at each turn, so it must be quick."""
         self._sources.append(source)
+
+    def is_plugin(self, name: str) -> bool:
+        """Then she cannot know what it does, nor whether one call of it is enough."""
+        return name not in self._built_in
 
     def choices(self, name: str, text: str) -> str:
         """What a tool can be used on, a line each, for a model that sees nothing else."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from engine.prompt.inputs import Options
 from engine.runtime.loaded_model import LoadedModel
 from engine.runtime.scheduler import Scheduler
-from engine.turn.read_draft import ReadDraft
-from engine.turn.read_prefixes import ReadPrefixes
+from engine.turn.cache_side_prompts import CacheSidePrompts
+from engine.turn.read_while_typing import ReadWhileTyping
 
 _SAVE_CACHE_AFTER = 20.0  # seconds of quiet: the cache is large, and a phone's storage wears
 _PREFIXES_AFTER = 5.0  # seconds
@@ -25,8 +25,8 @@ class BetweenTurns:
     _scheduler: Scheduler
     _loaded_model: LoadedModel
     _warm: Warm
-    _drafts: ReadDraft
-    _prefixes: ReadPrefixes
+    _drafts: ReadWhileTyping
+    _prefixes: CacheSidePrompts
     _learn: Learn | None
     """It is given what gets the model ready again. A guest has none."""
     _resting: Callable[[], bool]

@@ -59,6 +59,8 @@ class Draft:
     sources: tuple[Source, ...] = ()
     quoted: tuple[str, ...] = ()
     """The facts, passages and rows that its tools drew on."""
+    acted: bool = False
+    """A tool has made a change that can be undone."""
     answer: Generation | None = None
     outcome: Outcome | None = None
     """Code's words, which stand in place of an answer."""

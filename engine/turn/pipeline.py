@@ -9,10 +9,10 @@ from engine.intents.intent import Intent
 from engine.language.phrases import translated
 from engine.prompt.inputs import TurnInput
 from engine.prompt.recall import Recall
-from engine.turn.avoid_guessing import AvoidGuessing
+from engine.turn.answer_without_model import AnswerWithoutModel
 from engine.turn.checks.verdict import Check, checked
 from engine.turn.draft import Draft
-from engine.turn.fallback import with_fallback
+from engine.turn.fall_back_to_this_device import with_fallback
 from engine.turn.find_need import FindNeed, worth_asking
 from engine.turn.generator import Generator
 from engine.turn.read_attachments import ReadAttachments
@@ -28,7 +28,7 @@ class Pipeline:
     recall: Recall
     find_need: FindNeed
     read_attachments: ReadAttachments
-    avoid_guessing: AvoidGuessing
+    answer_without_model: AnswerWithoutModel
     tool_loop: ToolLoop
     checks: Sequence[Check]
     """For an answer of the model's."""
@@ -37,21 +37,24 @@ class Pipeline:
     record: Record
 
     def run(self, turn: TurnInput, intent: Intent, stream: Stream) -> Turn:
-        """On a thread of its own, so a command never waits for the model, nor the model for a user."""
+        """The router has found the `intent`. A draft's `outcome` is code's reply, in place of the model's.
+
+        It runs on a thread of its own, so a command never waits for the model, nor the model for a user.
+        """
         model = self.generator(turn, stream)
         caution = intent.caution and translated(intent.caution, turn.language)
         draft = self.tool_loop.run_command(Draft(turn, intent).annotated(caution=caution), stream)
         if draft.outcome and not _model_takes_over(draft, model):
             return self.record(draft, model, by_command=True)
         draft = self.recalled(draft)
-        draft = with_fallback(draft, model, self._answered)
+        draft = with_fallback(draft, model, answer=self._answered)
         draft = checked(draft, model, self.checks, self.last_checks)
         return self.record(draft, model)
 
     def recalled(self, draft: Draft) -> Draft:
         if draft.outcome:
             draft = replace(draft, outcome=None).annotated(for_next=draft.outcome.context)
-        if any("search" in use.name for use in draft.uses):
+        if any("search" in use.name for use in draft.uses):  # the command has already found what she needs
             return draft
         context = self.recall.gather(draft.turn, draft.intent)
         return replace(draft, context=context).citing(each.source() for each in context.passages)
@@ -59,7 +62,9 @@ class Pipeline:
     def _answered(self, draft: Draft, model: Generator) -> Draft:
         draft = self.find_need(draft, model, ask=worth_asking(draft))
         draft = self.read_attachments(draft, model)
-        return self.avoid_guessing(draft, model.policy) or self.tool_loop.run(draft, model)
+        if by_code := self.answer_without_model(draft, model.policy):
+            return by_code
+        return self.tool_loop.run(draft, model)
 
 
 def _model_takes_over(draft: Draft, model: Generator) -> bool:

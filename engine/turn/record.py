@@ -17,8 +17,8 @@ from engine.persona.emphasis import emphasis
 from engine.persona.personality import mood_for
 from engine.review.flags import Review, Seen, review
 from engine.review.risk import DOUBTFUL, Assessment
-from engine.turn.assess import Assess
 from engine.turn.draft import Draft
+from engine.turn.estimate_risk import EstimateRisk
 from engine.turn.generator import Generator
 from engine.types import Finish, Round, Turn
 
@@ -28,7 +28,7 @@ class Record:
     _history: History
     _facts: FactRecords
     _behaviour: Behaviour
-    _assess: Assess
+    _estimate_risk: EstimateRisk
     _make_room: Callable[[], None]
 
     def __call__(self, draft: Draft, model: Generator, *, by_command: bool = False) -> Turn:
@@ -48,7 +48,7 @@ class Record:
         return self._save(draft, model, by_command)
 
     def _save(self, draft: Draft, model: Generator, by_command: bool) -> Turn:
-        turn = _as_turn(draft, model, self._assess(draft, model), by_command)
+        turn = _as_turn(draft, model, self._estimate_risk(draft, model), by_command)
         told, question = draft.briefing, draft.turn.question
         if turn.model and not draft.turn.persona.task and self._behaviour.on("emphasis"):
             start = len(draft.annotations.lost + draft.annotations.opening)
@@ -57,7 +57,7 @@ class Record:
                 turn, emphasis=tuple(replace(e, start=start + e.start, end=start + e.end) for e in marks)
             )
         context = dict(draft.outcome.context if draft.outcome else draft.annotations.for_next)
-        context |= {"shift": shift} if turn.factual and (shift := self._assess.shift(model)) else {}
+        context |= {"shift": shift} if turn.factual and (shift := self._estimate_risk.shift(model)) else {}
         context |= {"unsaved_context": True} if draft.turn.options.instructions else {}
         context |= {"need": draft.need.word} if draft.need.word else {}
         context |= (

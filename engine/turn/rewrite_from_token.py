@@ -10,7 +10,7 @@ from engine.prompt.steps import steps_of
 from engine.runtime.generation import Generation
 from engine.turn.checks.verdict import checked
 from engine.turn.draft import Draft
-from engine.turn.fallback import with_fallback
+from engine.turn.fall_back_to_this_device import with_fallback
 from engine.turn.generator import Generator
 from engine.turn.pipeline import Pipeline
 from engine.turn.stream import Stream

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 
 from engine.errors import LunaError, as_luna_error
-from engine.turn.reply import Reply
+from engine.turn.reply_in_progress import Reply
 from engine.types import Turn
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from engine.turn.reply import Event, Reply
+from engine.turn.reply_in_progress import Event, Reply
 from engine.types import Step, Text, Timing, Unmeasured, Usage
 
 

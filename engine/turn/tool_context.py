@@ -83,6 +83,7 @@ class ToolContext:
 
     def did(self, text: str, how: str, undo: Any, about: Iterable[str] = ()) -> None:
         self._actions.add(self.question, self.draft.turn.id, text, how, undo, about)
+        self.draft = replace(self.draft, acted=True)
 
     def quote(self, rows: Iterable[str]) -> None:
         self.draft = replace(self.draft, quoted=(*self.draft.quoted, *rows))

@@ -20,7 +20,7 @@ from engine.prompt.tool_call import call_request, with_given
 from engine.review.promises import announced_step
 from engine.runtime.generation import Generation
 from engine.tools.tool import ASK
-from engine.tools.toolbox import ACTING, CHAINED, OWN, Toolbox
+from engine.tools.toolbox import ACTING, CHAINED, Toolbox
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 from engine.turn.stream import Stream
@@ -86,7 +86,7 @@ class ToolLoop:
         names, turn = draft.need.tools, draft.turn
         specs = [tool.spec for name, tool in self._tools.offered().items() if name in names]
         text = with_given(self._background(draft), both_ends(turn.text, _ASKED))
-        chained = any(name in CHAINED or name not in OWN for name in names)
+        chained = any(name in CHAINED or self._tools.is_plugin(name) for name in names)
         for number in range(MAX_ROUNDS if chained else 2):
             model.stream.emit(Step(names[0] if len(names) == 1 and not number else "choosing"))
             made: tuple[ToolCall, ...] = (ToolCall(names[0], {}),)

@@ -10,7 +10,7 @@ from engine.intents.safety.classifier import DangerClassifier
 from engine.memory.conversations import Conversations
 from engine.persona.personas import Personas
 from engine.prompt.inputs import Options
-from engine.turn.read_ahead import ReadAhead
+from engine.turn.read_chat_ahead import ReadChatAhead
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class WarmUp:
     _personas: Personas
     _examples: ExampleClassifier
     _router: Router
-    _read_ahead: ReadAhead
+    _read_ahead: ReadChatAhead
     _danger: DangerClassifier
 
     def __call__(self, conversation: str | None, options: Options, stop: threading.Event) -> None:

@@ -1,7 +1,7 @@
 """A sentence that claims an action which did not happen is taken out."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from engine.errors import LunaError
 from engine.inference.token_text import cut
@@ -12,36 +12,40 @@ from engine.language.words import sentences
 from engine.prompt.questions import question
 from engine.review.promises import claims_to
 from engine.runtime.generation import Generation
-from engine.tools.toolbox import ACTING, OWN
+from engine.tools.toolbox import ACTING, Toolbox
 from engine.turn.checks.verdict import Accept, Replace, Verdict, rejecting
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 from engine.types import Checking
 
 _OFFERED = {"offered": True}
-_ONLY_READ = OWN - ACTING - {"edit_file", "reflect_now"}
+_CHANGING = ACTING | {"edit_file", "reflect_now"}
 _MOST_ASKED = 6  # sentences
 _CLAIMS = 0.6
 
 
-def check(draft: Draft, model: Generator) -> Verdict:
-    acted = any(use.status == "done" and use.name not in _ONLY_READ for use in draft.uses)
-    if (
-        acted
-        or draft.turn.persona.task
-        or not (answer := draft.answer)
-        or not (claims := _claims(draft, model))
-    ):
-        return Accept()
-    admission = phrase("nothing_done", draft.turn.language)
-    if sum(end - start for start, end in claims) >= len(draft.text.strip()):
-        return Replace(replace(rejecting(draft, "claimed"), outcome=Outcome(admission, _OFFERED)))
-    for start, end in reversed(claims):
-        answer = _without(answer, start, end)
-    mended = replace(rejecting(draft, "claimed"), answer=answer)
-    if draft.need.word == "sharing" and not draft.need.near_an_action:
-        return Replace(mended)  # nothing was asked of her, and she may yet keep it in the pause
-    return Replace(mended.annotated(admission=admission, for_next=_OFFERED))
+@dataclass(frozen=True)
+class ClaimedActions:
+    _tools: Toolbox
+
+    def __call__(self, draft: Draft, model: Generator) -> Verdict:
+        if self._acted(draft) or draft.turn.persona.task or not (answer := draft.answer):
+            return Accept()
+        if not (claims := _claims(draft, model)):
+            return Accept()
+        admission = phrase("nothing_done", draft.turn.language)
+        if sum(end - start for start, end in claims) >= len(draft.text.strip()):
+            return Replace(replace(rejecting(draft, "claimed"), outcome=Outcome(admission, _OFFERED)))
+        for start, end in reversed(claims):
+            answer = _without(answer, start, end)
+        mended = replace(rejecting(draft, "claimed"), answer=answer)
+        if draft.need.word == "sharing" and not draft.need.near_an_action:
+            return Replace(mended)  # nothing was asked of her, and she may yet keep it in the pause
+        return Replace(mended.annotated(admission=admission, for_next=_OFFERED))
+
+    def _acted(self, draft: Draft) -> bool:
+        done = (use.name for use in draft.uses if use.status == "done")
+        return draft.acted or any(name in _CHANGING or self._tools.is_plugin(name) for name in done)
 
 
 def _claims(draft: Draft, model: Generator) -> list[tuple[int, int]]:

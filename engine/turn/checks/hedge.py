@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from engine.behaviour import Behaviour
 from engine.language.phrases import phrase
 from engine.review.flags import already_hedges
-from engine.turn.assess import Assess, could_be_wrong
-from engine.turn.checks.doubt import unsourced
+from engine.turn.checks.mark_shaky import unsourced
 from engine.turn.checks.verdict import Accept, Annotate, Verdict
 from engine.turn.draft import Draft
+from engine.turn.estimate_risk import EstimateRisk, could_be_wrong
 from engine.turn.generator import Generator
 
 
 @dataclass(frozen=True)
 class Hedge:
     _behaviour: Behaviour
-    _assess: Assess
+    _estimate_risk: EstimateRisk
 
     def __call__(self, draft: Draft, model: Generator) -> Verdict:
         if not could_be_wrong(draft) or already_hedges(draft.text):
@@ -31,6 +31,6 @@ class Hedge:
 
     def _doubted(self, draft: Draft, model: Generator) -> str:
         """She does not ask the user to check a name that the limit cut short."""
-        doubt = self._assess(draft, model).doubted
+        doubt = self._estimate_risk(draft, model).doubted
         cut = doubt and draft.finish == "length" and doubt.end >= len(draft.text)
         return doubt.text if doubt and not cut else ""

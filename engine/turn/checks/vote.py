@@ -10,7 +10,7 @@ from engine.language.phrases import phrase
 from engine.review.claims import Claim, claims, same
 from engine.review.confidence import confidence
 from engine.runtime.generation import COMPLETE, Generation
-from engine.turn.checks.doubt import Doubt, claim_in, may_ask_again
+from engine.turn.checks.mark_shaky import MarkShaky, claim_in, may_ask_again
 from engine.turn.checks.verdict import Accept, Annotate, Replace, Verdict
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
@@ -26,7 +26,7 @@ _MORE_THINKING = 4
 @dataclass(frozen=True)
 class Vote:
     _behaviour: Behaviour
-    _doubt: Doubt
+    _mark_shaky: MarkShaky
     _tool_loop: ToolLoop
 
     def __call__(self, draft: Draft, model: Generator) -> Verdict:
@@ -86,7 +86,7 @@ class Vote:
                 opening=f"{first}\n\n{phrase('correcting', draft.turn.language)} ",
             )
             # An answer that she has talked herself into reads as sure, however wrong it is.
-            shaky = draft.annotations.shaky if len(others) == 1 else self._doubt.is_shaky(draft, model)
+            shaky = draft.annotations.shaky if len(others) == 1 else self._mark_shaky.is_shaky(draft, model)
             return draft.annotated(shaky=shaky), 1 + better[0]
         return draft.annotated(second_look="split", shaky=True), 0
 

@@ -214,3 +214,12 @@ def test_follow_ups(talk, messages, due):
     for message in messages:
         assert talk(message).actions
     assert [time for _, time in listed(talk)] == due
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["make this politer: 'your third reminder, pay by 5pm friday'", 'remove the typo in "my alarm is set"'],
+)
+def test_a_reminder_in_a_text_to_edit_is_not_one_of_the_users(talk, text):
+    talk("set an alarm for 7")
+    assert talk.luna.route(text).act is None

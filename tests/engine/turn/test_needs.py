@@ -1,11 +1,13 @@
 """A small model is asked what a message needs, and is shown no more than that."""
 
+from dataclasses import replace
+
 import pytest
 
 from engine import Alternative, Options, Token
 from engine.inference.seam import ToolCall, ToolSpec
 from engine.language.phrases import phrase
-from engine.prompt.needs import needs_question
+from engine.prompt.needs import Need, confirmed, needs_question
 from engine.prompt.questions import question
 from engine.prompt.texts import prompts
 from engine.tools.tool import Tool
@@ -400,3 +402,25 @@ def test_yes_takes_up_what_she_had_only_claimed(small):
     assert talk("the tea must not slip past me tomorrow at five").reply == NOTHING_DONE
     assert not talk.luna.reminders.open()
     assert "get the tea" in talk("yes please").reply and len(talk.luna.reminders.open()) == 1
+
+
+def test_a_request_to_write_that_names_a_time_is_not_taken_for_news():
+    need = Need("alert", ("set_reminder",), {"alert": 0.66, "write": 0.26, "sharing": 0.08})
+    assert confirmed(need, {"no": 1}, {}).word == "write"
+    assert confirmed(replace(need, odds={"alert": 0.9, "write": 0.1}), {"no": 1}, {}).word == "sharing"
+
+
+def test_a_reminder_that_the_model_leaves_unnamed_is_set_in_the_users_own_words(small):
+    talk = small(called("smollm3", "set_reminder", text="", when="in 25 minutes"), needs="alert")
+    talk("soup is on, poke me in a bit")
+    assert [each.text for each in talk.luna.reminders.open()] == ["soup is on, poke me in a bit"]
+
+
+def test_codes_report_on_a_project_is_not_in_the_history_for_her_to_copy(small):
+    logged = called("smollm3", "update_project", name="Pond", part="tried", text="dug the hole")
+    talk = small(logged, "Frogs will come.", needs="project")
+    talk.luna.projects.add("Pond", "Dig it by May")
+    assert talk("dug the hole for the pond, jot that down").reply.startswith("Noted for Pond")
+    talk("hello there")
+    prompt = talk.model.prompt_text(talk.model.requests[-1])
+    assert "jot that down" in prompt and "Noted for" not in prompt

@@ -32,7 +32,7 @@ _TRIGGER = re.compile(
     r"(?P<kind>(?:[\w:.'-]+ ){0,4}?)(?P<noun>reminder|alarm(?: clock)?|timer|countdown|wake[ -]?up call)"
     r"(?P<plural>s)?)(?![\w'])(?P<set> (?:to be )?set(?: up)?\b)?"
 )
-_QUOTING = (
+QUOTING = (
     r"""\D:|["\n]|(?:^| )'|\b(?:translate|say|says|said|write|example|phrase|sentence|means?|rephrase"""
     r"""|story)\b"""
 )
@@ -82,7 +82,7 @@ def find_request(utterance: Utterance) -> ReminderRequest | None:
 
 def _request(utterance: Utterance, trigger: re.Match[str]) -> ReminderRequest | None:
     before, parts = trigger.string[: trigger.start()], {}
-    if re.search(_QUOTING, before):
+    if re.search(QUOTING, before):
         return None
     for phrase in find_phrases(before)[-1:]:  # "Tomorrow at 5, remind me"
         opens_clause = re.search(r"(?:^|[.!?;,] |\b(?:and|please|you) )$", before[: phrase.start])

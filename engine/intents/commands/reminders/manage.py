@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from engine.errors import InputError
+from engine.intents.commands.reminders.detect import QUOTING
 from engine.intents.intent import CommandContext, Intent, Outcome, Utterance, saying
 from engine.language.time_phrases import LENGTH, Parts, find_phrases
 from engine.language.when import DAY_PARTS, day_of, read_parts
@@ -237,7 +238,7 @@ class ManageReminders:
             else _numbered(which, listed)
         ):
             return found
-        if not re.search(_NOUN, which):
+        if not (noun := re.search(_NOUN, which)) or re.search(QUOTING, which[: noun.start()]):
             return None
         found = self._tools.matching(
             re.sub(r"\b(?:all|every|both|1$)\b", "", which), self._tools.store.open()

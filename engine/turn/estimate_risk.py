@@ -21,7 +21,7 @@ def could_be_wrong(draft: Draft) -> bool:
 
 
 @dataclass(frozen=True)
-class Assess:
+class EstimateRisk:
     _insights: Insights
 
     def __call__(self, draft: Draft, model: Generator) -> Assessment:

@@ -13,7 +13,7 @@ from engine.turn.draft import Draft
 
 
 @dataclass(frozen=True)
-class AvoidGuessing:
+class AnswerWithoutModel:
     _tools: Toolbox
     _recall: Recall
     _citations: Citations

@@ -8,18 +8,18 @@ from engine.prompt.questions import question
 from engine.review.claims import Claim, claims, main_claim
 from engine.review.risk import DOUBTFUL
 from engine.review.token_odds import unsure_by_fixed_rule
-from engine.turn.assess import Assess, could_be_wrong
 from engine.turn.checks.verdict import Annotate, Verdict
 from engine.turn.draft import Draft
+from engine.turn.estimate_risk import EstimateRisk, could_be_wrong
 from engine.turn.generator import Generator
 
 _IDEAS = 0.8  # odds. A missing hedge costs more than a needless one
 
 
 @dataclass(frozen=True)
-class Doubt:
+class MarkShaky:
     _behaviour: Behaviour
-    _assess: Assess
+    _estimate_risk: EstimateRisk
 
     def __call__(self, draft: Draft, model: Generator) -> Verdict:
         if not (could_be_wrong(draft) and not draft.uses and self.is_shaky(draft, model)):
@@ -30,7 +30,7 @@ class Doubt:
     def is_shaky(self, draft: Draft, model: Generator) -> bool:
         if self._behaviour.get("hedging") == "fixed":
             return unsure_by_fixed_rule(draft.tokens, draft.turn.text)
-        found = self._assess(draft, model)
+        found = self._estimate_risk(draft, model)
         return found.states_a_fact and (found.risk or 0) >= DOUBTFUL
 
 

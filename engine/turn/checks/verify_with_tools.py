@@ -7,7 +7,7 @@ from engine.prompt.steps import TurnStep
 from engine.prompt.texts import prompts
 from engine.review.confidence import confidence
 from engine.tools.toolbox import OWN
-from engine.turn.checks.doubt import may_ask_again, unsourced
+from engine.turn.checks.mark_shaky import may_ask_again, unsourced
 from engine.turn.checks.verdict import Accept, Replace, Verdict
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
@@ -19,7 +19,7 @@ _CAN_CHECK = ("web_search", "search_notes", "read_file")
 
 
 @dataclass(frozen=True)
-class Verify:
+class VerifyWithTools:
     _behaviour: Behaviour
     _tool_loop: ToolLoop
 

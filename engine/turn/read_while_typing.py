@@ -22,7 +22,7 @@ from engine.turn.draft import Draft
 from engine.turn.find_need import worth_asking
 from engine.turn.generator import Generator
 from engine.turn.pipeline import Pipeline
-from engine.turn.reply import Reply
+from engine.turn.reply_in_progress import Reply
 from engine.turn.stream import Stream
 from engine.turn.turn_inputs import TurnInputs
 from engine.types import Message
@@ -47,7 +47,7 @@ class _Typed:
         return _LAST_WORD.sub("", self.text)
 
 
-class ReadDraft:
+class ReadWhileTyping:
     def __init__(
         self,
         scheduler: Scheduler,

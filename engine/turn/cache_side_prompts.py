@@ -16,7 +16,7 @@ _QUESTIONS = ("wanted", "safety", "claims", "answers", "facts", "kind", "change"
 
 
 @dataclass(frozen=True)
-class ReadPrefixes:
+class CacheSidePrompts:
     _selector: ModelSelector
     _tools: Toolbox
 

@@ -26,7 +26,7 @@ _MUSING = 32  # tokens
 
 
 @dataclass(frozen=True)
-class ReadAhead:
+class ReadChatAhead:
     _selector: ModelSelector
     _briefer: Briefer
     _guidance: Guidance
