@@ -9,7 +9,7 @@ from engine.types import Alternative, Token, Usage
 
 
 def asked_in_a_pause(request):
-    names = ("facts", "kind", "meant", "change", "episode", "summary", "detail", "layers")
+    names = ("facts", "kind", "reaction", "meant", "change", "episode", "summary", "detail", "layers")
     return next((each for each in names if request.messages[0].text.startswith(question(each).ask)), None)
 
 

@@ -252,6 +252,11 @@ class FactFinder:
         near = [fact for fact, _ in self._facts(ranked(hits))]
         return [fact for fact in dict.fromkeys([*near[:1], *alike, *near]) if not fact.withdrawn]
 
+    def nearest(self, text: str) -> list[Fact]:
+        """Of those that hold now, however far they are."""
+        found = self._facts(self._search.candidates("fact", self._query(text), _WEIGHED // 2))
+        return [fact for fact, _ in found if fact.status == "active"]
+
     def the_one_about(self, thing: str) -> list[Fact]:
         """Of the user's own, if there is just one."""
         found = [each for each in self.all_about(thing) if each.status == "active" and each.text[:2] == "I "]

@@ -162,9 +162,10 @@ class Recall:
         if policy.capable and from_notes and "notes" in turn.persona.memory:
             room = min(policy.abilities.context, _MOST_OF_NOTES)  # a character is about a quarter of a token
             with suppress(StoreError):
-                if need.word != "summary" and follows_up(turn.text):
-                    passages = list(dict.fromkeys([*self._last_read(turn)[:1], *passages]))
+                last = [] if need.word == "summary" else self._last_read(turn)[:1]
+                passages = list(dict.fromkeys([*last * follows_up(turn.text), *passages]))
                 passages = self._notes.enough_for(turn.text, passages, room, whole=need.word == "summary")
+                passages = list(dict.fromkeys([*passages, *last]))  # any question may go on from the last
         elif policy.capable and need.word and policy.tools == "needed" and not need.may_be_a_question:
             passages = []
         said: list[Message] = []

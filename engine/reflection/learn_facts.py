@@ -14,9 +14,8 @@ from engine.memory.conversations import Conversations
 from engine.memory.fact_records import HEARD, MAX_PINNED, PASSING, Fact, Undo
 from engine.memory.facts import Facts, always_pinned, is_allergy, is_before
 from engine.memory.unread import Unread, Waiting
-from engine.prompt.questions import question
 from engine.reflection.private_questions import Questioner
-from engine.reflection.read_message import COMPARED, Fate, fate_of, read_message, vital
+from engine.reflection.read_message import COMPARED, Fate, fate_of, kind_of, read_message, vital
 from engine.store.store import Store
 from engine.types import Message
 
@@ -96,7 +95,7 @@ class FactLearner:
         """One that she was told outright, or that came from another device."""
         facts, undo = self._facts, Undo()
         unsorted = fact.confidence != HEARD and not statement(fact.text).sure
-        if unsorted and (kind := vital(ask.odds(question("kind"), fact.text))):
+        if unsorted and (kind := vital(kind_of(fact.text, ask))):
             room = self._store.find("fact", fact.id).pinned is None and len(facts.pinned()) < MAX_PINNED
             pin = {"pinned": True} if room else {}
             fact = facts.change({}, fact.id, subject=fact.subject or ME, attribute=kind, **pin)

@@ -28,6 +28,7 @@ _VITAL, _LASTING, _MAY_LAST = 0.5, 0.75, 0.35  # of what kind of fact it is
 _PLAINLY_VITAL, _REPEATED = 0.7, 0.8
 _WORTH_RESTATING, _DOUBTED, _OUTDATED = 0.05, 0.2, 0.5  # that a message outdates a fact
 _DOUBTED_BY_A_FACT, _OUTDATED_BY_A_FACT = 0.35, 0.9  # no chat may show this, so it takes more
+_DOUBTED_FROM_AFAR = _ONLY_TASTE = 0.9
 _LINES = 120  # tokens
 
 
@@ -75,6 +76,8 @@ def read_message(
             holds.probed or ask.odds(question("meant"), message.text).get("true", 1) >= _MEANT
         )
         fates[old] = "outdated" if certain else "doubted" if doubted else "stands", new
+    if found and all(fate == "stands" for fate, _ in fates.values()):
+        fates |= _far_changes(message, found, near, finder, ask)
     return Reading({said: _same(said, message, near, judged) for said in found}, fates)
 
 
@@ -83,6 +86,14 @@ def fate_of(old: Fact, new: Fact, ask: Questioner) -> Fate:
     return (
         "outdated" if odds >= _OUTDATED_BY_A_FACT else "doubted" if odds >= _DOUBTED_BY_A_FACT else "stands"
     )
+
+
+def kind_of(text: str, ask: Questioner) -> Odds:
+    """The model takes a strong dislike for an allergy, until it is asked which of the two it is."""
+    kind = ask.odds(question("kind"), text)
+    if vital(kind) == "allergy" and ask.odds(question("reaction"), text).get("taste", 0) >= _ONLY_TASTE:
+        return {**kind, "allergy": 0, "lasting": kind.get("lasting", 0) + kind.get("allergy", 0)}
+    return kind
 
 
 def vital(kind: Odds, enough: float = _VITAL) -> str:
@@ -103,10 +114,24 @@ def _found(message: Message, earlier: str, holds: Holds, ask: Questioner) -> lis
     if not clearly or len(message.text) > MAX_FACT // 2 or any(map(always_pinned, found)):
         return found
     # The writing may drop an allergy or a medicine that the model can see in the whole.
-    if kind := vital(whole := ask.odds(question("kind"), message.text), _PLAINLY_VITAL):
+    if kind := vital(whole := kind_of(message.text, ask), _PLAINLY_VITAL):
         return [*found, Statement(message.text, attribute=kind, subject=ME)]
     missed = not written or whole.get("lasting", 0) >= _LASTING  # it may have written out only the question
     return found or [Statement(message.text, subject=ME)] * (holds.probed and missed and not earlier)
+
+
+def _far_changes(
+    message: Message, found: Sequence[Statement], near: Sequence[Fact], finder: FactFinder, ask: Questioner
+) -> dict[Fact, tuple[Fate, Statement | None]]:
+    """Search can miss a change in quite other words. But the model thinks many an unrelated fact outdated, so
+    it has to be sure, and she then only asks.
+    """
+    others = [each for each in finder.nearest(message.text) if each not in near]
+    for old in others[: max(COMPARED - len(near), 0)]:
+        earlier = not is_before(message.time, old.since)
+        if earlier and _outdated(_judged(old, message.text, ask)) >= _DOUBTED_FROM_AFAR:
+            return {old: ("doubted", max(found, key=lambda each: _likeness(each, old)))}
+    return {}
 
 
 def _facts_in(message: Message, earlier: str, ask: Questioner) -> list[Statement]:
@@ -129,7 +154,7 @@ def _successor(restated: Statement, first: Statement | None, *, sure: bool) -> S
 
 def _sorted(said: Statement, message: str, ask: Questioner, *, sure: bool) -> Statement | None:
     """None if it is not worth even a suggestion. A model that gives no kind is taken at its word."""
-    kind = ask.odds(question("kind"), said.text)
+    kind = kind_of(said.text, ask)
     lasts, sure = 1 - kind.get("passing", 0), sure and said.sure
     if "allergy" in (said.attribute, attribute := vital(kind)) and "allerg" not in said.text.lower():
         said = replace(said, text=with_the_reaction(said, message))

@@ -27,7 +27,7 @@ from engine.turn.unfinished_replies import heading
 from engine.types import Loading, Step, Text, Thinking, Unmeasured
 
 T = TypeVar("T")
-_RETRY_HEAT = 0.7
+_RETRY_HEAT, _COPYING_HEAT = 0.7, 0.1
 _LEAST_RESULT = 200  # characters
 
 
@@ -180,6 +180,8 @@ class Generator:
         leaf = None if told.without is None else history_end(turn.persona, turn.question.parent)
         history = self._history.read(chat, leaf, policy, told.pinned, told.without or ())
         base = replace(told.base if self.thinks(draft) else replace(told.base, thinking_budget=0), **changes)
+        if draft.need.word == "personal" and turn.options.temperature is None:
+            base = _faithful(base)
         while True:
             first, *rest = new_messages(
                 turn, draft.intent.kind, draft.need, draft.steps, policy.tools, told.coaching, most
@@ -217,6 +219,12 @@ class Generator:
 
 def _users_words(request: Request) -> str:
     return "\n".join(each.text for each in request.messages[: request.stable] if each.role == "user")
+
+
+def _faithful(request: Request) -> Request:
+    """For an answer that is copied from what she was told. Chance and a penalty on repeats spoil that."""
+    heat = min(request.sampling.temperature, _COPYING_HEAT)
+    return replace(request, sampling=replace(request.sampling, temperature=heat, repeat_penalty=1))
 
 
 def _varied(request: Request, least_heat: float) -> Request:

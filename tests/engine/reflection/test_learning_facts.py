@@ -590,3 +590,25 @@ def test_a_follow_up_in_which_no_fact_is_found_is_not_kept_as_an_allergy(reading
     talk("List them")
     talk.luna.reflection.run()
     assert talk.luna.facts.all() == talk.luna.facts.all("candidate") == []
+
+
+@pytest.mark.parametrize(("taste", "pinned"), [(0.95, False), (0.6, True)])
+def test_a_dislike_is_not_pinned_as_an_allergy_if_the_model_is_sure_that_it_is_one(reading, taste, pinned):
+    talk = reading(
+        facts=lambda _: (REAL, "I can't stand coriander | me | dislike | coriander"),
+        kind=lambda _: {"allergy": 0.9, "lasting": 0.1},
+        reaction=lambda _: {"taste": taste, "ill": 1 - taste},
+    )
+    tell(talk, "ugh I can't stand coriander")
+    assert [(each.text, each.pinned) for each in talk.luna.facts.all()] == [
+        ("I can't stand coriander", pinned)
+    ]
+
+
+@pytest.mark.parametrize(("outdated", "asks"), [(0.95, True), (0.7, False)])
+def test_a_change_in_quite_other_words_is_asked_about_and_never_retires_the_fact(reading, outdated, asks):
+    talk = reading(outdated, facts=lambda _: (REAL, "I report to Sandra | me | reports to | Sandra"))
+    old = talk.luna.facts.add("My manager is Greg.")
+    tell(talk, "got moved, so now I report to Sandra instead")
+    old = talk.luna.facts.get(old.id)
+    assert (old.status, bool(talk.luna.doubts.rival(old))) == ("active", asks)

@@ -32,7 +32,7 @@ class Asked:
     ],
 )
 def test_a_fact_that_the_writing_missed_is_suggested_in_the_users_words(whole, suggested):
-    finder = SimpleNamespace(near=lambda *_: [])
+    finder = SimpleNamespace(near=lambda *_: [], nearest=lambda _: [])
     found = read_message(SimpleNamespace(text=SAID), "", finder, Asked(whole), drafting=False).found
     assert [(each.text, each.attribute) for each in found] == suggested
     assert not any(each.sure for each in found)

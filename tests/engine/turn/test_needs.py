@@ -424,3 +424,17 @@ def test_codes_report_on_a_project_is_not_in_the_history_for_her_to_copy(small):
     talk("hello there")
     prompt = talk.model.prompt_text(talk.model.requests[-1])
     assert "jot that down" in prompt and "Noted for" not in prompt
+
+
+def test_a_question_on_the_users_life_keeps_the_last_note_in_view_and_is_answered_coolly(small, tmp_path):
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "hotel.md").write_text("We are staying at Fjordhus in Oslo, five nights at 90 each.")
+    (notes / "bills.md").write_text("The water bill is 43 a month. The broadband bill is 31.")
+    talk = small("At Fjordhus.", "It is 450.", needs="personal")
+    talk.luna.notes.add(notes)
+    talk("where are we staying in Oslo?")
+    talk("what will the whole bill for our visit come to?", temperature=0.9)
+    first, second = talk.model.requests
+    assert "five nights" in second.messages[-1].text
+    assert (first.sampling.temperature, first.sampling.repeat_penalty) == (0.1, 1)
+    assert second.sampling.temperature == 0.9
