@@ -29,6 +29,7 @@ _PLAINLY_VITAL, _REPEATED = 0.7, 0.8
 _WORTH_RESTATING, _DOUBTED, _OUTDATED = 0.05, 0.2, 0.5  # that a message outdates a fact
 _DOUBTED_BY_A_FACT, _OUTDATED_BY_A_FACT = 0.35, 0.9  # no chat may show this, so it takes more
 _DOUBTED_FROM_AFAR = _ONLY_TASTE = 0.9
+_RARER = 3  # times: a change is so much rarer in life than among the pairs that its probe was fitted on
 _LINES = 120  # tokens
 
 
@@ -94,6 +95,10 @@ def kind_of(text: str, ask: Questioner) -> Odds:
     if vital(kind) == "allergy" and ask.odds(question("reaction"), text).get("taste", 0) >= _ONLY_TASTE:
         return {**kind, "allergy": 0, "lasting": kind.get("lasting", 0) + kind.get("allergy", 0)}
     return kind
+
+
+def fact_and_message(fact: str, later: str) -> str:
+    return f"Fact: {fact}\nNow: {later}"
 
 
 def vital(kind: Odds, enough: float = _VITAL) -> str:
@@ -164,7 +169,9 @@ def _sorted(said: Statement, message: str, ask: Questioner, *, sure: bool) -> St
 
 
 def _judged(old: Fact | Statement, later: str, ask: Questioner) -> Odds:
-    return ask.odds(question("change"), f"Fact: {old.text}\nNow: {later}")
+    """The model's own word calls a quarter of unrelated facts outdated, so a probe decides if it has one."""
+    odds, chance = ask.probed(question("change"), fact_and_message(old.text, later))
+    return odds if chance is None else {**odds, "outdated": chance / (chance + _RARER * (1 - chance))}
 
 
 def _outdated(verdict: Odds) -> float:

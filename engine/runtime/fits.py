@@ -3,7 +3,7 @@
 import hashlib
 import json
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from engine.errors import ModelError
@@ -20,8 +20,10 @@ class Fits:
     _folder: Path
 
     def of(self, model: Model) -> Fit:
+        """One that was made here gains the probes that have been shipped since."""
         try:
-            return read_fit(json.loads(self.path(model, "json").read_bytes()))
+            own = read_fit(json.loads(self.path(model, "json").read_bytes()))
+            return replace(own, probes={**self.shipped(model).probes, **own.probes})
         except (FileNotFoundError, ModelError):
             return self.shipped(model)
         except (OSError, ValueError) as error:

@@ -6,7 +6,7 @@ import pytest
 from engine import CancelledError, Companion, InputError, ModelError
 from engine.calibration.calibrate import questions
 from engine.inference.seam import End, Wrote
-from engine.types import Usage
+from engine.types import Probe, Usage
 from tests.function_model import FunctionModel
 
 KNOWN = {each["question"]: (number, each["answers"][0]) for number, each in enumerate(questions())}
@@ -78,3 +78,11 @@ def test_the_command_fits_the_starter(installed, run):
     assert record.keys() == {"questions", "auroc", "calibration_error"} and record["questions"] == 40
     assert record["calibration_error"] < 0.3
     assert "on the desktop" in run("calibrate", "--model", "desktop", code=1).stderr
+
+
+def test_a_fit_that_was_made_here_gains_a_probe_that_is_shipped_later(own, monkeypatch):
+    fits, model, later = own._runtime.fits, own.models.current(), Probe((1,), "AAA=", 2)
+    fits.keep(model, replace(fits.of(model), name="mine", probes={"risk": Probe((3,))}))
+    shipped = replace(fits.shipped(model), probes={"risk": later, "change": later})
+    monkeypatch.setattr(type(fits), "shipped", lambda *_: shipped)
+    assert (fits.of(model).name, fits.of(model).probes) == ("mine", {"risk": Probe((3,)), "change": later})

@@ -15,9 +15,10 @@ class Probed:
         return self.odds, self.chances.get(text)
 
 
-def test_the_shipped_probe_is_for_the_question_as_it_is_worded():
+@pytest.mark.parametrize("name", ["facts", "change"])
+def test_the_shipped_probe_is_for_the_question_as_it_is_worded(name):
     """If not, fit it again: python -m tests.benchmarks.fit_facts"""
-    assert shipped_fit("smollm3-3b").probe(question("facts").fingerprint).layers
+    assert shipped_fit("smollm3-3b").probe(question(name).fingerprint).layers
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from engine.reflection.read_message import read_message
+from engine.reflection.read_message import fate_of, read_message
 
 SAID = "is a short nap ok? i swim every weekday"
 
@@ -36,3 +36,11 @@ def test_a_fact_that_the_writing_missed_is_suggested_in_the_users_words(whole, s
     found = read_message(SimpleNamespace(text=SAID), "", finder, Asked(whole), drafting=False).found
     assert [(each.text, each.attribute) for each in found] == suggested
     assert not any(each.sure for each in found)
+
+
+@pytest.mark.parametrize(
+    ("word", "probe", "fate"), [(0.6, 0.02, "stands"), (0.1, 0.8, "doubted"), (0.1, 0.99, "outdated")]
+)
+def test_a_probe_overrules_the_models_word_on_whether_a_fact_is_outdated(word, probe, fate):
+    ask = SimpleNamespace(probed=lambda *_: ({"outdated": word}, probe))
+    assert fate_of(SimpleNamespace(text="I'm Wren"), SimpleNamespace(text="I'm a nurse"), ask) == fate
