@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from engine.language.numbers import plain
 from engine.language.time_phrases import find_phrases
-from engine.language.words import sentences, shortened
+from engine.language.words import sentences, shortened, stems
 from engine.prompt.questions import Odds, Question, question
 from engine.tools.tool import Tool
 from engine.tools.toolbox import ACTING, OWN
@@ -92,7 +92,9 @@ def needs_question(offered: Mapping[str, Tool]) -> Question:
         for name, tool in offered.items()
         if name not in OWN
     }
-    return (asked.without("weather") if plugins else asked).with_words(more | plugins)
+    if stems(" ".join([*plugins, *plugins.values()]).replace("_", " ")) & stems("weather forecast"):
+        asked = asked.without("weather")
+    return asked.with_words(more | plugins)
 
 
 def lead_in(exchange: Sequence[Message], text: str) -> str:

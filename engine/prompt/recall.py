@@ -60,7 +60,7 @@ class Context:
     """What was recalled for one message."""
 
     facts: tuple[Fact, ...] = ()
-    """Those that bear on it, and are not pinned."""
+    """Those that go with it."""
     relevant: tuple[Fact, ...] = ()
     """Every fact that bears on it."""
     passages: tuple[Passage, ...] = ()
@@ -175,7 +175,18 @@ class Recall:
                     turn.question, need, outside=policy.outside, noted=bool(passages)
                 )
         doubts = () if need.word == "sharing" or need.tools else context.doubts  # it may settle them
-        return replace(context, passages=tuple(passages), project=project, said=tuple(said), doubts=doubts)
+        asked = need.word == "personal" and not passages and policy.capable and not policy.outside
+        facts = self._near(turn, context.facts) if asked and "facts" in turn.persona.memory else context.facts
+        return replace(
+            context, facts=facts, passages=tuple(passages), project=project, said=tuple(said), doubts=doubts
+        )
+
+    def _near(self, turn: TurnInput, found: tuple[Fact, ...]) -> tuple[Fact, ...]:
+        """For a question on the user's life. Pinned ones come again, since she overlooks her instructions."""
+        with suppress(StoreError):
+            near = self._facts.finder.near(turn.text, ())
+            found += tuple(each for each in near if each.status == "active" and not self._doubts.rival(each))
+        return tuple(dict.fromkeys(found))[:MOST_RECALLED]
 
     def _last_read(self, turn: TurnInput) -> list[Passage]:
         last = turn.previous

@@ -65,7 +65,10 @@ class FactLearner:
             message, self._lead_in(message, ask), self._facts.finder, ask, drafting=drafting
         )
         undo = Undo()
-        kept = {said: self._keep(said, same, message, undo, made) for said, same in reading.found.items()}
+        found = reading.found
+        if waiting.reply and waiting.reply.tools:  # a doubtful fact in an errand is mostly the errand itself
+            found = {said: same for said, same in found.items() if said.sure or always_pinned(said)}
+        kept = {said: self._keep(said, same, message, undo, made) for said, same in found.items()}
         for old, (fate, said) in reading.fates.items():
             if (later := (said and kept.get(said)) or message).id != old.id:
                 self._apply(old, later, fate, undo, made)

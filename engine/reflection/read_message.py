@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from engine.language.overlap import names_it
+from engine.language.overlap import names_it, unsaid
 from engine.language.statements import ME, Statement, statement
 from engine.language.words import stems
 from engine.memory.fact_finder import FactFinder
@@ -25,7 +25,7 @@ COMPARED = 3
 """Known facts, for each message or new fact."""
 _MEANT = 0.7  # that it is no what-if. This doubts too many true messages to be asked of every one
 _VITAL, _LASTING, _MAY_LAST = 0.5, 0.75, 0.35  # of what kind of fact it is
-_PLAINLY_VITAL, _REPEATED = 0.7, 0.8
+_BORNE_OUT, _PLAINLY_VITAL, _REPEATED = 0.3, 0.7, 0.8
 _WORTH_RESTATING, _DOUBTED, _OUTDATED = 0.05, 0.2, 0.5  # that a message outdates a fact
 _DOUBTED_BY_A_FACT, _OUTDATED_BY_A_FACT = 0.35, 0.9  # no chat may show this, so it takes more
 _DOUBTED_FROM_AFAR = _ONLY_TASTE = 0.9
@@ -113,7 +113,7 @@ def _after(earlier: str, text: str) -> str:
 
 def _found(message: Message, earlier: str, holds: Holds, ask: Questioner) -> list[Statement]:
     written = _facts_in(message, earlier, ask)
-    found = [each for said in written if (each := _sorted(said, message.text, ask, sure=holds.sure))]
+    found = [each for said in written if (each := _sorted(said, message.text, earlier, ask, sure=holds.sure))]
     # With no probe, the one word "real" is too weak a reason to keep a message in which it finds nothing.
     clearly = holds.clearly and (holds.probed or bool(written))
     if not clearly or len(message.text) > MAX_FACT // 2 or any(map(always_pinned, found)):
@@ -157,11 +157,14 @@ def _successor(restated: Statement, first: Statement | None, *, sure: bool) -> S
     return replace(worded, attribute=(first or restated).attribute, sure=sure and worded.sure)
 
 
-def _sorted(said: Statement, message: str, ask: Questioner, *, sure: bool) -> Statement | None:
+def _sorted(said: Statement, message: str, earlier: str, ask: Questioner, *, sure: bool) -> Statement | None:
     """None if it is not worth even a suggestion. A model that gives no kind is taken at its word."""
     kind = kind_of(said.text, ask)
     lasts, sure = 1 - kind.get("passing", 0), sure and said.sure
-    if "allergy" in (said.attribute, attribute := vital(kind)) and "allerg" not in said.text.lower():
+    reworded = unsaid(said.text, message) and not earlier
+    if (attribute := vital(kind)) and reworded and not vital(kind_of(message, ask), _BORNE_OUT):
+        return None  # one word of its own makes an allergy of a dish
+    if "allergy" in (said.attribute, attribute) and "allerg" not in said.text.lower():
         said = replace(said, text=with_the_reaction(said, message))
     if attribute:
         return replace(said, attribute=attribute, sure=sure)

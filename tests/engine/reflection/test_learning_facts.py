@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from engine import Companion
+from engine.inference.seam import ToolCall
 from engine.language.calendar import date_words
 from engine.reflection.proposed_facts import proposed
 from engine.sync.reconcile import sync
@@ -612,3 +613,29 @@ def test_a_change_in_quite_other_words_is_asked_about_and_never_retires_the_fact
     tell(talk, "got moved, so now I report to Sandra instead")
     old = talk.luna.facts.get(old.id)
     assert (old.status, bool(talk.luna.doubts.rival(old))) == ("active", asks)
+
+
+@pytest.mark.parametrize(("odds", "kept"), [(REAL, 1), (MAYBE, 0)])
+def test_an_errand_gives_a_fact_only_if_she_is_sure_of_it(reading, odds, kept):
+    talk = reading(need="alert", facts=lambda _: (odds, "I swim with Jo | me | sport | swim"))
+    call = ToolCall("set_reminder", {"text": "swim", "when": "tomorrow at 7pm"})
+    talk.model.write = lambda request: call if request.tools else "I see."
+    assert tell(talk, "could do with a prod before I swim with Jo").tools[0].status == "done"
+    assert len(talk.luna.facts.all(None)) == kept
+
+
+@pytest.mark.parametrize(("whole", "kept"), [("passing", []), ("allergy", ["I have a hummus allergy"])])
+def test_an_allergy_in_the_models_own_words_must_be_borne_out_by_the_message(reading, whole, kept):
+    talk = reading(
+        facts=lambda _: (REAL, "I have a hummus allergy | me | food | hummus"),
+        kind=lambda text: {"allergy" if "allergy" in text else whole: 1.0},
+    )
+    tell(talk, "dinner for two, and hummus?")
+    assert [each.text for each in talk.luna.facts.all(None)] == kept
+
+
+def test_a_question_on_the_users_life_is_given_the_pinned_fact_that_answers_it(reading):
+    talk = reading(need="personal", say="It is 10mg.")
+    talk.luna.facts.add(DOSE)
+    tell(talk, "how strong are those morning tablets of mine again?")
+    assert talk.luna.facts.pinned() and DOSE in talk.model.requests[0].messages[-1].text

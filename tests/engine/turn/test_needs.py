@@ -84,6 +84,8 @@ def test_asked_about_the_weather_she_is_told_that_she_cannot_see_it_unless_a_plu
     forecast = Tool(ToolSpec("met_forecast", "The forecast", {}), lambda *_: "Rain")
     asked = needs_question({"met_forecast": forecast})
     assert "weather" not in [*asked.words, *asked.examples.values()] and "met_forecast" in asked.words
+    count = Tool(ToolSpec("pantry_count", "Count an item", {}), lambda *_: "Two")
+    assert "weather" in needs_question({"pantry_count": count}).words
 
 
 def test_a_project_joins_a_message_that_touches_it(small):
