@@ -147,7 +147,14 @@ def _facts_in(message: Message, earlier: str, ask: Questioner) -> list[Statement
 def _restated(message: Message, old: Fact, ask: Questioner) -> Statement | None:
     """Shown the old fact, the model gives the new in its form: "it's Mila" is "My daughter is Mila"."""
     found = _facts_in(message, old.text, ask)
-    return next((each for each in found if each.sure and not stems(each.text) <= stems(old.text)), None)
+    was = stems(old.text)
+
+    def echoes(said: Statement) -> bool:
+        """It may give the old one back, even in another language."""
+        value = stems(said.value)
+        return stems(said.text) <= was or bool(value and value <= was - stems(message.text))
+
+    return next((each for each in found if each.sure and not echoes(each)), None)
 
 
 def _successor(restated: Statement, first: Statement | None, *, sure: bool) -> Statement:

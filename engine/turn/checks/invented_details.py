@@ -18,6 +18,7 @@ from engine.turn.generator import Generator
 
 _ASKS_FOR_A_DETAIL = 0.5
 _PLAINLY = 0.9  # a question on today's date is easily taken for one
+_LONG_NUMBER = re.compile(r"\d(?: ?\d){6,}")
 
 
 def check(draft: Draft, model: Generator) -> Verdict:
@@ -62,11 +63,13 @@ def _dated_from_nothing(draft: Draft) -> bool:
 
 
 def _unsourced(draft: Draft) -> bool:
-    """With something recalled she may work out a number or a day, but not a name."""
+    """With something recalled she may work out a number or a day, but not a name or a phone number."""
     context, turn, evidence = draft.context, draft.turn, draft.seen().sources
     told = " ".join([turn.text, *evidence.values(), *MONTHS, *WEEKDAYS])
     new = [each for each in claims(draft.text, told) if unsaid(f" {each.text}", told)]
     if turn.language != "de" and any(not each.number for each in new):  # German nouns look like names
+        return True
+    if any(each.replace(" ", "") not in told.replace(" ", "") for each in _LONG_NUMBER.findall(draft.text)):
         return True
     if context.relevant or context.passages or context.said or context.project or already_hedges(draft.text):
         return False

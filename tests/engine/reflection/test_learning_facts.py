@@ -639,3 +639,18 @@ def test_a_question_on_the_users_life_is_given_the_pinned_fact_that_answers_it(r
     talk.luna.facts.add(DOSE)
     tell(talk, "how strong are those morning tablets of mine again?")
     assert talk.luna.facts.pinned() and DOSE in talk.model.requests[0].messages[-1].text
+
+
+@pytest.mark.parametrize(("number", "stands"), [("07700 900 598", True), ("01234 567890", False)])
+def test_a_phone_number_is_never_worked_out_from_what_she_recalls(reading, number, stands):
+    talk = reading(need="personal", say=f"It is {number}.", detail=lambda _: {"recall": 1.0})
+    talk.luna.facts.add("The club treasurer's number is 07700 900598")
+    assert (number in tell(talk, "need to pay my subs, how do I reach the club treasurer?").reply) == stands
+
+
+def test_an_old_fact_that_the_model_gives_back_in_translation_is_not_kept_as_new(reading):
+    now, old = "Seit Mai bin ich bei Miele | me | job | Miele", "Ich arbeite bei Bosch | me | job | Bosch"
+    talk = reading(0.95, facts=lambda text: (REAL, old if "Before" in text else now))
+    talk.luna.facts.add("I work at Bosch.")
+    tell(talk, "seit Mai bin ich bei Miele, ich arbeite dort wirklich sehr gern")
+    assert texts(talk.luna) == ["Seit Mai bin ich bei Miele"]
