@@ -39,7 +39,7 @@ _SET_APART = "app_"
 _PLAIN = ("chat", "sharing", "general", "write")
 _TO_READ, _TO_ACT, _RUNNER_UP, _SURE = 0.5, 0.6, 0.15, 0.9  # odds
 _MAY_ACT, _MAY_BE_ASKED, _MAY_BE_PERSONAL = 0.1, 0.25, 0.1
-_WANTED = 0.45  # the odds of a yes, when the model is asked whether the user wants something done
+_WANTED = 0.35  # the odds of a yes, when the model is asked whether the user wants something done
 _AN_ANSWER = 4  # words
 _MESSAGE, _REPLY, _ABOUT = 300, 160, 90  # characters
 

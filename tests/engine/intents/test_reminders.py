@@ -223,3 +223,12 @@ def test_follow_ups(talk, messages, due):
 def test_a_reminder_in_a_text_to_edit_is_not_one_of_the_users(talk, text):
     talk("set an alarm for 7")
     assert talk.luna.route(text).act is None
+
+
+@pytest.mark.parametrize(
+    "text", ["Make a new alarm for Thursday at 1pm.", "make an alarm for Thursday at 1pm"]
+)
+def test_making_an_alarm_moves_no_other(talk, text):
+    talk("set an alarm for 7am tomorrow")
+    talk(text)
+    assert listed(talk) == [("Alarm", "03-11T07:00"), ("Alarm", "03-11T13:00")]

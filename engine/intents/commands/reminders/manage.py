@@ -85,6 +85,8 @@ class ManageReminders:
 
     def _move(self, utterance: Utterance) -> Intent | None:
         rest = asked["rest"] if (asked := re.fullmatch(_MOVE, utterance.words)) else ""
+        if re.match(r" (?:me )?(?:an?|another) ", rest):
+            return None  # "make an alarm for 7" asks for a new one
         for cut in re.finditer(r" (?:to|for|until|till|by) ", rest):
             parts, which = read_parts(rest[cut.end() :]), re.sub(r"\bfrom\b", "at", rest[: cut.start()])
             if parts and (found := self._meant(which, utterance)) is not None:
