@@ -24,7 +24,7 @@ _SURELY, _SURELY_NOT, _ENOUGH, _ENOUGH_UNCHECKED = 0.75, 0.3, 0.41, 0.54
 _FOREIGN_LEAST, _FOREIGN_RISE, _FOREIGN_MOST, _FOREIGN_COVER = 0.4, 0.04, 0.6, 0.1
 _AROUND, _SHORT_NOTE = 10, 2000  # passages, and characters
 _RUNNER_UP = 0.12
-_BY_WORDS_ALONE, _ALL_ITS_WORDS = 0.55, 0.9
+_BY_WORDS_ALONE = 0.55
 
 
 @dataclass(frozen=True)
@@ -112,8 +112,10 @@ class Notes:
             held = [part for each in chosen for part in (each.about, each.text)]
             adds = query.cover(*held, hit.item.about, hit.item.text) - query.cover(*held)
             close = hit.score >= hits[0].score - _RUNNER_UP and hit.above_floor
-            near = hit.cosine is None or hit.cosine >= _NEAR or hit.cover >= _ALL_ITS_WORDS
-            if _passage(hit) not in chosen and len(chosen) < _MOST_READ and near and (close or adds >= _ADDS):
+            near = (hit.cosine is None or hit.cosine >= _NEAR) and (close or adds >= _ADDS)
+            # A list of many things is far in meaning from a question on any one of them.
+            listed = hit.cover >= _BY_WORDS_ALONE and (close or adds > 0)
+            if _passage(hit) not in chosen and len(chosen) < _MOST_READ and (near or listed):
                 chosen.append(_passage(hit))
         note = self.around(chosen[0]) if chosen else []
         if whole or sum(len(each.text) for each in note) <= min(_SHORT_NOTE, room // 2):

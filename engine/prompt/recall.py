@@ -150,7 +150,7 @@ class Recall:
         self, context: Context, turn: TurnInput, kind: Kind, need: Need, policy: ModelPolicy
     ) -> Context:
         """Once the model has said what the message needs: projects, past chats, and more notes or none."""
-        passages, project = list(context.passages), context.project
+        passages, project, carried = list(context.passages), context.project, []
         if policy.tools == "needed" and "facts" in turn.persona.memory:
             about_them = kind == "project" or (
                 need.word in ("personal", "think") and need.sure and not passages
@@ -165,7 +165,9 @@ class Recall:
                 last = [] if need.word == "summary" else self._last_read(turn)[:1]
                 passages = list(dict.fromkeys([*last * follows_up(turn.text), *passages]))
                 passages = self._notes.enough_for(turn.text, passages, room, whole=need.word == "summary")
-                passages = list(dict.fromkeys([*passages, *last]))  # any question may go on from the last
+                room -= sum(len(each.text) for each in passages)
+                # Any question may go on from the last.
+                carried = [each for each in last if each not in passages and len(each.text) <= room]
         elif policy.capable and need.word and policy.tools == "needed" and not need.may_be_a_question:
             passages = []
         said: list[Message] = []
@@ -177,9 +179,8 @@ class Recall:
         doubts = () if need.word == "sharing" or need.tools else context.doubts  # it may settle them
         asked = need.word == "personal" and not passages and policy.capable and not policy.outside
         facts = self._near(turn, context.facts) if asked and "facts" in turn.persona.memory else context.facts
-        return replace(
-            context, facts=facts, passages=tuple(passages), project=project, said=tuple(said), doubts=doubts
-        )
+        read = (*passages, *carried)
+        return replace(context, facts=facts, passages=read, project=project, said=tuple(said), doubts=doubts)
 
     def _near(self, turn: TurnInput, found: tuple[Fact, ...]) -> tuple[Fact, ...]:
         """For a question on the user's life. Pinned ones come again, since she overlooks her instructions."""

@@ -44,6 +44,7 @@ class Questioner:
         # Python 3.11's cached_property would hold one lock for all threads while this waits for the model.
         self._chosen: SelectedModel | None = None
         self._capable: bool | None = None
+        self._answers: dict[tuple[str, str], Generation] = {}
 
     def carry_on(self) -> None:
         if self._stop.is_set():
@@ -76,8 +77,10 @@ class Questioner:
 
     def probed(self, question: Question, text: str) -> tuple[Odds, float | None]:
         """With the chance that the model's probe for that question gives, if it has one."""
-        probe = self._selected.fit.probe(question.fingerprint)
-        written = self._write(replace(question.request(text), probe=probe))
+        if (asked := (question.fingerprint, text)) not in self._answers:
+            probe = self._selected.fit.probe(question.fingerprint)
+            self._answers[asked] = self._write(replace(question.request(text), probe=probe))
+        written = self._answers[asked]
         chance = (1 + math.tanh(written.readings[0] / 2)) / 2 if written.readings else None
         return question.odds(written.tokens, written.text), chance
 

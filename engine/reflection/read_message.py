@@ -28,7 +28,8 @@ _VITAL, _LASTING, _MAY_LAST = 0.5, 0.75, 0.35  # of what kind of fact it is
 _BORNE_OUT, _PLAINLY_VITAL, _REPEATED = 0.3, 0.7, 0.8
 _WORTH_RESTATING, _DOUBTED, _OUTDATED = 0.05, 0.2, 0.5  # that a message outdates a fact
 _DOUBTED_BY_A_FACT, _OUTDATED_BY_A_FACT = 0.35, 0.9  # no chat may show this, so it takes more
-_DOUBTED_FROM_AFAR = _ONLY_TASTE = 0.9
+_DOUBTED_FROM_AFAR = 0.9
+_ONLY_TASTE = 0.9  # that what it took for an allergy is a dislike
 _RARER = 3  # times: a change is so much rarer in life than among the pairs that its probe was fitted on
 _LINES = 120  # tokens
 

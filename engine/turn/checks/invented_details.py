@@ -9,14 +9,14 @@ from engine.language.numbers import plain
 from engine.language.overlap import telling, unsaid
 from engine.language.phrases import phrase
 from engine.prompt.questions import question
-from engine.review.accounts import figures
+from engine.review.accounts import adds_up, figures
 from engine.review.claims import claims, whole_claims
 from engine.review.flags import already_hedges
 from engine.turn.checks.verdict import Accept, Annotate, Replace, Verdict, rejecting
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 
-_ASKS_FOR_A_DETAIL = 0.5
+_ASKS_FOR_A_DETAIL, _IF_SURELY_PERSONAL = 0.5, 0.25
 _PLAINLY = 0.9  # a question on today's date is easily taken for one
 _LONG_NUMBER = re.compile(r"\d(?: ?\d){6,}")
 
@@ -28,9 +28,8 @@ def check(draft: Draft, model: Generator) -> Verdict:
     )
     if not model.policy.capable or not (answered or made_up):
         return Accept()
-    if model.odds(question("detail"), turn.text).get("recall", 0) < (
-        _PLAINLY if draft.uses else _ASKS_FOR_A_DETAIL
-    ):
+    enough = _IF_SURELY_PERSONAL if answered and draft.need.sure else _ASKS_FOR_A_DETAIL
+    if model.odds(question("detail"), turn.text).get("recall", 0) < (_PLAINLY if draft.uses else enough):
         return Accept()  # advice may name anything
     if made_up:
         return Annotate(hedge=phrase("no_source", turn.language, detail=made_up))
@@ -69,7 +68,8 @@ def _unsourced(draft: Draft) -> bool:
     new = [each for each in claims(draft.text, told) if unsaid(f" {each.text}", told)]
     if turn.language != "de" and any(not each.number for each in new):  # German nouns look like names
         return True
-    if any(each.replace(" ", "") not in told.replace(" ", "") for each in _LONG_NUMBER.findall(draft.text)):
+    long_numbers = (each.replace(" ", "") for each in _LONG_NUMBER.findall(draft.text))
+    if any(each not in told.replace(" ", "") and not adds_up(each, told) for each in long_numbers):
         return True
     if context.relevant or context.passages or context.said or context.project or already_hedges(draft.text):
         return False

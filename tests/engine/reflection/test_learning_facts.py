@@ -648,6 +648,12 @@ def test_a_phone_number_is_never_worked_out_from_what_she_recalls(reading, numbe
     assert (number in tell(talk, "need to pay my subs, how do I reach the club treasurer?").reply) == stands
 
 
+def test_a_long_sum_of_what_she_recalls_is_no_phone_number(reading):
+    talk = reading(need="personal", say="That makes 1350000.", detail=lambda _: {"recall": 1.0})
+    talk.luna.facts.add("My house cost 900000 and my flat cost 450000")
+    assert "1350000" in tell(talk, "add up the cost of my house and flat for me").reply
+
+
 def test_an_old_fact_that_the_model_gives_back_in_translation_is_not_kept_as_new(reading):
     now, old = "Seit Mai bin ich bei Miele | me | job | Miele", "Ich arbeite bei Bosch | me | job | Bosch"
     talk = reading(0.95, facts=lambda text: (REAL, old if "Before" in text else now))

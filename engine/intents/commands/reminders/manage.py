@@ -25,9 +25,7 @@ _NO_MORE = (
     r"(?:stop reminding me|(?:don'?t|do not|no need to) remind me(?= (?:to|about) ))(?P<which>.*?)"
     r"(?: any ?more)?"
 )
-_MOVE = (
-    rf"{_WANT}(?:move|change|reschedule|push(?: back)?|shift|switch|postpone|delay|make|update)\b(?P<rest>.*)"
-)
+_MOVE = rf"{_WANT}(?:move|change|reschedule|push(?: back)?|shift|switch|postpone|delay|update)\b(?P<rest>.*)"
 _CORRECTION = (
     r"(?:(?:no|nope|sorry|oops|wait|actually|i meant?|i said|make (?:it|that)|(?:move|change) (?:it|that) to"
     r"|rather|say)\b[,.]? ?)+"
@@ -85,8 +83,6 @@ class ManageReminders:
 
     def _move(self, utterance: Utterance) -> Intent | None:
         rest = asked["rest"] if (asked := re.fullmatch(_MOVE, utterance.words)) else ""
-        if re.match(r" (?:me )?(?:an?|another) ", rest):
-            return None  # "make an alarm for 7" asks for a new one
         for cut in re.finditer(r" (?:to|for|until|till|by) ", rest):
             parts, which = read_parts(rest[cut.end() :]), re.sub(r"\bfrom\b", "at", rest[: cut.start()])
             if parts and (found := self._meant(which, utterance)) is not None:
