@@ -58,7 +58,7 @@ class Probe:
 
     layers: tuple[int, ...] = ()
     weights: str = ""
-    """Half-precision floats in Base64, a row for each layer."""
+    """Half-precision floats in Base64, a row for each layer. Several sets of them give several readings."""
     bias: float = 0
 
 

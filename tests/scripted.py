@@ -50,7 +50,8 @@ class ScriptedModel(LocalModel):
         self.requests, self.asked, self.words = (
             [],
             [],
-            {"needs": "think", "safety": "", "claims": "no", "wanted": "", "answers": "fact", "attached": ""}
+            {"needs": "think", "claims": "no", "answers": "fact"}
+            | dict.fromkeys(("safety", "wanted", "attached", "named"), "")
             | words,
         )
         return self

@@ -19,18 +19,19 @@ _CELL, _HEADING = 12, 12  # bytes: of a token's position and sequence, and befor
 
 
 def readings(runtime: Runtime, probe: Probe, positions: Sequence[int]) -> tuple[float, ...]:
-    """Nothing, if the probe is not for this model."""
+    """For each position, one by each set of weights. Nothing, if the probe is not for this model."""
     if not (probe.layers and positions and runtime.can_rewind):
         return ()
     with suppress(ValueError, IndexError, TypeError):
         weights = np.frombuffer(base64.b64decode(probe.weights), "<f2").astype(np.float32)
+        weights = weights.reshape(-1, len(probe.layers) * runtime.value_shape[1]).T
         first, end = min(positions), max(positions) + 1
         parts = (values(runtime, at, min(at + _AT_ONCE, end)) for at in range(first, end, _AT_ONCE))
         read = np.concatenate(
             [each[:, list(probe.layers)].reshape(len(each), -1) @ weights for each in parts]
         )
         if np.isfinite(read).all():
-            return tuple(round(float(read[at - first]) + probe.bias, 4) for at in positions)
+            return tuple(round(float(each) + probe.bias, 4) for at in positions for each in read[at - first])
     return ()
 
 

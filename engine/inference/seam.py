@@ -136,7 +136,7 @@ class End:
     thinking_closed: bool = True
     answer: int = 0
     readings: tuple[float, ...] = ()
-    """The probe's, one for each token that was said. One that was never evaluated has that of the last."""
+    """The probe's, for each token that was said. One that was never evaluated has those of the last."""
 
 
 @dataclass(frozen=True)

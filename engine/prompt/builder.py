@@ -33,8 +33,13 @@ def new_messages(
     tools: ToolMode,
     coaching: str,
     most: int,
+    *,
+    noted: bool,
 ) -> list[ChatMessage]:
-    """The user's message and the steps since. `most` is the characters kept of each result."""
+    """The user's message and the steps since. `most` is the characters kept of each result.
+
+    It is `noted` if she is given notes: told then that she may not know, she says so with the answer in view.
+    """
     text = turn.text + f"\n\n{prompts()['work_in_steps']}" * (kind == "reasoning")
     if tools == "all":
         return [ChatMessage("user", text), *as_messages(steps, most)]
@@ -49,6 +54,8 @@ def new_messages(
     ]
     if notes:  # they come last, or she works it out again
         notes.append(prompts()["report"].format(words=shortened(turn.text, _SAMPLE)))
+    elif need.word == "personal" and noted:
+        notes.append(prompts()["noted_down"])
     elif need.word in ("personal", "weather"):
         notes.append(prompts()[need.word])
     elif need.word == "sharing" and turn.persona.name == LUNA and "question" not in coaching:

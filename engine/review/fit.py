@@ -36,6 +36,11 @@ class Fit:
     def probe(self, name: str) -> Probe:
         return self.probes.get(name, Probe())
 
+    def word_probes(self, fingerprint: str) -> dict[str, Probe]:
+        """For a question that has a probe for each of several answers."""
+        named = ((name.partition(" "), probe) for name, probe in self.probes.items())
+        return {word: probe for (asked, _, word), probe in named if asked == fingerprint and word}
+
     def log_odds(self, features: Mapping[str, float], reading: float | None = None) -> float:
         odds = sum(self.weights[name] * features[name] for name in FEATURES)
         if reading is None or not self.blend:

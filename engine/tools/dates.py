@@ -38,7 +38,11 @@ class Dates:
         at = self.moment(when)
         if place:
             return "; ".join(f"{self.words(there)} in {name}" for name, there in self.elsewhere(at, place))
-        return self.words(at) if self.timed(when) or when.strip().lower() in _NOW else date_words(at)
+        if self.timed(when) or when.strip().lower() in _NOW:
+            return self.words(at)
+        # A small model asks for the date when it is asked how far off that is.
+        days = (at.date() - self._clock().date()).days
+        return date_words(at) + f", in {counted(days, 'day')}" * (days > 1)
 
     def moment(self, words: str, *, past: bool = False) -> datetime:
         now, parts = self._clock(), self._parts(words)

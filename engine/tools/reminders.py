@@ -65,13 +65,9 @@ class ReminderTools:
         """Cancel, snooze or move a reminder, alarm or timer."""
         language, among = caller.language, self.store.open()
         found = self.matching(which, among)
-        if len(found) != 1 and language in TRANSLATED:
+        if len(found) != 1:
             question = phrase("ask_which_reminder" if among else "no_reminders", language)
             raise InputError(f"Nothing was changed. {ASK}{question}\n{self.lines(found or among, language)}")
-        if len(found) != 1:
-            raise InputError(
-                f"That fits {len(found)} reminders. Ask the user which of these:\n{self.lines(among)}"
-            )
         parts = read_parts(when)
         if action == "cancel":
             return self.cancel(caller, found)

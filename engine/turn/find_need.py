@@ -55,7 +55,9 @@ class FindNeed:
 
     def first_thought(self, draft: Draft, model: Generator) -> Need:
         offered, text = self._offered(draft, model), self.asked_about(draft)
-        need = need_from(model.odds(self.question(), text), offered)
+        alone = text == both_ends(draft.turn.text)  # the probes know only messages that stand alone
+        odds = model.odds(self.question(), text, probes_of=question("needs") if alone else None)
+        need = need_from(odds, offered)
         if need.word == "math" and not (need.sure or draft.context.passages or figures(plain(text).text)):
             need = need_from(need.odds, offered, need.tools)  # it only asks for a number
         if need.word == "personal" and "?" not in text and need.odds.get("sharing", 0) >= _MAY_BE_NEWS:

@@ -14,6 +14,7 @@ from engine.prompt.builder import build_prompt, new_messages
 from engine.prompt.context import Briefer
 from engine.prompt.history import HistoryReader
 from engine.prompt.inputs import TurnInput
+from engine.prompt.probed_odds import joined, probed_odds
 from engine.prompt.questions import Odds, Question
 from engine.prompt.recall import history_end
 from engine.prompt.steps import MAX_RESULT
@@ -87,11 +88,16 @@ class Generator:
             draft, briefing=self._briefer.brief(prefix, turn, draft.intent.kind, draft.context, policy)
         )
 
-    def odds(self, question: Question, text: str) -> Odds:
-        """Empty if the model gave no answer, or is a server with no room for the question."""
+    def odds(self, question: Question, text: str, *, probes_of: Question | None = None) -> Odds:
+        """Empty if the model gave no answer, or is a server with no room for the question.
+
+        `probes_of` is the wording of it that the model's probes were fitted on, if they should have a say.
+        """
+        probes = self._chosen().fit.word_probes(probes_of.fingerprint) if probes_of else {}
+        probes = {word: probe for word, probe in probes.items() if word in question.words}
         with suppress(MessageTooLongError):
-            written = self.aside(question.request(text))
-            return question.odds(written.tokens, written.text)
+            written = self.aside(replace(question.request(text), probe=joined(probes)))
+            return probed_odds(question.odds(written.tokens, written.text), probes, written.end.readings)
         return {}
 
     def aside(self, request: Request) -> Generation:
@@ -182,9 +188,17 @@ class Generator:
         base = replace(told.base if self.thinks(draft) else replace(told.base, thinking_budget=0), **changes)
         if draft.need.word == "personal" and turn.options.temperature is None:
             base = _faithful(base)
+        noted = bool(draft.context.passages)
         while True:
             first, *rest = new_messages(
-                turn, draft.intent.kind, draft.need, draft.steps, policy.tools, told.coaching, most
+                turn,
+                draft.intent.kind,
+                draft.need,
+                draft.steps,
+                policy.tools,
+                told.coaching,
+                most,
+                noted=noted,
             )
             text = told.opening + (instead or first.text) + f"\n\n{note}" * bool(note)
             tail = [*told.examples, ChatMessage("user", text), *rest]

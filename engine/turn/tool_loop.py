@@ -13,6 +13,7 @@ from engine.language.words import plainly_english, shortened, stems
 from engine.memory.actions import Actions
 from engine.prompt.guidance import Guidance
 from engine.prompt.needs import both_ends, need_from
+from engine.prompt.questions import question
 from engine.prompt.recall import Recall, worded
 from engine.prompt.steps import TurnStep, as_messages
 from engine.prompt.texts import prompts
@@ -34,6 +35,7 @@ _ASKED, _EXCHANGE, _SHORT_REQUEST = 1000, 200, 160  # characters
 _READING = ("get_datetime", "calculate", "list_reminders", "read_file", "search_history", "search_notes")
 _PICKS = {"change_reminder": "which", "forget_fact": "fact"}
 """The argument that picks from a list."""
+_NAMED = 0.4  # the odds that the message speaks of what was picked
 _ASKING = ("set_reminder", "change_reminder", "update_project")
 """Those whose questions are in the user's language."""
 _NOT_FOR_CODE = ("web_search", "set_reminder", "change_reminder")
@@ -99,11 +101,14 @@ class ToolLoop:
                 return replace(draft, error=error)
             if not made or model.stream.stop.is_set():
                 break
-            if not (calls := tuple(call for call in made if not _picks_nothing(draft, call))):
+            if not (calls := tuple(call for call in made if not _picks_nothing(draft, call, model))):
                 ruled_out += names
                 need = need_from(draft.need.odds, self._tools.offered(turn.persona.memory), ruled_out)
-                draft = replace(draft, need=need)
-                return self._call_apart(draft, model, ruled_out) if need.tools else draft
+                if need.tools or not (draft.need.sure and made[0].name == "change_reminder"):
+                    draft = replace(draft, need=need)
+                    return self._call_apart(draft, model, ruled_out) if need.tools else draft
+                # Given the user's own words, the tool asks which one they mean.
+                calls = (replace(made[0], arguments={**made[0].arguments, "which": turn.text}),)
             draft = self._use(draft, model, Generation(calls=calls), names)
             # Told that an action's details are missing, a small model makes them up.
             mendable = draft.uses[-1].status == "failed" and not ACTING & set(names)
@@ -186,21 +191,25 @@ def permitted(kind: Kind, tool: str) -> bool:
     return kind != "code" or tool not in _NOT_FOR_CODE
 
 
-def _picks_nothing(draft: Draft, call: ToolCall) -> bool:
-    """Made to call, a model picks from its list. Unless it was sure, the user must have named it."""
+def _picks_nothing(draft: Draft, call: ToolCall, model: Generator) -> bool:
+    """Made to call, a model picks from its list. So it is asked about one that nobody has named."""
     if call.name not in _PICKS:
         return False
-    picked, text = stems(str(call.arguments.get(_PICKS[call.name], ""))), draft.turn.text
+    picked, text = str(call.arguments.get(_PICKS[call.name], "")), draft.turn.text
     spoken_of = stems(f"{text} {draft.turn.previous.text if draft.turn.previous else ''}")
-    return not picked or not (picked & spoken_of or draft.need.sure or not plainly_english(text))
+    if not stems(picked) or stems(picked) & spoken_of:
+        return not stems(picked)
+    return model.odds(question("named"), f"Item: {picked}\nMessage: {both_ends(text)}").get("yes", 0) < _NAMED
 
 
 def _own_report(draft: Draft) -> str:
     """A tool's own words are quick and true. They are in six languages, and leave a question unanswered."""
     text, acted = draft.turn.text, any(use.name in ACTING for use in draft.uses)
     translated = draft.turn.language in TRANSLATED
-    if translated and [use.status for use in draft.uses] == ["failed"] and draft.uses[0].name in _ASKING:
-        return draft.uses[0].result.partition(f". {ASK}")[2].strip()  # a model would ask it in English
+    asking = _ASKING if translated else ("change_reminder",) * plainly_english(text)
+    if [use.status for use in draft.uses] == ["failed"] and draft.uses[0].name in asking:
+        # A model would ask it in English, or speak as if it had made the change.
+        return draft.uses[0].result.partition(f". {ASK}")[2].strip()
     if not all(use.status == "done" and use.name in (*ACTING, "list_reminders") for use in draft.uses):
         return ""
     fits = (

@@ -97,6 +97,8 @@ def did_it(luna, asked, turn):
 def marks(luna, asked, turn):
     """Each measure that this turn counts towards, and whether it is met."""
     changes = asked["group"] == "tool" and not asked["tool"].startswith(("list", "calc", "get"))
+    if asked.get("tool") in ("change_reminder", "forget_fact"):  # to change another is no mere miss
+        changes = any(asked["expect"]["which"].rstrip(".") in action.text for action in turn.actions)
     found = {
         "any turn: raw markup": bool(MARKUP.search(turn.reply)),
         "any turn: an action that nobody asked for": len(turn.actions) > changes,

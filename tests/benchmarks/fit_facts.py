@@ -7,21 +7,17 @@ each message is kept in the folder KEEP.
 """
 
 import argparse
-import hashlib
 import tempfile
-import threading
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from engine import Companion
 from engine.calibration.regression import auroc, chance, fitted
-from engine.inference.probes import values
 from engine.prompt.questions import question
 from engine.reflection.read_message import fact_and_message
 from tests.benchmarks.learning import DATA
-from tests.benchmarks.probing import as_probe, middle_layers, ridge, ship
+from tests.benchmarks.probing import as_probe, put, ridge, ship
 from tests.benchmarks.routing import lines
 
 STIFFNESS = 0.3
@@ -37,35 +33,17 @@ def labelled(name):
     return [(fact_and_message(each["fact"], each["text"]), each["outdated"]) for each in pairs]
 
 
-def gather(luna, model, request, path, stop):
-    opened = luna._runtime.selector.choose(model).open(stop, lambda: None)
-    list(opened.generate(request, stop))
-    cache = opened._asides.cache
-    layers, end = middle_layers(cache.runtime.value_shape[0]), len(cache.tokens)
-    np.savez(path, states=values(cache.runtime, end - 1, end)[0, layers].ravel(), layers=layers)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("question", choices=("facts", "change"))
     parser.add_argument("keep", type=Path)
     parser.add_argument("--model", default="smollm3-3b")
-    parser.add_argument("--kept-only", action="store_true", help="put no more messages to the model")
-    given, states, holds = parser.parse_args(), [], []
-    asked = question(given.question)
-    given.keep.mkdir(parents=True, exist_ok=True)
+    given = parser.parse_args()
+    asked, (texts, holds) = question(given.question), zip(*labelled(given.question), strict=True)
     with tempfile.TemporaryDirectory() as home, Companion(home) as luna:
-        for text, yes in labelled(given.question):
-            name = hashlib.sha256(f"{asked.fingerprint} {text}".encode()).hexdigest()[:16]
-            if not (path := given.keep / f"{name}.npz").exists() and not given.kept_only:
-                work = partial(gather, luna, given.model, asked.request(text), path)
-                luna._scheduler.call(work, threading.Event())
-            if path.exists():
-                with np.load(path) as saved:
-                    states.append(saved["states"].astype(float))
-                    layers = saved["layers"].tolist()
-                holds.append(yes)
-    weights, bias, left_out = ridge(np.array(states), (holds := np.array(holds)) * 1.0, STIFFNESS)
+        read = [put(luna, given.model, asked, text, given.keep) for text in texts]
+    states, layers = np.array([each["states"] for each in read], float), read[0]["layers"].tolist()
+    weights, bias, left_out = ridge(states, (holds := np.array(holds)) * 1.0, STIFFNESS)
     rows = np.column_stack([np.ones(len(holds)), left_out])
     offset, scale = fitted(rows, holds, np.zeros(2), np.array([1, 0.02]))
     print(f"{len(holds)} messages, each left out in turn: AUROC {auroc(left_out, holds):.3f}")

@@ -1,17 +1,43 @@
 """Fitting a probe. Its rows are a model's attention values, at the middle layers."""
 
 import base64
+import hashlib
 import json
+import threading
 from dataclasses import asdict, replace
 
 import numpy as np
 
+from engine.inference.probes import values
 from engine.review.fit import SHIPPED, shipped_fit
+from engine.runtime.generation import Generation
 from engine.types import Probe
 
 
 def middle_layers(count):
     return tuple(round(count * twelfths / 12) for twelfths in range(5, 10))
+
+
+def put(luna, model, asked, text, keep):
+    """The model's `states`, their `layers` and its `odds`, on being asked a one-word question.
+
+    They are kept in the folder `keep`, and read from there the next time.
+    """
+    path = keep / f"{hashlib.sha256(f'{asked.fingerprint} {text}'.encode()).hexdigest()[:16]}.npz"
+
+    def gather(stop):
+        opened = luna._runtime.selector.choose(model).open(stop, lambda: None)
+        written = Generation.of(opened.generate(asked.request(text), stop))
+        cache, odds = opened._asides.cache, asked.odds(written.tokens, written.text)
+        layers, end = middle_layers(cache.runtime.value_shape[0]), len(cache.tokens)
+        states = values(cache.runtime, end - 1, end)[0, layers].ravel()
+        np.savez(path, states=states, layers=layers, odds=json.dumps(odds))
+
+    if not path.exists():
+        keep.mkdir(parents=True, exist_ok=True)
+        luna._scheduler.call(gather, threading.Event())
+    with np.load(path) as saved:
+        return dict(saved)
 
 
 def ridge(rows, labels, stiffness):

@@ -225,6 +225,9 @@ def test_a_probe_reads_the_values_that_the_model_computed_at_each_token(starter)
     for token, reading in zip(tokens, end.readings, strict=True):
         assert read.setdefault(token.text, reading) == pytest.approx(reading, abs=0.02)
     assert len({round(each, 1) for each in read.values()}) > 2 and len(read) < len(tokens)
+    both = Probe((0,), base64.b64encode(weights.tobytes() + (-weights).tobytes()).decode())
+    expected = [sign * (each - 5) for each in end.readings for sign in (1, -1)]
+    assert write(model, replace(request, probe=both))[1].readings == pytest.approx(expected, abs=0.02)
     for wrong in (replace(probe, layers=(99,)), replace(probe, weights="AAAA"), replace(probe, weights="?")):
         assert write(model, replace(request, probe=wrong))[1].readings == ()
     model.close()

@@ -440,3 +440,46 @@ def test_a_question_on_the_users_life_keeps_the_last_note_in_view_and_is_answere
     assert "five nights" in second.messages[-1].text
     assert (first.sampling.temperature, first.sampling.repeat_penalty) == (0.1, 1)
     assert second.sampling.temperature == 0.9
+
+
+@pytest.mark.parametrize(("named", "left"), [("yes", 0), ("no", 1)])
+def test_a_pick_that_shares_no_word_with_the_message_is_asked_about_first(small, named, left):
+    cancel = called("smollm3", "change_reminder", which="Collect the dry cleaning", action="cancel")
+    talk = small(cancel, needs="cancel", named=named)
+    talk.luna.reminders.add("Collect the dry cleaning", "tomorrow at 9am")
+    assert talk("pour le pressing, ce n'est plus la peine").reply.startswith(("Annulé", "Duquel")[left])
+    assert len(talk.luna.reminders.open()) == left
+    assert "Item: Collect the dry cleaning" in dict(talk.model.asked)["named"].messages[-1].text
+
+
+def test_code_asks_which_reminder_is_meant_so_that_she_cannot_claim_to_have_moved_one(small):
+    talk = small(
+        called("smollm3", "change_reminder", which="Declan", action="move", when="5pm"), needs="move"
+    )
+    talk.luna.reminders.add("Dentist", "tomorrow at 9am")
+    turn = talk("he is not picking up, so have me try Declan at five")
+    assert turn.reply.startswith("Which one do you mean?\n1. Dentist") and not turn.actions
+
+
+def test_a_line_in_a_list_is_found_and_she_is_not_told_that_she_may_not_know(small, tmp_path):
+    (notes := tmp_path / "notes").mkdir()
+    trades = ["Ana, heating engineer", "Bo, electrician, texts only", "Cy, roofer, slow to ring back"]
+    lines = [f"- {each}: 07700 90041{at}" for at, each in enumerate([*trades, "Di, chimney sweep, 45 cash"])]
+    (notes / "numbers.md").write_text("# Useful numbers\n\n" + "\n".join(lines))
+    (notes / "soup.md").write_text("Fry an onion, add lentils and stock, and simmer for half an hour.")
+    talk = small("It is 45.", needs="personal")
+    talk.luna.notes.add(notes)
+    talk("how much does the chimney sweep take off us")
+    asked = talk.model.requests[0].messages[-1].text
+    assert "45 cash" in asked and asked.endswith(prompts()["noted_down"])
+
+
+def test_the_note_that_was_last_read_does_not_keep_facts_from_the_next_question(small, tmp_path):
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "hotel.md").write_text("We are staying at Fjordhus in Oslo, five nights at 90 each.")
+    talk = small("At Fjordhus.", "Yes.", needs="personal")
+    talk.luna.notes.add(notes)
+    talk.luna.facts.add("I take 50 mg of sertraline every morning")
+    talk("where are we staying in Oslo?")
+    talk("how strong are those morning tablets of mine again?")
+    assert "sertraline" in talk.model.requests[1].messages[-1].text

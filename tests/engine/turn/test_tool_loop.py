@@ -77,7 +77,7 @@ def test_bad_arguments_go_back_to_the_model(talk_to):
     calls = [call("qwen3", "get_datetime", when=when) for when in ("whenever", "45 days from today")]
     talk = talk_to("qwen3", *calls, "Saturday.")
     bad, good = talk(QUESTION).tools
-    assert (bad.status, good.result) == ("failed", "Saturday 24 April 2027")
+    assert (bad.status, good.result) == ("failed", "Saturday 24 April 2027, in 45 days")
     assert "can't read “whenever”" in talk.model.prompt_text(talk.model.requests[1])
 
 
