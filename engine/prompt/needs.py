@@ -37,6 +37,7 @@ _TOOLS: dict[str, tuple[str, ...]] = {
 _SET_APART = "app_"
 """Goes before a plugin's tool whose name starts as one of those words does."""
 _PLAIN = ("chat", "sharing", "general", "write")
+_WITH_NO_TOOL = ("chat", "sharing", "personal")
 _TO_READ, _TO_ACT, _RUNNER_UP, _SURE = 0.5, 0.6, 0.15, 0.9  # odds
 _MAY_ACT, _MAY_BE_ASKED, _MAY_BE_PERSONAL = 0.1, 0.25, 0.1
 _WANTED = 0.35  # the odds of a yes, when the model is asked whether the user wants something done
@@ -136,7 +137,8 @@ def need_from(odds: Odds, offered: Mapping[str, Tool], ruled_out: Collection[str
     tools = tuple(dict.fromkeys(name for name in names if name in offered))
     likely = _odds_of_acting(odds) >= _TO_ACT if ACTING & set(tools) else _odds_of(word, odds) >= _TO_READ
     if tools and not (likely and _odds_of(word, odds) >= _RUNNER_UP):
-        return Need("chat", (), odds)
+        talk = max((each for each in odds if each in _WITH_NO_TOOL), key=odds.__getitem__, default="chat")
+        return Need(talk if odds.get(talk, 0) >= _RUNNER_UP else "chat", (), odds)
     return Need(word, tools, odds)
 
 

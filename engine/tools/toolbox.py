@@ -107,13 +107,19 @@ class Toolbox:
         """What a tool can be used on, a line each, for a model that sees nothing else."""
         if name == "change_reminder":
             return self.reminders.lines(self.reminders.store.open())
+        return "\n".join(self.items(name, text))
+
+    def items(self, name: str, text: str) -> list[str]:
+        """The same, by name alone."""
+        if name == "change_reminder":
+            return [each.text for each in self.reminders.store.open()[:_MOST_CHOICES]]
         if name == "update_project":
-            return "\n".join(each.name for each in self.projects.projects.all()[:_MOST_CHOICES])
+            return [each.name for each in self.projects.projects.all()[:_MOST_CHOICES]]
         if name == "forget_fact":
             facts = self.facts.facts
             likely = dict.fromkeys([*facts.finder.bearing_on(text), *facts.all(limit=_MOST_CHOICES)])
-            return "\n".join(fact.text for fact in list(likely)[:_MOST_CHOICES])
-        return ""
+            return [fact.text for fact in list(likely)[:_MOST_CHOICES]]
+        return []
 
     def offered(self, memory: Container[str] | None = None) -> dict[str, Tool]:
         """The list opens a prompt, so it changes only when a setting does.

@@ -186,7 +186,7 @@ class Generator:
         leaf = None if told.without is None else history_end(turn.persona, turn.question.parent)
         history = self._history.read(chat, leaf, policy, told.pinned, told.without or ())
         base = replace(told.base if self.thinks(draft) else replace(told.base, thinking_budget=0), **changes)
-        if draft.need.word == "personal" and turn.options.temperature is None:
+        if (draft.need.word == "personal" or draft.uses) and turn.options.temperature is None:
             base = _faithful(base)
         noted = bool(draft.context.passages)
         while True:

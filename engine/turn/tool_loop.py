@@ -9,11 +9,10 @@ from engine.inference.seam import ToolCall
 from engine.intents.intent import Outcome
 from engine.language.detect import TRANSLATED
 from engine.language.phrases import phrase
-from engine.language.words import plainly_english, shortened, stems
+from engine.language.words import plainly_english, shortened
 from engine.memory.actions import Actions
 from engine.prompt.guidance import Guidance
 from engine.prompt.needs import both_ends, need_from
-from engine.prompt.questions import question
 from engine.prompt.recall import Recall, worded
 from engine.prompt.steps import TurnStep, as_messages
 from engine.prompt.texts import prompts
@@ -24,6 +23,7 @@ from engine.tools.tool import ASK
 from engine.tools.toolbox import ACTING, CHAINED, Toolbox
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
+from engine.turn.picked_item import picking, with_named_item
 from engine.turn.stream import Stream
 from engine.turn.tool_context import ToolContext
 from engine.types import Kind, Step
@@ -33,9 +33,6 @@ MAX_ROUNDS = 6
 _MOST_CALLS = 4  # in one run
 _ASKED, _EXCHANGE, _SHORT_REQUEST = 1000, 200, 160  # characters
 _READING = ("get_datetime", "calculate", "list_reminders", "read_file", "search_history", "search_notes")
-_PICKS = {"change_reminder": "which", "forget_fact": "fact"}
-"""The argument that picks from a list."""
-_NAMED = 0.4  # the odds that the message speaks of what was picked
 _ASKING = ("set_reminder", "change_reminder", "update_project")
 """Those whose questions are in the user's language."""
 _NOT_FOR_CODE = ("web_search", "set_reminder", "change_reminder")
@@ -101,14 +98,14 @@ class ToolLoop:
                 return replace(draft, error=error)
             if not made or model.stream.stop.is_set():
                 break
-            if not (calls := tuple(call for call in made if not _picks_nothing(draft, call, model))):
+            checked = (with_named_item(c, self._tools.items(c.name, turn.text), draft, model) for c in made)
+            if not (calls := tuple(filter(None, checked))):
                 ruled_out += names
                 need = need_from(draft.need.odds, self._tools.offered(turn.persona.memory), ruled_out)
                 if need.tools or not (draft.need.sure and made[0].name == "change_reminder"):
                     draft = replace(draft, need=need)
                     return self._call_apart(draft, model, ruled_out) if need.tools else draft
-                # Given the user's own words, the tool asks which one they mean.
-                calls = (replace(made[0], arguments={**made[0].arguments, "which": turn.text}),)
+                calls = (picking(made[0], turn.text),)  # the tool then asks which one is meant
             draft = self._use(draft, model, Generation(calls=calls), names)
             # Told that an action's details are missing, a small model makes them up.
             mendable = draft.uses[-1].status == "failed" and not ACTING & set(names)
@@ -189,17 +186,6 @@ def permitted(kind: Kind, tool: str) -> bool:
     if kind in ("small_talk", "reasoning"):
         return kind == "reasoning" and tool == "calculate"
     return kind != "code" or tool not in _NOT_FOR_CODE
-
-
-def _picks_nothing(draft: Draft, call: ToolCall, model: Generator) -> bool:
-    """Made to call, a model picks from its list. So it is asked about one that nobody has named."""
-    if call.name not in _PICKS:
-        return False
-    picked, text = str(call.arguments.get(_PICKS[call.name], "")), draft.turn.text
-    spoken_of = stems(f"{text} {draft.turn.previous.text if draft.turn.previous else ''}")
-    if not stems(picked) or stems(picked) & spoken_of:
-        return not stems(picked)
-    return model.odds(question("named"), f"Item: {picked}\nMessage: {both_ends(text)}").get("yes", 0) < _NAMED
 
 
 def _own_report(draft: Draft) -> str:

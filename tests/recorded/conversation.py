@@ -10,7 +10,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from engine.inference.seam import Said
+from engine.prompt.probed_odds import probed_odds
 from engine.prompt.questions import question
+from engine.review.fit import shipped_fit
 from tests.benchmarks.chats import MARKUP, stores
 from tests.conftest import Talk
 from tests.scripted import Lent
@@ -61,6 +63,11 @@ class Recording(Lent):
                 [each["text"], round(each["p"], 4)]
                 for each in (asdict(token), *asdict(token)["alternatives"])
             ]
+            if name == "needs":  # as its probes leave them, since a twin has none
+                asked = question(name)
+                probes = shipped_fit("smollm3-3b").word_probes(asked.fingerprint)
+                probed = probed_odds(asked.odds([token], token.text), probes, events[-1].readings)
+                odds = sorted(([word, round(p, 4)] for word, p in probed.items()), key=lambda each: -each[1])
             self._steps[name].append(dict(odds[:8]))
         else:
             length = model.count(request)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from engine.intents.intent import Outcome
 from engine.language.calendar import MONTHS, WEEKDAYS
+from engine.language.detect import language_code
 from engine.language.numbers import plain
 from engine.language.overlap import telling, unsaid
 from engine.language.phrases import phrase
@@ -18,6 +19,7 @@ from engine.turn.generator import Generator
 
 _ASKS_FOR_A_DETAIL, _IF_SURELY_PERSONAL = 0.5, 0.25
 _PLAINLY = 0.9  # a question on today's date is easily taken for one
+_A_DESCRIPTION = 4  # words, none of which is in the notes. Fewer may be a paraphrase
 _LONG_NUMBER = re.compile(r"\d(?: ?\d){6,}")
 
 
@@ -71,10 +73,15 @@ def _unsourced(draft: Draft) -> bool:
     long_numbers = (each.replace(" ", "") for each in _LONG_NUMBER.findall(draft.text))
     if any(each not in told.replace(" ", "") and not adds_up(each, told) for each in long_numbers):
         return True
-    if context.relevant or context.passages or context.said or context.project or already_hedges(draft.text):
+    if already_hedges(draft.text):
         return False
+    own = " ".join(unsaid(draft.text, turn.text))
+    if context.relevant or context.passages or context.said or context.project:
+        noted = " ".join(each.text for each in context.passages)
+        untranslated = bool(noted) and language_code(noted) == turn.language
+        theirs = " ".join(text for name, text in evidence.items() if name != "her instructions")
+        return untranslated and len(unsaid(own, theirs)) == len(telling(own)) >= _A_DESCRIPTION
     known = " ".join(
         [*(each.text for each in draft.all_facts), draft.answer.users_words if draft.answer else ""]
     )
-    own = " ".join(unsaid(draft.text, turn.text))
     return len(unsaid(own, known)) == len(telling(own))

@@ -660,3 +660,18 @@ def test_an_old_fact_that_the_model_gives_back_in_translation_is_not_kept_as_new
     talk.luna.facts.add("I work at Bosch.")
     tell(talk, "seit Mai bin ich bei Miele, ich arbeite dort wirklich sehr gern")
     assert texts(talk.luna) == ["Seit Mai bin ich bei Miele"]
+
+
+@pytest.mark.parametrize(
+    ("said", "stands"),
+    [
+        ("It has a neutral scheme of green foliage.", False),
+        ("It is a pale, chalky sort of grey.", True),
+    ],
+)
+def test_a_description_with_no_word_from_the_notes_is_not_given_as_known(reading, tmp_path, said, stands):
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "house.md").write_text("We painted the hall in chalk grey, and the tins are in the shed.")
+    talk = reading(need="personal", say=said, detail=lambda _: {"recall": 1.0})
+    talk.luna.notes.add(notes)
+    assert (said in tell(talk, "so what colour is it that we painted the hall").reply) == stands

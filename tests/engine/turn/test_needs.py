@@ -483,3 +483,28 @@ def test_the_note_that_was_last_read_does_not_keep_facts_from_the_next_question(
     talk("where are we staying in Oslo?")
     talk("how strong are those morning tablets of mine again?")
     assert "sertraline" in talk.model.requests[1].messages[-1].text
+
+
+def test_when_she_picks_nothing_the_one_item_that_the_message_speaks_of_is_taken(small):
+    forget = called("smollm3", "forget_fact", fact="")
+    talk = small(forget, needs="forget", named=lambda text: "yes" if "Item: I am a nurse" in text else "no")
+    for fact in ("I have two cats", "I am a nurse"):
+        talk.luna.facts.add(fact)
+    talk("my line of work should not be on file, so let go of it")
+    assert [each.text for each in talk.luna.facts.all()] == ["I have two cats"]
+
+
+def test_even_odds_alone_forget_nothing(small):
+    talk = small(
+        called("smollm3", "forget_fact", fact=""), "Which?", needs="forget", named=odds(yes=0.6, no=0.4)
+    )
+    talk.luna.facts.add("My name is Ida")
+    assert (
+        not talk("my line of work should not be on file, so let go of it").actions and talk.luna.facts.all()
+    )
+
+
+def test_a_request_that_is_too_unlikely_gives_way_to_the_likeliest_kind_of_talk(small):
+    talk = small("What happened?", needs=odds(cancel=0.49, sharing=0.42, chat=0.09))
+    talk("rotten day at the surgery, and no tips please")
+    assert prompts()["listen"] in talk.model.requests[0].messages[-1].text

@@ -1,0 +1,39 @@
+"""Made to call, a model picks from its list, and may pick wrongly. So a pick that nobody named is checked."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from engine.inference.seam import ToolCall
+from engine.language.words import stems
+from engine.prompt.needs import both_ends
+from engine.prompt.questions import question
+from engine.turn.draft import Draft
+from engine.turn.generator import Generator
+
+_PICKS = {"change_reminder": "which", "forget_fact": "fact"}
+"""The argument that picks from a list."""
+# The odds that the message speaks of an item. Alone they mislead, unless they are high.
+_NAMED, _PLAINLY_NAMED = 0.4, 0.7
+
+
+def with_named_item(call: ToolCall, items: Sequence[str], draft: Draft, model: Generator) -> ToolCall | None:
+    """None if the message speaks of none of the `items` that it could pick, or of several."""
+    if call.name not in _PICKS:
+        return call
+    picked, turn = str(call.arguments.get(_PICKS[call.name], "")), draft.turn
+
+    def named(item: str) -> float:
+        return model.odds(question("named"), f"Item: {item}\nMessage: {both_ends(turn.text)}").get("yes", 0)
+
+    spoken_of = stems(f"{turn.text} {turn.previous.text if turn.previous else ''}")
+    if stems(picked) & spoken_of or (stems(picked) and named(picked) >= _NAMED):
+        return call
+    if not draft.need.sure:
+        return None
+    worded = [each for each in items if stems(each) & stems(turn.text)]
+    meant = [each for each in worded or items if named(each) >= (_NAMED if worded else _PLAINLY_NAMED)]
+    return picking(call, meant[0]) if len(meant) == 1 else None
+
+
+def picking(call: ToolCall, item: str) -> ToolCall:
+    return replace(call, arguments={**call.arguments, _PICKS[call.name]: item})
