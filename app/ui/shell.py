@@ -39,6 +39,7 @@ from engine import Companion
 if TYPE_CHECKING:
     from app.ui.lab.state import Laboratory
 
+_BANNER_WIDTH = 480
 _DESTINATIONS = {
     "chat": (ft.Icons.CHAT_BUBBLE_OUTLINE, ft.Icons.CHAT_BUBBLE),
     "memory": (ft.Icons.BOOKMARK_BORDER, ft.Icons.BOOKMARK),
@@ -293,8 +294,7 @@ def Shell(state: Screens, layout: Layout) -> ft.Control:
             width=RAIL_WIDTH,
             **shared,
         )
-        body = ft.Stack(
-            [screen, ft.Container(ringing, top=56, right=4, width=420)], fit=ft.StackFit.EXPAND, expand=True
-        )
+        above = ft.Row([ft.Container(ringing, width=_BANNER_WIDTH)], alignment=ft.MainAxisAlignment.CENTER)
+        body = ft.Column([above, screen], spacing=0, expand=True)
         frame = ft.Row([rail, body], spacing=0, vertical_alignment=ft.CrossAxisAlignment.STRETCH)
     return ft.SafeArea(frame, expand=True, key="frame")

@@ -218,14 +218,14 @@ def _working_days(m: re.Match[str]) -> Parts:
 
 
 @_rule(
-    rf"(?:({LENGTH})|(?:the )?(day|week|night)) (ago|(?:before(?:hand)?|earlier|in advance)$"
-    r"|(?:before|after|from)(?= (?!the [a-z]|my [a-z]|you |i )))"
+    rf"(?:({LENGTH})|(?:the )?(day|week|morning|afternoon|evening|night)) "
+    r"(ago|(?:before(?:hand)?|earlier|in advance)$|(?:before|after|from)(?= (?!the [a-z]|my [a-z]|you |i )))"
 )
 def _from_then(m: re.Match[str]) -> Parts:
     length = length_parts(
         m[1] or ("1 week" if m[2] == "week" else "1 day"), 1 if m[3] in ("after", "from") else -1
     )
-    return length | _given(anchored=m[3] != "ago" or None, period="night" if m[2] == "night" else None)
+    return length | _given(anchored=m[3] != "ago" or None, period=None if m[2] in ("day", "week") else m[2])
 
 
 @_rule(rf"(\d{{4}}),?[ /-]({_MONTH})[ /-](\d\d?)(?:st|nd|rd|th)?(?! ?[ap]\.?m\b|:)")

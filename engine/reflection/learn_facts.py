@@ -60,14 +60,14 @@ class FactLearner:
         message = waiting.message
         if not ask.may_see(filter(None, [waiting.reply])):
             return
-        drafting = bool(waiting.reply and waiting.reply.context.get("need") == "write")
+        need = waiting.reply.context.get("need", "") if waiting.reply else ""
         reading = read_message(
-            message, self._lead_in(message, ask), self._facts.finder, ask, drafting=drafting
+            message, self._lead_in(message, ask), self._facts.finder, ask, drafting=need == "write"
         )
-        undo = Undo()
-        found = reading.found
-        if waiting.reply and waiting.reply.tools:  # a doubtful fact in an errand is mostly the errand itself
-            found = {said: same for said, same in found.items() if said.sure or always_pinned(said)}
+        undo, errand = Undo(), bool(waiting.reply and waiting.reply.tools)
+        found = {said: same for said, same in reading.found.items() if _told(said, need, errand=errand)}
+        if need == "personal" and not found:
+            return  # to ask about a fact does not put it in doubt
         kept = {said: self._keep(said, same, message, undo, made) for said, same in found.items()}
         for old, (fate, said) in reading.fates.items():
             if (later := (said and kept.get(said)) or message).id != old.id:
@@ -166,7 +166,8 @@ class FactLearner:
         asked, reply = before
         if asked.id in self._facts.hidden() or not reply.text:
             return ""
-        hers = reply.text[sentences(reply.text)[-1][0] :]
+        said = reply.answer.strip() or reply.text  # an answer to code's question on a fact is a command
+        hers = said[sentences(said)[-1][0] :]
         return f"{shortened(asked.text, _LEAD)} {shortened(hers, _LEAD) * hers.endswith('?')}".strip()
 
     def _unweighed(self) -> list[Fact]:
@@ -184,3 +185,10 @@ class FactLearner:
 
 def _version(fact: Fact) -> str:
     return f"{fact.id} {len(fact.text)}"
+
+
+def _told(said: Statement, need: str, *, errand: bool) -> bool:
+    """The model makes a fact with no value of a question, and of an errand it makes the errand itself."""
+    if need == "personal":
+        return bool(said.value)
+    return not errand or always_pinned(said) or (said.sure and need not in ("alert", "move", "project"))

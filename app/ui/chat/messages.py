@@ -4,7 +4,7 @@ import flet as ft
 
 from app.ui.chat.attach import file_card
 from app.ui.chat.review import line
-from app.ui.chat.sources import chat_chip, drawn_on, source_chips
+from app.ui.chat.sources import chat_chip, drawn_on, source_chips, without_naming
 from app.ui.chat.state import PAGE, Chat, Item, Live, Thread
 from app.ui.chat.steps import action_card, approval_card, used
 from app.ui.markdown import as_markdown, markdown
@@ -104,8 +104,8 @@ def Answered(chat: Chat, item: Item) -> ft.Control:
     said, hedge = message.text[:end], message.text[end:]
     doubtful = doubts(message.text, message.claims)
     text = as_markdown(message.text) if message.by_code else marked(said, message.emphasis + doubtful)
-    if not message.hedged:  # what follows is code's question, or the name of a note, which has its button
-        text, hedge = text + ("" if message.sources else as_markdown(hedge)), ""
+    if not message.hedged:  # what follows is code's: a warning, a question or a quotation
+        text, hedge = text + as_markdown(without_naming(hedge, message.sources)), ""
     flags = len({flag["name"] for flag in message.flags})
     ending = _ENDINGS.get(message.finish or "") or ("" if message.text else "She said nothing.")
     actions = [

@@ -41,6 +41,13 @@ def _place(passage: Passage) -> str:
     return "Attached to this chat" if passage.path.startswith(ATTACHED) else passage.path
 
 
+def without_naming(after: str, sources: Sequence[dict[str, Any]]) -> str:
+    """What follows her answer, less a last paragraph that only names a note, since that has its button."""
+    rest, _, last = after.rpartition("\n\n")
+    names = (Passage(each["path"], each["page"], "").name for each in sources)
+    return rest if last.endswith(tuple(f" {name}." for name in names)) else after
+
+
 def _chip(name: str, icon: ft.IconData, show: Handler) -> ft.Control:
     return ft.OutlinedButton(
         ft.Text(name, size=13, max_lines=1, overflow=ft.TextOverflow.ELLIPSIS),

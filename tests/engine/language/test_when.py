@@ -80,6 +80,8 @@ the last Friday of April | 04-30T09:00
 the second to last Friday of April | 04-23T09:00
 the 5th Monday of May 2028 | 2028-05-29T09:00
 end of the month | 03-31T09:00
+the evening before the 22nd of April at 7 | 04-21T19:00
+the morning after Christmas at 8 | 12-26T08:00
 two days before Christmas | 12-23T09:00
 10 minutes before 3pm | 03-10T14:50
 Easter | 03-28T09:00

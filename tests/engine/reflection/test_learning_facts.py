@@ -615,9 +615,9 @@ def test_a_change_in_quite_other_words_is_asked_about_and_never_retires_the_fact
     assert (old.status, bool(talk.luna.doubts.rival(old))) == ("active", asks)
 
 
-@pytest.mark.parametrize(("odds", "kept"), [(REAL, 1), (MAYBE, 0)])
-def test_an_errand_gives_a_fact_only_if_she_is_sure_of_it(reading, odds, kept):
-    talk = reading(need="alert", facts=lambda _: (odds, "I swim with Jo | me | sport | swim"))
+@pytest.mark.parametrize(("kind", "kept"), [("sport", 0), ("medicine", 1)])
+def test_an_errand_gives_a_fact_only_if_it_is_vital(reading, kind, kept):
+    talk = reading(need="alert", facts=lambda _: (REAL, f"I swim with Jo | me | {kind} | swim"))
     call = ToolCall("set_reminder", {"text": "swim", "when": "tomorrow at 7pm"})
     talk.model.write = lambda request: call if request.tools else "I see."
     assert tell(talk, "could do with a prod before I swim with Jo").tools[0].status == "done"
@@ -675,3 +675,11 @@ def test_a_description_with_no_word_from_the_notes_is_not_given_as_known(reading
     talk = reading(need="personal", say=said, detail=lambda _: {"recall": 1.0})
     talk.luna.notes.add(notes)
     assert (said in tell(talk, "so what colour is it that we painted the hall").reply) == stands
+
+
+def test_a_question_on_a_fact_makes_no_fact_and_puts_none_in_doubt(reading):
+    line = "My daughter can't eat | daughter | allergy | unknown"
+    talk = reading(0.95, need="personal", facts=lambda _: (REAL, line))
+    known = talk.luna.facts.add("My daughter is allergic to eggs")
+    tell(talk, "so which food is it that my daughter can't eat")
+    assert talk.luna.facts.all(None) == [known] and not talk.luna.doubts.rival(known)
