@@ -101,7 +101,7 @@ class Notes:
     def enough_for(self, text: str, found: Sequence[Passage], room: int, *, whole: bool) -> list[Passage]:
         """For a question that is known to be about the notes: `found`, and what else its answer may take.
 
-        That is each close runner-up, and a passage for any part of the question that the others leave out.
+        That is the runners-up, and a passage for any part of the question that the others leave out.
         The first one's note comes whole if it is short, since search often finds the right note and the wrong
         part of it. With `whole`, it is that note alone, however long. `room` is in characters.
         """
@@ -111,15 +111,18 @@ class Notes:
         for hit in hits:
             held = [part for each in chosen for part in (each.about, each.text)]
             adds = query.cover(*held, hit.item.about, hit.item.text) - query.cover(*held)
-            close = hit.score >= hits[0].score - _RUNNER_UP and hit.above_floor
-            near = (hit.cosine is None or hit.cosine >= _NEAR) and (close or adds >= _ADDS)
+            near = (hit.cosine is None or hit.cosine >= _NEAR) and (hit.above_floor or adds >= _ADDS)
             # A list of many things is far in meaning from a question on any one of them.
+            close = hit.score >= hits[0].score - _RUNNER_UP and hit.above_floor
             listed = hit.cover >= _BY_WORDS_ALONE and (close or adds > 0)
-            if _passage(hit) not in chosen and len(chosen) < _MOST_READ and (near or listed):
+            if _passage(hit) not in chosen and (near or listed):
                 chosen.append(_passage(hit))
         note = self.around(chosen[0]) if chosen else []
         if whole or sum(len(each.text) for each in note) <= min(_SHORT_NOTE, room // 2):
-            chosen = note + [each for each in chosen if each.path != note[0].path and not whole]
+            others = [each for each in chosen if each.path != note[0].path and not whole]
+            chosen = note + others[: _MOST_READ - 1]
+        else:
+            chosen = chosen[: max(_MOST_READ, len(found))]
         sizes = accumulate(len(each.text) for each in chosen)
         return [
             each for at, (each, size) in enumerate(zip(chosen, sizes, strict=True)) if size <= room or not at

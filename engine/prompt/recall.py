@@ -129,6 +129,7 @@ class Recall:
         knows, reads = (each in turn.persona.memory for each in ("facts", "notes"))
         with suppress(StoreError):  # a damaged index, or a full disk, need not cost the reply
             facts = self._facts.finder.bearing_on(text) if knows else []
+            found = set(facts)
             passages = self._notes.bearing_on(text) if intent.factual and reads else []
             last = turn.previous if knows and reads else None
             headed = bool(last and self._notes.has_heading(last.sources[:1], text))
@@ -140,9 +141,12 @@ class Recall:
                 named = [] if headed and kept else named
                 passages, follows = (named or kept or passages), bool(kept) and not named
                 facts += [each for each in self._facts.among(spoken_of) if each.status == "active"]
-            doubts = self._doubts.among(list(dict.fromkeys(facts)), turn.question)
+            # Every turn is given the pinned ones, so a follow-up is no reason to ask about those.
+            meant = [each for each in dict.fromkeys(facts) if each in found or not each.pinned]
+            doubts = self._doubts.among(meant, turn.question)
         project = self._named(text) if knows else ""
-        left_out = [*self.pinned(turn.persona), *(each.fact for each in doubts)]
+        withheld = (each for each in facts if each.pinned and self._doubts.rival(each))
+        left_out = [*self.pinned(turn.persona), *withheld, *(each.fact for each in doubts)]
         given = [each for each in dict.fromkeys(facts) if each not in left_out][:MOST_RECALLED]
         return Context(tuple(given), tuple(facts), tuple(passages), project, follows, tuple(doubts))
 

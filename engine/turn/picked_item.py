@@ -14,6 +14,7 @@ _PICKS = {"change_reminder": "which", "forget_fact": "fact"}
 """The argument that picks from a list."""
 # The odds that the message speaks of an item. Alone they mislead, unless they are high.
 _NAMED, _PLAINLY_NAMED = 0.4, 0.7
+_ONLY_A_MOVE = 0.6  # odds
 
 
 def with_named_item(call: ToolCall, items: Sequence[str], draft: Draft, model: Generator) -> ToolCall | None:
@@ -25,7 +26,11 @@ def with_named_item(call: ToolCall, items: Sequence[str], draft: Draft, model: G
     def named(item: str) -> float:
         return model.odds(question("named"), f"Item: {item}\nMessage: {both_ends(turn.text)}").get("yes", 0)
 
-    spoken_of = stems(f"{turn.text} {turn.previous.text if turn.previous else ''}")
+    if call.arguments.get("action") == "cancel" and draft.need.odds.get("move", 0) >= _ONLY_A_MOVE:
+        return None  # its two readings of the message disagree
+    last = stems(turn.previous.text if turn.previous else "")
+    in_question = sum(stems(each) <= last for each in items) <= 1  # a list of them names none
+    spoken_of = stems(turn.text) | (last if in_question else frozenset())
     if stems(picked) & spoken_of or (stems(picked) and named(picked) >= _NAMED):
         return call
     if not draft.need.sure:

@@ -39,7 +39,10 @@ def check(draft: Draft, model: Generator) -> Verdict:
 
 
 def _in_a_draft(draft: Draft) -> str:
-    """A name or number in the middle of one of its sentences. The rest of a draft may be worth keeping."""
+    """A name or number. The rest of a draft may be worth keeping.
+
+    One that leaves blanks has seldom made anything up, so only the middle of its sentences is looked at.
+    """
     if draft.need.word != "write":
         return ""
     told, text = " ".join([draft.turn.text, *draft.seen().sources.values()]), draft.text
@@ -47,7 +50,7 @@ def _in_a_draft(draft: Draft) -> str:
         (
             each.text
             for each in whole_claims(text, told)
-            if re.search(r"[a-zà-ÿ] $", text[max(each.start - 2, 0) : each.start])
+            if ("[" not in text or re.search(r"[a-zà-ÿ] $", text[max(each.start - 2, 0) : each.start]))
             and text.rfind("[", 0, each.start) <= text.rfind("]", 0, each.start)
             and (each.number or draft.turn.language != "de")
         ),

@@ -145,6 +145,7 @@ def test_a_stray_word_in_the_chat_is_no_source_and_a_spelled_answer_is_judged(ta
     [
         ("A baker from Seattle.", "recall", "Seattle"),
         ("A baker from Seattle.", "advice", None),
+        ("Baker | Seattle", "recall", "Seattle"),
         ("Dear Sir, a baker from [Your Town].", "recall", None),
     ],
 )

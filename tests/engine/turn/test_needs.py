@@ -508,3 +508,14 @@ def test_a_request_that_is_too_unlikely_gives_way_to_the_likeliest_kind_of_talk(
     talk = small("What happened?", needs=odds(cancel=0.49, sharing=0.42, chat=0.09))
     talk("rotten day at the surgery, and no tips please")
     assert prompts()["listen"] in talk.model.requests[0].messages[-1].text
+
+
+@pytest.mark.parametrize(("need", "listed"), [("cancel", True), ("move", False)])
+def test_no_reminder_is_cancelled_for_having_been_listed_or_when_a_move_was_asked_for(small, need, listed):
+    talk = small(
+        called("smollm3", "change_reminder", which="Dentist", action="cancel"), needs=need, named="no"
+    )
+    for text in ("Dentist", "Bins")[: 1 + listed]:
+        talk.luna.reminders.add(text, "tomorrow at 9am")
+    assert "Dentist" in talk("list my reminders").reply
+    assert not talk("the pond will not be dug by spring after all, so let it slide").actions
