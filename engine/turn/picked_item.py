@@ -17,6 +17,13 @@ _NAMED, _PLAINLY_NAMED = 0.4, 0.7
 _ONLY_A_MOVE = 0.6  # odds
 
 
+def no_more_than_asked(call: ToolCall, draft: Draft) -> ToolCall:
+    """Asked to put a reminder off, it may cancel it."""
+    cancels = call.name == "change_reminder" and call.arguments.get("action") == "cancel"
+    only_a_move = cancels and draft.need.odds.get("move", 0) >= _ONLY_A_MOVE
+    return replace(call, arguments={**call.arguments, "action": "move"}) if only_a_move else call
+
+
 def with_named_item(call: ToolCall, items: Sequence[str], draft: Draft, model: Generator) -> ToolCall | None:
     """None if the message speaks of none of the `items` that it could pick, or of several."""
     if call.name not in _PICKS:
@@ -26,8 +33,6 @@ def with_named_item(call: ToolCall, items: Sequence[str], draft: Draft, model: G
     def named(item: str) -> float:
         return model.odds(question("named"), f"Item: {item}\nMessage: {both_ends(turn.text)}").get("yes", 0)
 
-    if call.arguments.get("action") == "cancel" and draft.need.odds.get("move", 0) >= _ONLY_A_MOVE:
-        return None  # its two readings of the message disagree
     last = stems(turn.previous.text if turn.previous else "")
     in_question = sum(stems(each) <= last for each in items) <= 1  # a list of them names none
     spoken_of = stems(turn.text) | (last if in_question else frozenset())

@@ -23,7 +23,7 @@ from engine.tools.tool import ASK
 from engine.tools.toolbox import ACTING, CHAINED, Toolbox
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
-from engine.turn.picked_item import picking, with_named_item
+from engine.turn.picked_item import no_more_than_asked, picking, with_named_item
 from engine.turn.stream import Stream
 from engine.turn.tool_context import ToolContext
 from engine.types import Kind, Step
@@ -98,6 +98,7 @@ class ToolLoop:
                 return replace(draft, error=error)
             if not made or model.stream.stop.is_set():
                 break
+            made = tuple(no_more_than_asked(call, draft) for call in made)
             checked = (with_named_item(c, self._tools.items(c.name, turn.text), draft, model) for c in made)
             if not (calls := tuple(filter(None, checked))):
                 ruled_out += names

@@ -177,7 +177,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("keep", type=Path)
     parser.add_argument("--model", default="smollm3-3b")
-    parser.add_argument("--count", type=int, default=420, help="from each set")
+    parser.add_argument("--count", type=int, default=450, help="from each set")
     parser.add_argument("--ship", action="store_true")
     parser.add_argument("--rough", action="store_true", help="also ship its weights, for any other model")
     given, sets = parser.parse_args(), {}

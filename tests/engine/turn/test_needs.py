@@ -510,12 +510,18 @@ def test_a_request_that_is_too_unlikely_gives_way_to_the_likeliest_kind_of_talk(
     assert prompts()["listen"] in talk.model.requests[0].messages[-1].text
 
 
-@pytest.mark.parametrize(("need", "listed"), [("cancel", True), ("move", False)])
-def test_no_reminder_is_cancelled_for_having_been_listed_or_when_a_move_was_asked_for(small, need, listed):
-    talk = small(
-        called("smollm3", "change_reminder", which="Dentist", action="cancel"), needs=need, named="no"
-    )
-    for text in ("Dentist", "Bins")[: 1 + listed]:
+def test_no_reminder_is_cancelled_for_having_been_listed(small):
+    cancel = called("smollm3", "change_reminder", which="Dentist", action="cancel")
+    talk = small(cancel, needs="cancel", named="no")
+    for text in ("Dentist", "Bins"):
         talk.luna.reminders.add(text, "tomorrow at 9am")
     assert "Dentist" in talk("list my reminders").reply
     assert not talk("the pond will not be dug by spring after all, so let it slide").actions
+
+
+def test_a_reminder_that_is_put_off_is_moved_even_if_she_would_cancel_it(small):
+    cancel = called("smollm3", "change_reminder", which="Dentist", action="cancel", when="Saturday at 10am")
+    talk = small(cancel, needs="move")
+    talk.luna.reminders.add("Dentist", "tomorrow at 9am")
+    talk("the dentist can wait, so let it be the weekend at ten")
+    assert [f"{each.at:%a %H}" for each in talk.luna.reminders.open()] == ["Sat 10"]
