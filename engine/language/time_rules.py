@@ -367,6 +367,7 @@ def _day_of_month(m: re.Match[str]) -> Parts:
     return _given(day=m[1])
 
 
+_rule(r"^(\d\d?)(?:st|nd|rd|th)(?= at |$)", expected=True)(_day_of_month)
 _rule(rf"(?<=\bon )(\d\d?)(?= ?$| at | to | {TAKEN})")(_day_of_month)
 _rule(rf"(?:(?<=\bat )|(?<=@ )|(?<=@)|(?<=\bby )|(?<=around )|(?<={TAKEN} )){_BARE_HOUR}{_ENDS}")(_bare_hour)
 _rule(rf"{_BARE_HOUR}(?= {TAKEN})", expected=True)(_bare_hour)

@@ -73,14 +73,13 @@ class ReminderTools:
             return self.cancel(caller, found)
         try:
             if parts is None and (when or action == "move"):
-                raise UnclearTimeError("`when` must be a time, such as 'tomorrow at 9am' or '10 minutes'.")
+                raise UnclearTimeError("That is not a time.")
             if parts and action == "move":
                 return self.move(caller, found[0], parts)
             return self.snooze(caller, found[0], parts)
         except UnclearTimeError as error:
-            if language not in TRANSLATED:
-                raise
-            raise InputError(f"Nothing was changed. {ASK}{phrase(error.key, language)}") from error
+            question = phrase(error.key, language) if language in TRANSLATED or not parts else error
+            raise InputError(f"Nothing was changed. {ASK}{question}") from error
 
     def set(self, caller: Caller, text: str, when: When, sort: Sort) -> tuple[Reminder, str]:
         before, language = {each.id for each in self.store.open()}, caller.language

@@ -82,6 +82,7 @@ the 5th Monday of May 2028 | 2028-05-29T09:00
 end of the month | 03-31T09:00
 the evening before the 22nd of April at 7 | 04-21T19:00
 the morning after Christmas at 8 | 12-26T08:00
+22nd at 7am | 03-22T07:00
 two days before Christmas | 12-23T09:00
 10 minutes before 3pm | 03-10T14:50
 Easter | 03-28T09:00

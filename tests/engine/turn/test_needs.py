@@ -525,3 +525,10 @@ def test_a_reminder_that_is_put_off_is_moved_even_if_she_would_cancel_it(small):
     talk.luna.reminders.add("Dentist", "tomorrow at 9am")
     talk("the dentist can wait, so let it be the weekend at ten")
     assert [f"{each.at:%a %H}" for each in talk.luna.reminders.open()] == ["Sat 10"]
+
+
+def test_code_asks_for_the_time_of_a_move_that_has_none(small):
+    talk = small(called("smollm3", "change_reminder", which="Dentist", action="move"), needs="move")
+    talk.luna.reminders.add("Dentist", "tomorrow at 9am")
+    turn = talk("the dentist can wait, so let it be some other day")
+    assert turn.reply.endswith("?") and "tool" not in turn.reply and turn.model is None and not turn.actions
