@@ -78,7 +78,7 @@ class ReminderTools:
                 return self.move(caller, found[0], parts)
             return self.snooze(caller, found[0], parts)
         except UnclearTimeError as error:
-            question = phrase(error.key, language) if language in TRANSLATED or not parts else error
+            question = phrase(error.key, language) if language in TRANSLATED or not parts else str(error)
             raise InputError(f"Nothing was changed. {ASK}{question}") from error
 
     def set(self, caller: Caller, text: str, when: When, sort: Sort) -> tuple[Reminder, str]:
