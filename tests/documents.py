@@ -1,6 +1,8 @@
 """Small notes of each kind, and a look for leftover bytes."""
 
+import os
 from contextlib import suppress
+from pathlib import Path
 
 import docx
 from pypdf import PdfWriter
@@ -61,7 +63,7 @@ def vault(folder):
 def files_holding(folder, marker):
     """In any case, since the index keeps words in lower case."""
     holding = []
-    for path in folder.rglob("*"):
-        with suppress(FileNotFoundError):  # a log comes and goes with the backup
+    for path in (Path(root, name) for root, _, names in os.walk(folder) for name in names):
+        with suppress(FileNotFoundError):  # logs and caches come and go. The walk passes over a lost folder
             holding += [path.name] * (path.is_file() and marker.lower().encode() in path.read_bytes().lower())
     return holding
