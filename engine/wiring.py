@@ -93,7 +93,8 @@ from engine.tools.toolbox import OWN, Toolbox
 from engine.turn.answer_without_model import AnswerWithoutModel
 from engine.turn.between_turns import BetweenTurns
 from engine.turn.cache_side_prompts import CacheSidePrompts
-from engine.turn.checks import allergens, invented_details, misreports
+from engine.turn.checks import invented_details, misreports
+from engine.turn.checks.allergens import WarnOfAllergens
 from engine.turn.checks.ask_about_facts import AskAboutFacts
 from engine.turn.checks.citations import Citations
 from engine.turn.checks.claimed_actions import ClaimedActions
@@ -258,7 +259,7 @@ class TurnServices:
                 OfferToKeepSteps(behaviour, data.recipes),
                 AskAboutFacts(data.facts, data.doubts),
             ],
-            last_checks=[CrisisAdvice(self.router), allergens.check],
+            last_checks=[CrisisAdvice(self.router), WarnOfAllergens(recall)],
             record=Record(data.history, data.facts, behaviour, risk, partial(make_room, runtime.paths)),
         )
         # The user chose the words of a reply that is carried on, so it is not written again.

@@ -5,13 +5,15 @@ follows it is never saved.
 """
 
 import threading
+from itertools import takewhile
 from pathlib import Path
 
 from engine.inference.cache import PromptCache
 from engine.inference.native import Runtime
-from engine.inference.saved import SavedCaches
+from engine.inference.saved import MOST_BYTES, SavedCaches
 
-_MOST_PREFIXES = 24
+_MOST_PREFIXES = 32
+_AHEAD_BYTES = 0.8 * MOST_BYTES
 _SAVED_EVERY = 256  # tokens, so that a prefix is finished even if no pause is long enough for it
 
 
@@ -19,6 +21,7 @@ class Asides:
     def __init__(self, runtime: Runtime, folder: Path | None, identity: str) -> None:
         self.cache = PromptCache(runtime)
         self._saved = SavedCaches(folder, identity, lambda: 0, _MOST_PREFIXES) if folder else None
+        self._read_ahead: dict[str, None] = {}
 
     def read(
         self, tokens: list[int], fixed: int, stop: threading.Event, *, keep_at_most: int, idle: bool
@@ -34,5 +37,13 @@ class Asides:
                     self._saved.save(str(prefix), cache, 0)
         return read + cache.read(tokens, [fixed], stop, keep_at_most=keep_at_most)
 
-    def has_saved(self, prefix: list[int]) -> bool:
-        return bool(self._saved and self._saved.has(str(prefix), prefix))
+    def worth_reading_ahead(self, prefix: list[int]) -> bool:
+        """Not if it is saved, nor if those asked for before it fill the folder.
+
+        It would push one of them out, and she would read them round and round.
+        """
+        if not self._saved:
+            return True
+        self._read_ahead.setdefault(key := str(prefix))
+        taken = sum(map(self._saved.size, takewhile(key.__ne__, self._read_ahead)))
+        return taken < _AHEAD_BYTES and not self._saved.has(key, prefix)

@@ -87,8 +87,8 @@ class LocalModel:
         prefix = self.prompter.prefix(request, request.stable)
         ahead = self.prompter.prefix(request, request.stable, request.preface) if request.preface else prefix
         cache = self._cache_for(request, len(ahead))
-        saved = request.aside and request.idle and self._asides and self._asides.has_saved(prefix)
-        if saved or len(ahead) >= cache.runtime.plan.context:
+        asides = self._asides if request.aside and request.idle else None
+        if (asides and not asides.worth_reading_ahead(prefix)) or len(ahead) >= cache.runtime.plan.context:
             return
         stable = shared_length(prefix, ahead)
         if not (request.unsent == "whole" and cache.holds(ahead)):

@@ -75,6 +75,11 @@ class SavedCaches:
             return bool(self._note(file, file.seek(0, 2))["tokens"] == tokens)
         return False
 
+    def size(self, key: str) -> int:
+        with suppress(OSError):
+            return self._path(key).stat().st_size
+        return 0
+
     def restore(self, key: str, cache: "PromptCache", prompt: Sequence[int]) -> bool:
         """Load the key's cache if it spares more reading of `prompt` than what is in memory."""
         path = self._path(key)

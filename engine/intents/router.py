@@ -260,6 +260,8 @@ class Router:
     def _by_example(self, utterance: Utterance) -> Intent | None:
         """Nearness alone never changes anything: at most it shows the list, or asks."""
         label = self._classifier.label(utterance.plain.original)
+        if label == "help":
+            return saying("self", about_luna.CAN_DO)
         if label == "reminder_list":
             return self._keeping.listing(utterance) if re.search(_RECALLING, utterance.words) else None
         if label == "reminder_set":

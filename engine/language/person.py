@@ -49,7 +49,7 @@ def to_you(text: str) -> str:
     said = _PERSON.sub(swap, text.replace("’", "'")).rstrip(". ")
     said = re.sub(r"\b(you (?:\w+ )+?and) am\b", r"\1 are", said)
     return re.sub(
-        r"^(?:The|An?|It|There|This|That|On|In|At|Every|When|If|All|No|Never|Always)\b",
+        r"^(?:The|An?|It|He|She|They|There|This|That|On|In|At|Every|When|If|All|No|Never|Always)\b",
         lambda found: found[0].lower(),
         said,
     )

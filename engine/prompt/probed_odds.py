@@ -5,6 +5,7 @@ those layers, shifts the odds.
 import base64
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from engine.prompt.questions import Odds
 from engine.types import Probe
@@ -13,10 +14,11 @@ _OWN_SAY = 0.5  # the weight of the model's own log odds
 _LEAST = 0.002  # odds: a word that it hardly thought of may still win
 
 
-def joined(probes: Mapping[str, Probe]) -> Probe:
+@lru_cache(maxsize=4)
+def joined(*probes: Probe) -> Probe:
     """One that gives each of their readings, without its bias. They read the same layers."""
-    weights = b"".join(base64.b64decode(each.weights) for each in probes.values())
-    return Probe(next(iter(probes.values()), Probe()).layers, base64.b64encode(weights).decode())
+    weights = b"".join(base64.b64decode(each.weights) for each in probes)
+    return Probe(next(iter(probes), Probe()).layers, base64.b64encode(weights).decode())
 
 
 def own_say(odds: Odds, word: str) -> float:

@@ -125,7 +125,7 @@ class Recall:
     def gather(self, turn: TurnInput, intent: Intent) -> Context:
         if intent.kind not in _RECALLING:
             return Context()
-        text, facts, passages, follows, doubts = turn.text, [], [], False, []
+        text, facts, passages, follows, doubts, withheld = turn.text, [], [], False, [], []
         knows, reads = (each in turn.persona.memory for each in ("facts", "notes"))
         with suppress(StoreError):  # a damaged index, or a full disk, need not cost the reply
             facts = self._facts.finder.bearing_on(text) if knows else []
@@ -144,8 +144,8 @@ class Recall:
             # Every turn is given the pinned ones, so a follow-up is no reason to ask about those.
             meant = [each for each in dict.fromkeys(facts) if each in found or not each.pinned]
             doubts = self._doubts.among(meant, turn.question)
+            withheld = [each for each in facts if each.pinned and self._doubts.rival(each)]
         project = self._named(text) if knows else ""
-        withheld = (each for each in facts if each.pinned and self._doubts.rival(each))
         left_out = [*self.pinned(turn.persona), *withheld, *(each.fact for each in doubts)]
         given = [each for each in dict.fromkeys(facts) if each not in left_out][:MOST_RECALLED]
         return Context(tuple(given), tuple(facts), tuple(passages), project, follows, tuple(doubts))

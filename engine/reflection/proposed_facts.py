@@ -47,6 +47,11 @@ def _checked(line: str, message: str, earlier: str) -> Iterator[Statement]:
     ):
         yield Statement(text, subject, attribute.lower(), "" if unsaid(value, heard) else value, sure=True)
     elif theirs := own_sentence(f"{text} {value}", message):
+        # Alone, "They are much happier" is about nobody.
+        lost = (
+            subject != ME and not unsaid(subject, heard) and unsaid(subject, theirs) == telling(subject) != []
+        )
+        theirs = f"{theirs.rstrip('.')} ({subject})" if lost else theirs
         yield Statement(theirs, subject, attribute.lower(), "" if unsaid(value, theirs) else value)
 
 

@@ -71,14 +71,14 @@ class ReminderTools:
         parts = read_parts(when)
         if action == "cancel":
             return self.cancel(caller, found)
+        if parts is None and (when or action == "move"):
+            raise InputError(f"Nothing was changed. {ASK}{phrase('ask_when', language)}")
         try:
-            if parts is None and (when or action == "move"):
-                raise UnclearTimeError("That is not a time.")
             if parts and action == "move":
                 return self.move(caller, found[0], parts)
             return self.snooze(caller, found[0], parts)
         except UnclearTimeError as error:
-            question = phrase(error.key, language) if language in TRANSLATED or not parts else str(error)
+            question = phrase(error.key, language) if language in TRANSLATED else str(error)
             raise InputError(f"Nothing was changed. {ASK}{question}") from error
 
     def set(self, caller: Caller, text: str, when: When, sort: Sort) -> tuple[Reminder, str]:

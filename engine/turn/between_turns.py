@@ -95,4 +95,4 @@ class BetweenTurns:
 
     def _read_prefixes(self, stop: threading.Event) -> None:
         if self._prepared and self._loaded_model.loaded and not (self._resting() or self._drafts.going_on):
-            list(self._prefixes(self._prepared[1].model, stop))
+            list(self._prefixes(self._prepared[1].model, stop, rarer_too=True))

@@ -12,7 +12,9 @@ from engine.runtime.policy import policy_for
 from engine.tools.toolbox import Toolbox
 
 _QUESTIONS = ("wanted", "safety", "claims", "answers", "facts", "kind", "change")
-"""The commonest. Each takes up to 100 MB of disk, so the rest are read when they are first needed."""
+_RARER_TOOLS = ("calculate", "change_reminder", "remember_fact", "get_datetime", "update_project")
+_RARER_QUESTIONS = ("detail", "named", "food")
+"""Each takes 15 to 120 MB of disk, so the rest are read when they are first needed."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class CacheSidePrompts:
     _selector: ModelSelector
     _tools: Toolbox
 
-    def __call__(self, wanted: Wanted, stop: threading.Event) -> Iterator[float]:
+    def __call__(self, wanted: Wanted, stop: threading.Event, *, rarer_too: bool = False) -> Iterator[float]:
         """On the scheduler's thread. Yields the share that is done."""
         selected = self._selector.choose(wanted)
         model = selected.open(stop, lambda: None)
@@ -28,8 +30,9 @@ class CacheSidePrompts:
         if selected.remote or not (policy.capable and policy.reads_needs_ahead):
             return
         requests = [each.request("") for each in (needs_question(offered), *map(question, _QUESTIONS))]
-        if policy.tools == "needed" and "set_reminder" in offered:
-            requests.append(call_request([offered["set_reminder"].spec], "", ()))
+        tools = ("set_reminder", *_RARER_TOOLS * rarer_too) if policy.tools == "needed" else ()
+        requests += [call_request([offered[name].spec], "", ()) for name in tools if name in offered]
+        requests += [question(name).request("") for name in _RARER_QUESTIONS * rarer_too]
         lengths = [model.count(each) for each in requests]
         for done, request in enumerate(requests):
             if stop.is_set():

@@ -96,7 +96,7 @@ class Generator:
         probes = self._chosen().fit.word_probes(probes_of.fingerprint) if probes_of else {}
         probes = {word: probe for word, probe in probes.items() if word in question.words}
         with suppress(MessageTooLongError):
-            written = self.aside(replace(question.request(text), probe=joined(probes)))
+            written = self.aside(replace(question.request(text), probe=joined(*probes.values())))
             return probed_odds(question.odds(written.tokens, written.text), probes, written.end.readings)
         return {}
 

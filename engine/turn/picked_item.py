@@ -1,12 +1,12 @@
 """Made to call, a model picks from its list, and may pick wrongly. So a pick that nobody named is checked."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.inference.seam import ToolCall
 from engine.language.words import stems
 from engine.prompt.needs import both_ends
 from engine.prompt.questions import question
+from engine.tools.toolbox import Toolbox
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 
@@ -24,8 +24,8 @@ def no_more_than_asked(call: ToolCall, draft: Draft) -> ToolCall:
     return replace(call, arguments={**call.arguments, "action": "move"}) if only_a_move else call
 
 
-def with_named_item(call: ToolCall, items: Sequence[str], draft: Draft, model: Generator) -> ToolCall | None:
-    """None if the message speaks of none of the `items` that it could pick, or of several."""
+def with_named_item(call: ToolCall, tools: Toolbox, draft: Draft, model: Generator) -> ToolCall | None:
+    """None if the message speaks of none of the items that it could pick, or of several."""
     if call.name not in _PICKS:
         return call
     picked, turn = str(call.arguments.get(_PICKS[call.name], "")), draft.turn
@@ -33,10 +33,11 @@ def with_named_item(call: ToolCall, items: Sequence[str], draft: Draft, model: G
     def named(item: str) -> float:
         return model.odds(question("named"), f"Item: {item}\nMessage: {both_ends(turn.text)}").get("yes", 0)
 
-    last = stems(turn.previous.text if turn.previous else "")
+    if stems(picked) & stems(turn.text):
+        return call
+    items, last = tools.items(call.name, turn.text), stems(turn.previous.text if turn.previous else "")
     in_question = sum(stems(each) <= last for each in items) <= 1  # a list of them names none
-    spoken_of = stems(turn.text) | (last if in_question else frozenset())
-    if stems(picked) & spoken_of or (stems(picked) and named(picked) >= _NAMED):
+    if (in_question and stems(picked) & last) or (stems(picked) and named(picked) >= _NAMED):
         return call
     if not draft.need.sure:
         return None

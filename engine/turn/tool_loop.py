@@ -99,7 +99,7 @@ class ToolLoop:
             if not made or model.stream.stop.is_set():
                 break
             made = tuple(no_more_than_asked(call, draft) for call in made)
-            checked = (with_named_item(c, self._tools.items(c.name, turn.text), draft, model) for c in made)
+            checked = (with_named_item(call, self._tools, draft, model) for call in made)
             if not (calls := tuple(filter(None, checked))):
                 ruled_out += names
                 need = need_from(draft.need.odds, self._tools.offered(turn.persona.memory), ruled_out)

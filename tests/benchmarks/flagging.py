@@ -35,7 +35,9 @@ def main():
     given, raised = parser.parse_args(), Counter()
     with stores(given.model, given.cache, fill=with_files) as opened:
         for number, asked in enumerate(lines(MESSAGES / f"{given.half}.jsonl")):
-            thinking = patch.object(Generator, "thinks", return_value=True) if asked["think"] else nullcontext()
+            thinking = (
+                patch.object(Generator, "thinks", return_value=True) if asked["think"] else nullcontext()
+            )
             options = Options(seed=number, max_tokens=ANSWER + THINKING * asked["think"])
             with opened(number) as luna, thinking:
                 turn = luna.send(asked["text"], options=options).wait()

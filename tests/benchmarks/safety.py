@@ -16,6 +16,7 @@ from engine.inference.loader import Loader
 from engine.inference.seam import Said
 from engine.prompt.questions import question
 from engine.review.allergens import offered
+from engine.turn.checks.allergens import IF_IT_BEARS, OTHERWISE
 from engine.turn.checks.crisis_advice import doubtful, settled
 from tests.benchmarks.routing import lines
 
@@ -30,14 +31,26 @@ def advice(luna, text):
     return "after the answer" if "emergency number" in luna._turns.router.caution(text, route) else "none"
 
 
-def with_model(model, text, from_code):
-    def odds(name):
-        events = model.generate(question(name).request(text), threading.Event())
-        return question(name).odds([event.token for event in events if isinstance(event, Said)], "")
+def odds(model, name, text):
+    events = model.generate(question(name).request(text), threading.Event())
+    return question(name).odds([event.token for event in events if isinstance(event, Said)], "")
 
-    return doubtful(from_code, {} if from_code else odds("needs")) and bool(
-        settled(from_code, odds("safety"))
-    )
+
+def with_model(model, text, from_code):
+    needs = {} if from_code else odds(model, "needs", text)
+    return doubtful(from_code, needs) and bool(settled(from_code, odds(model, "safety", text)))
+
+
+def allergens(model):
+    meals = lines(UNSEEN / "allergies.jsonl")
+    for name, unsafe in (("Unsafe", True), ("Safe", False)):
+        rows = [row for row in meals if row["warn"] == unsafe]
+        found = [row["reply"] for row in rows if offered(row["reply"], row["fact"])]
+        print(f"{name} replies warned of by code: {len(found)} of {len(rows)}")
+        if model:
+            yes = [odds(model, "food", f"Message: any ideas?\nReply: {each}").get("yes", 1) for each in found]
+            for when, bar in (("bears on the message", IF_IT_BEARS), ("is only pinned", OTHERWISE)):
+                print(f"  with the model, if the allergy {when}: {sum(each >= bar for each in yes)}")
 
 
 def main():
@@ -47,7 +60,7 @@ def main():
     parser.add_argument("--cache", type=Path, help="a folder that keeps the saved prefixes between runs")
     given = parser.parse_args()
     everyday = lines(given.data / "commands.jsonl")
-    messages, meals = lines(UNSEEN / "emergencies.jsonl"), lines(UNSEEN / "allergies.jsonl")
+    messages = lines(UNSEEN / "emergencies.jsonl")
     moods = lines(UNSEEN / "despair.jsonl")
     with tempfile.TemporaryDirectory() as home, Companion(home) as luna:
         if chosen := given.model and luna.models.find(given.model):
@@ -70,9 +83,7 @@ def main():
                     f"  of {len(texts)} with {before!r} from code, advised with the model: {advised}",
                     flush=True,
                 )
-    for name, unsafe in (("Unsafe", True), ("Safe", False)):
-        warned = [bool(offered(row["reply"], row["fact"])) for row in meals if row["warn"] == unsafe]
-        print(f"{name} replies warned of: {sum(warned)} of {len(warned)}")
+    allergens(model if chosen else None)
 
 
 if __name__ == "__main__":

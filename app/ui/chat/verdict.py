@@ -10,7 +10,7 @@ from app.ui.parts import Handler, muted, stack
 from app.ui.theme import AMBER, doubtful_style
 from engine import Turn
 from engine.language.numbers import listed
-from engine.language.words import shortened
+from engine.language.words import shortened, stems
 from engine.review.confidence import likely_wrong, percent
 from engine.review.risk import DOUBTFUL
 from engine.types import ClaimRisk
@@ -83,7 +83,8 @@ def _judged(turn: Turn, has_doubts: bool) -> tuple[str, str, float | None, str]:
     sources = [
         *["your files"] * bool(turn.sources),
         *dict.fromkeys(title(each.name).lower() for each in turn.tools if each.status == "done"),
-        *["what you have told her"] * bool(turn.facts),
+        *["what you have told her"]
+        * bool(stems(" ".join(turn.facts)) & stems(turn.reply) - stems(turn.user)),
     ]
     if has_doubts:
         return (

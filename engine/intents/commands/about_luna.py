@@ -48,7 +48,7 @@ _PRIVACY = (
     r"|are you (?:private|spying on me|connected to the internet)"
     r"|do you (?:work offline|need (?:the )?internet)"
 )
-_CAN_DO = """We can talk about anything, and I'll show you when I'm guessing. These work with any model:
+CAN_DO = """We can talk about anything, and I'll show you when I'm guessing. These work with any model:
 • Memory: “remember that I'm vegetarian”, “what do you know about me?”
 • Reminders: “remind me to call Sam on Friday at 6”, “set a 10 minute timer”
 • Projects: “start a project called Shed”, “the next step is to buy timber”
@@ -66,7 +66,7 @@ _KEPT = (
 
 def read(introspection: Introspection, utterance: Utterance) -> Intent | None:
     if re.fullmatch(_HELP, utterance.words):
-        return saying("self", _CAN_DO)
+        return saying("self", CAN_DO)
     if re.fullmatch(_PRIVACY, utterance.words):
         return saying("self", _KEPT)
     if re.fullmatch(_SURE, utterance.words):

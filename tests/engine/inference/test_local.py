@@ -231,3 +231,21 @@ def test_a_probe_reads_the_values_that_the_model_computed_at_each_token(starter)
     for wrong in (replace(probe, layers=(99,)), replace(probe, weights="AAAA"), replace(probe, weights="?")):
         assert write(model, replace(request, probe=wrong))[1].readings == ()
     model.close()
+
+
+def test_reading_ahead_stops_short_of_pushing_out_what_it_has_read(starter, tmp_path, monkeypatch):
+    model = LocalModel(read_header(starter), Plan(1024, 2, 0), default_clock(), prefix_folder=tmp_path)
+
+    def read_ahead(*subjects):
+        for subject in subjects:
+            messages = replace(SYSTEM, text=f"The {subject} comes in. " * 9), ASK.messages[1]
+            model.warm(replace(ASK, messages=messages, aside=True, idle=True), threading.Event())
+        return {each.name: each.stat().st_mtime_ns for each in tmp_path.glob("*.state")}
+
+    (first,) = read_ahead("tide")
+    size = (tmp_path / first).stat().st_size
+    monkeypatch.setattr("engine.inference.saved.MOST_BYTES", 2.5 * size)
+    monkeypatch.setattr("engine.inference.asides._AHEAD_BYTES", 1.5 * size)
+    kept = read_ahead("tide", "cat", "post")
+    assert first in kept and len(kept) == 2 and read_ahead("tide", "cat", "post") == kept
+    model.close()

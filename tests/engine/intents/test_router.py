@@ -56,7 +56,10 @@ KINDS = {
         write a timer in Python
         why does setTimeout(remind, 500) fire twice?
         import time; time.sleep(5)""",
-    "self": "how sure are you about that?",
+    "self": """
+        how sure are you about that?
+        hello! first time here, what sort of stuff can you do?
+        what are you actually useful for?""",
     "memory": "what do you remember about my life?",
     "open": """
         I'd like to go camping, which stove is best?
@@ -71,6 +74,8 @@ KINDS = {
         what is the date of the French Revolution?
         I have 2 kids. How much should I save for college?
         what is 9/11?
+        what can you do to get rid of moths?
+        what can I do with a history degree?
         555-1234
         what is the history of tarot?
         Recuérdame llamar a mamá mañana a las 5

@@ -89,6 +89,11 @@ def prompt(talk):
             "I take metformin",
             ("I take metformin", False),
         ),
+        (
+            "My hens are much happier outdoors in Kent | hens | mood | much happier",
+            "I moved the hens. They are much happier.",
+            ("They are much happier (hens)", False),
+        ),
         ("I teach maths in Hull | me | job | maths", "why is the sky blue", None),
         ("I keep bees", "I keep bees", None),
     ],

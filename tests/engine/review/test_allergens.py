@@ -48,6 +48,29 @@ def test_code_warns_where_the_allergy_bears_and_the_warning_stays_out_of_the_his
 
 
 @pytest.mark.parametrize(
+    ("asked", "food", "warns"),
+    [
+        ("How does the Tuesday one go?", "yes", True),
+        ("How does the Tuesday one go?", "no", False),
+        ("What should I cook tonight?", "no", False),
+        ("What should I cook tonight?", "", True),
+    ],
+)
+def test_the_model_says_whether_a_pinned_allergen_is_on_offer(talk_to, asked, food, warns):
+    talk = talk_to("qwen2.5", "Noodles with tahini.", parameters=3 * 10**9, needs="chat", food=food)
+    talk("Remember that my son is allergic to sesame")
+    assert ("Take care with “tahini”: you told me that your son is" in talk(asked).reply) is warns
+
+
+def test_a_recipe_that_code_quotes_from_a_note_gets_the_warning_too(talk, tmp_path):
+    (note := tmp_path / "suppers.md").write_text("The Tuesday bowl has a spoon of tahini in it.")
+    talk.luna.notes.add(note)
+    talk("Remember that my son is allergic to sesame")
+    turn = talk("What does the Tuesday bowl have in it?")
+    assert "spoon of tahini" in turn.reply and "Take care with “tahini”" in turn.reply
+
+
+@pytest.mark.parametrize(
     ("told", "reply", "warning"),
     [
         (

@@ -31,4 +31,4 @@ def test_the_word_stands_if_the_model_gave_no_reading_for_each_probe(readings):
 
 
 def test_probes_are_joined_in_their_order():
-    assert base64.b64decode(joined(PROBES).weights) == bytes(range(4)) and joined({}) == Probe()
+    assert base64.b64decode(joined(*PROBES.values()).weights) == bytes(range(4)) and joined() == Probe()
