@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from engine.language.numbers import plain
 from engine.language.time_phrases import find_phrases
 from engine.language.words import sentences, shortened, stems
+from engine.prompt.probed_odds import ProbedOdds
 from engine.prompt.questions import Odds, Question, question
 from engine.tools.tool import Tool
 from engine.tools.toolbox import ACTING, OWN
@@ -41,6 +42,7 @@ _WITH_NO_TOOL = ("chat", "sharing", "personal")
 _TO_READ, _TO_ACT, _RUNNER_UP, _SURE = 0.5, 0.6, 0.15, 0.9  # odds
 _MAY_ACT, _MAY_BE_ASKED, _MAY_BE_PERSONAL = 0.1, 0.25, 0.1
 _WANTED = 0.35  # the odds of a yes, when the model is asked whether the user wants something done
+_BEYOND_DOUBT = 0.98  # by the probes. That question then only turns down real requests
 _AN_ANSWER = 4  # words
 _MESSAGE, _REPLY, _ABOUT = 300, 160, 90  # characters
 
@@ -144,7 +146,9 @@ def need_from(odds: Odds, offered: Mapping[str, Tool], ruled_out: Collection[str
 
 def in_doubt(need: Need) -> bool:
     """Whether to ask if the user wants something done. A plan with a time is easily taken for a request."""
-    return "set_reminder" in need.tools or (not need.tools and _odds_of_acting(need.odds) >= _MAY_BE_ASKED)
+    if "set_reminder" in need.tools:
+        return not (isinstance(need.odds, ProbedOdds) and need.odds[need.word] >= _BEYOND_DOUBT)
+    return not need.tools and _odds_of_acting(need.odds) >= _MAY_BE_ASKED
 
 
 def confirmed(need: Need, wanted: Odds, offered: Mapping[str, Tool]) -> Need:

@@ -14,6 +14,10 @@ _OWN_SAY = 0.5  # the weight of the model's own log odds
 _LEAST = 0.002  # odds: a word that it hardly thought of may still win
 
 
+class ProbedOdds(dict[str, float]):
+    """The probes have had their say in these."""
+
+
 @lru_cache(maxsize=4)
 def joined(*probes: Probe) -> Probe:
     """One that gives each of their readings, without its bias. They read the same layers."""
@@ -35,4 +39,4 @@ def probed_odds(odds: Odds, probes: Mapping[str, Probe], readings: Sequence[floa
     }
     shares = {word: math.exp(score - max(scores.values())) for word, score in scores.items()}
     left = sum(p for word, p in odds.items() if word in probes) / sum(shares.values())
-    return {**odds, **{word: share * left for word, share in shares.items()}}
+    return ProbedOdds({**odds, **{word: share * left for word, share in shares.items()}})

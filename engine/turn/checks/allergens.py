@@ -21,7 +21,7 @@ from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 
 # The odds that the reply puts food on offer. A missing warning costs more than a needless one.
-IF_IT_BEARS, OTHERWISE = 0.05, 0.25
+IF_IT_BEARS, OTHERWISE = 0.1, 0.25
 
 
 @dataclass(frozen=True)

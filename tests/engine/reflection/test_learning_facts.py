@@ -90,9 +90,9 @@ def prompt(talk):
             ("I take metformin", False),
         ),
         (
-            "My hens are much happier outdoors in Kent | hens | mood | much happier",
-            "I moved the hens. They are much happier.",
-            ("They are much happier (hens)", False),
+            "My hens are happier and calmer outdoors in Kent | hens | mood | calmer",
+            "I moved the hens. They are happier and calmer.",
+            ("They are happier and calmer (hens)", False),
         ),
         ("I teach maths in Hull | me | job | maths", "why is the sky blue", None),
         ("I keep bees", "I keep bees", None),

@@ -4,6 +4,7 @@ import base64
 
 import pytest
 
+from engine.prompt.needs import Need, in_doubt
 from engine.prompt.probed_odds import joined, probed_odds
 from engine.prompt.questions import question
 from engine.review.fit import shipped_fit
@@ -28,6 +29,12 @@ def test_a_word_that_the_model_never_thought_of_can_win_but_takes_nothing_from_o
 @pytest.mark.parametrize("readings", [(), (9,), (1, 2, 3)])
 def test_the_word_stands_if_the_model_gave_no_reading_for_each_probe(readings):
     assert probed_odds(ODDS, PROBES, readings) == ODDS
+
+
+@pytest.mark.parametrize(("readings", "asked_again"), [((9, -9), False), ((0, 1), True), ((), True)])
+def test_a_request_is_questioned_unless_the_probes_are_sure_of_it(readings, asked_again):
+    odds = probed_odds({"alert": 0.995, "move": 0.005}, PROBES, readings)
+    assert odds["alert"] > 0.6 and in_doubt(Need("alert", ("set_reminder",), odds)) is asked_again
 
 
 def test_probes_are_joined_in_their_order():
