@@ -51,7 +51,7 @@ class ScriptedModel(LocalModel):
             [],
             [],
             {"needs": "think", "claims": "no", "answers": "fact"}
-            | dict.fromkeys(("safety", "wanted", "attached", "named", "food"), "")
+            | dict.fromkeys(("safety", "wanted", "attached", "named", "food", "errand"), "")
             | words,
         )
         return self

@@ -56,7 +56,7 @@ def new_messages(
         notes.append(prompts()["report"].format(words=shortened(turn.text, _SAMPLE)))
     elif need.word == "personal" and noted:
         notes.append(prompts()["noted_down"])
-    elif need.word in ("personal", "weather"):
+    elif need.word in ("personal", "weather", "outside"):
         notes.append(prompts()[need.word])
     elif need.word == "sharing" and turn.persona.name == LUNA and "question" not in coaching:
         text = text if "?" in text else f"{prompts()['listen']}\n\n{text}"

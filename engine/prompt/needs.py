@@ -81,11 +81,14 @@ class Need:
     @property
     def near_an_action(self) -> bool:
         """The message is enough like a request that she may speak as if she had met it."""
-        return _odds_of_acting(self.odds) >= _MAY_ACT
+        return _odds_of_acting(self.odds) + self.odds.get("outside", 0) >= _MAY_ACT
 
 
 def needs_question(offered: Mapping[str, Tool]) -> Question:
-    """It changes only with the settings. A plugin's tool is a word of its own, and may tell the weather."""
+    """It changes only with the settings.
+
+    A plugin's tool is a word of its own. It may tell the weather, or run an errand.
+    """
     asked = question("needs")
     more = {word: about for word, about in asked.optional.items() if _TOOLS[word][0] in offered}
     plugins = {
@@ -97,7 +100,11 @@ def needs_question(offered: Mapping[str, Tool]) -> Question:
     }
     if stems(" ".join([*plugins, *plugins.values()]).replace("_", " ")) & stems("weather forecast"):
         asked = asked.without("weather")
-    return asked.with_words(more | plugins)
+    return (asked.without("outside") if plugins else asked).with_words(more | plugins)
+
+
+def tools_for_errands(offered: Mapping[str, Tool]) -> dict[str, tuple[str, ...]]:
+    return {word: _TOOLS[word] for word in ("web", "file") if _TOOLS[word][0] in offered}
 
 
 def lead_in(exchange: Sequence[Message], text: str) -> str:
@@ -148,7 +155,7 @@ def in_doubt(need: Need) -> bool:
     """Whether to ask if the user wants something done. A plan with a time is easily taken for a request."""
     if "set_reminder" in need.tools:
         return not (isinstance(need.odds, ProbedOdds) and need.odds[need.word] >= _BEYOND_DOUBT)
-    return not need.tools and _odds_of_acting(need.odds) >= _MAY_BE_ASKED
+    return not need.tools and need.word != "outside" and _odds_of_acting(need.odds) >= _MAY_BE_ASKED
 
 
 def confirmed(need: Need, wanted: Odds, offered: Mapping[str, Tool]) -> Need:

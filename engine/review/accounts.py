@@ -33,6 +33,11 @@ def adds_up(reply: str, told: str) -> bool:
     return bool(new) and all(each & made for each in new)
 
 
+def gives(reply: str, result: str) -> bool:
+    """Whether it holds the result's figure, perhaps rounded."""
+    return bool(figures(reply) & {round(value, places) for value in figures(result) for places in (1, 2, 3)})
+
+
 def strays(reply: str, told: str) -> Iterator[str]:
     """The reply's figures and weekdays that `told` does not hold. It may round, and use either clock."""
     known = figures(told)

@@ -19,7 +19,7 @@ _COMMON = """a an the this that these those there here it its he she they we you
     however although also yes no not some many most all each one what which who where why how today now then
     please sorry hello hi luna ai mr mrs ms dr answer sure certainly absolutely okay"""
 _NOT_NAMES = frozenset(_COMMON.split())
-_ENCLOSING = re.compile(r'(?<=["“«])\w[^"”»\n]{0,60}?(?=[.,]?["”»])|\d+[a-z]+\b')
+_ENCLOSING = re.compile(r'(?<=["“«])\w[^"”»\n]{0,60}?(?=[.,]?["”»])|\d+[A-Za-z]+\b')
 """A title, or a number with its ending."""
 _SENTENCE_END = re.compile(
     r"(?:(?<![A-Z])(?<!\bSt|\bDr|\bJr|\bMr|\bMt)[.!?][\"”)*]*(?= +[^\W\da-z])"

@@ -126,7 +126,7 @@ class Seen:
     def specifics(self) -> tuple[Specific, ...]:
         results: dict[str, str] = {}
         for use in self.tools:
-            if use.status == "done":
+            if use.status != "refused":
                 # A search of past chats brings up her own old replies, which vouch for nothing.
                 found = re.sub(r"(?m)^Me: .*", "", use.result) if use.name == "search_history" else use.result
                 results[use.name] = f"{results.get(use.name, '')}\n{found}"

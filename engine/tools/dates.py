@@ -36,7 +36,7 @@ class Dates:
             gap = self.gap(start, end, timed=self.timed(until))
             return f"From {date_words(start)} to {date_words(end)} is {gap}."
         at = self.moment(when)
-        if place:
+        if place.lower() not in ("", "here"):
             return "; ".join(f"{self.words(there)} in {name}" for name, there in self.elsewhere(at, place))
         if self.timed(when) or when.strip().lower() in _NOW:
             return self.words(at)

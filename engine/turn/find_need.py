@@ -4,7 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from engine.language.numbers import plain
-from engine.prompt.needs import Need, both_ends, confirmed, in_doubt, lead_in, need_from, needs_question
+from engine.prompt.needs import (
+    Need,
+    both_ends,
+    confirmed,
+    in_doubt,
+    lead_in,
+    need_from,
+    needs_question,
+    tools_for_errands,
+)
 from engine.prompt.questions import Question, question
 from engine.prompt.recall import Recall
 from engine.review.accounts import figures
@@ -34,6 +43,10 @@ class FindNeed:
         if not (model.policy.asked_needs and ask):
             return self.suited(draft, model, Need())
         need = self.first_thought(draft, model)
+        if need.word == "outside" and (able := tools_for_errands(self._offered(draft, model))):
+            takes = model.odds(question("errand"), both_ends(draft.turn.text))
+            if (word := max(takes, key=takes.__getitem__, default="")) in able:
+                need = Need(word, able[word], need.odds)
         if model.policy.tools == "needed" and in_doubt(need):
             wanted = model.odds(question("wanted"), self.asked_about(draft))
             need = confirmed(need, wanted, self._offered(draft, model))

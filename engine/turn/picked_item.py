@@ -10,7 +10,7 @@ from engine.tools.toolbox import Toolbox
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 
-_PICKS = {"change_reminder": "which", "forget_fact": "fact"}
+_PICKS = {"change_reminder": "which", "forget_fact": "fact", "update_project": "name"}
 """The argument that picks from a list."""
 # The odds that the message speaks of an item. Alone they mislead, unless they are high.
 _NAMED, _PLAINLY_NAMED = 0.4, 0.7
@@ -26,8 +26,8 @@ def no_more_than_asked(call: ToolCall, draft: Draft) -> ToolCall:
 
 def with_named_item(call: ToolCall, tools: Toolbox, draft: Draft, model: Generator) -> ToolCall | None:
     """None if the message speaks of none of the items that it could pick, or of several."""
-    if call.name not in _PICKS:
-        return call
+    if call.name not in _PICKS or (call.name == "update_project" and draft.need.sure):
+        return call  # news of a project seldom names it
     picked, turn = str(call.arguments.get(_PICKS[call.name], "")), draft.turn
 
     def named(item: str) -> float:

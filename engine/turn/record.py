@@ -89,12 +89,17 @@ class Record:
 
 
 def _seen(draft: Draft, assessed: Assessment) -> Seen:
-    """General knowledge that she is likely right about, and a sum of the notes' figures, need no source."""
+    """General knowledge that she is likely right about needs no source.
+
+    Nor does a figure that she has worked out, or has chosen for a plan or a draft. A link always does.
+    """
     doubtful = [each.text for each in assessed.claims if each.risk >= DOUBTFUL]
     known = [each.text for each in assessed.claims if draft.need.word == "general" and each.risk < DOUBTFUL]
-    return replace(
-        draft.seen(), doubtful=doubtful, trusted=[draft.text] if draft.annotations.worked_out else known
-    )
+    notes, seen = draft.annotations, draft.seen()
+    worked = notes.worked_out or draft.intent.kind == "reasoning" or draft.need.word in ("math", "think")
+    if (worked or notes.open_ended or draft.need.word == "write") and not notes.hedge:
+        known += [each.text for each in seen.specifics() if each.kind not in ("link", "path")]
+    return replace(seen, doubtful=doubtful, trusted=known)
 
 
 def _as_turn(draft: Draft, model: Generator, assessed: Assessment, by_command: bool) -> Turn:

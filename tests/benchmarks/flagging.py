@@ -32,9 +32,12 @@ def main():
     parser.add_argument("--model", default="smollm3-3b")
     parser.add_argument("--log", type=argparse.FileType("w", 1), help="for every turn")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the saved prefixes between runs")
+    parser.add_argument("--only", type=int, nargs="+", help="the messages to send, counted from 0")
     given, raised = parser.parse_args(), Counter()
     with stores(given.model, given.cache, fill=with_files) as opened:
         for number, asked in enumerate(lines(MESSAGES / f"{given.half}.jsonl")):
+            if given.only and number not in given.only:
+                continue
             thinking = (
                 patch.object(Generator, "thinks", return_value=True) if asked["think"] else nullcontext()
             )

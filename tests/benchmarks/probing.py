@@ -56,8 +56,9 @@ def as_probe(layers, weights, bias):
 
 
 def ship(model, probes, **changes):
-    """Into assets/fits, beside any other probes that the model has."""
-    path = SHIPPED / f"{model}.json"
-    before = shipped_fit(model)
-    fit = replace(before, probes={**(before.probes if path.exists() else {}), **probes}, **changes)
+    """Into assets/fits, beside any other probes that the model has, but for the same words' old ones."""
+    path, before = SHIPPED / f"{model}.json", shipped_fit(model)
+    words = {name.partition(" ")[2] for name in probes} - {""}
+    kept = {name: each for name, each in before.probes.items() if name.partition(" ")[2] not in words}
+    fit = replace(before, probes={**(kept if path.exists() else {}), **probes}, **changes)
     path.write_text(json.dumps(asdict(fit), indent=1) + "\n", encoding="utf-8")

@@ -76,14 +76,18 @@ class Citations:
     def _beside(self, draft: Draft, passages: Sequence[Passage]) -> Verdict:
         """A capable model may have added, converted or translated, so its answer stands."""
         told = plain(" ".join([draft.turn.text, *(each.text for each in passages)])).text
+        if adds_up(draft.text, f"{plain(draft.turn.text).text} " * 3):  # the notes had no part in it
+            return Annotate(backed=True, worked_out=True)
         if adds_up(draft.text, told):
             language = draft.turn.language
             names = listed(list(dict.fromkeys(each.name for each in passages)), phrase("and", language))
             return Annotate(backed=True, worked_out=True, closing=phrase("worked_out", language, names=names))
         unchecked = claims(draft.text, told) or not _own_words(draft)
-        quoted = self.quote(draft, or_closest=draft.need.word == "personal") if unchecked else None
-        if quoted and quoted.outcome:
-            return Replace(replace(quoted, outcome=None).annotated(backed=True, closing=quoted.outcome.text))
+        answering = self.quote(draft, or_closest=False) if unchecked else None
+        quoted = answering or (self.quote(draft) if unchecked and draft.need.word == "personal" else None)
+        if quoted and quoted.outcome:  # words that are only the closest do not spare her a hedge
+            shown = replace(quoted, outcome=None)
+            return Replace(shown.annotated(backed=bool(answering), closing=quoted.outcome.text))
         return Accept()
 
 

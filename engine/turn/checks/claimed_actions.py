@@ -1,5 +1,6 @@
 """A sentence that claims an action which did not happen is taken out."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -22,6 +23,8 @@ _OFFERED = {"offered": True}
 _CHANGING = ACTING | {"edit_file", "reflect_now"}
 _MOST_ASKED = 6  # sentences
 _CLAIMS = 0.6
+_LISTED = re.compile(r"(?m)^ *(?:[-*#•]|\d+[.)] ).*")
+"""A heading or a list's line. The model takes the steps of a plan for things done."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,14 @@ def _claims(draft: Draft, model: Generator) -> list[tuple[int, int]]:
     found = [span for span in spans if claims_to(text[span[0] : span[1]], ACTING)]
     if model.policy.capable and (need.near_an_action or any(use.name in ACTING for use in draft.uses)):
         model.stream.emit(Checking("Going over it"))
-        statements = [span for span in spans if span not in found and "?" not in text[span[0] : span[1]]]
+        listed = [each.span() for each in _LISTED.finditer(text)]
+        statements = [
+            (start, end)
+            for start, end in spans
+            if (start, end) not in found
+            and "?" not in text[start:end]
+            and not any(first <= start < last for first, last in listed)
+        ]
         with suppress(LunaError):
             for start, end in statements[:_MOST_ASKED]:
                 odds = model.odds(question("claims"), text[start:end].strip())

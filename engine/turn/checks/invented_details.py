@@ -20,7 +20,7 @@ from engine.turn.generator import Generator
 _ASKS_FOR_A_DETAIL, _IF_SURELY_PERSONAL = 0.5, 0.25
 _PLAINLY = 0.9  # a question on today's date is easily taken for one
 _A_DESCRIPTION = 4  # words, none of which is in the notes. Fewer may be a paraphrase
-_LONG_NUMBER = re.compile(r"\d(?: ?\d){6,}")
+_IDENTIFIER = re.compile(r"\d(?: ?\d){6,}|\b\d+[A-Z]{3,}\w*")
 
 
 def check(draft: Draft, model: Generator) -> Verdict:
@@ -67,14 +67,14 @@ def _dated_from_nothing(draft: Draft) -> bool:
 
 
 def _unsourced(draft: Draft) -> bool:
-    """With something recalled she may work out a number or a day, but not a name or a phone number."""
+    """With something recalled she may work out a number or a day, but no name, phone number or code."""
     context, turn, evidence = draft.context, draft.turn, draft.seen().sources
     told = " ".join([turn.text, *evidence.values(), *MONTHS, *WEEKDAYS])
     new = [each for each in claims(draft.text, told) if unsaid(f" {each.text}", told)]
     if turn.language != "de" and any(not each.number for each in new):  # German nouns look like names
         return True
-    long_numbers = (each.replace(" ", "") for each in _LONG_NUMBER.findall(draft.text))
-    if any(each not in told.replace(" ", "") and not adds_up(each, told) for each in long_numbers):
+    identifiers = (each.replace(" ", "") for each in _IDENTIFIER.findall(draft.text))
+    if any(each not in told.replace(" ", "") and not adds_up(each, told) for each in identifiers):
         return True
     if already_hedges(draft.text):
         return False

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from engine.intents.intent import Outcome
-from engine.review.accounts import strays
+from engine.language.phrases import phrase
+from engine.review.accounts import gives, strays
 from engine.tools.toolbox import ACTING
 from engine.turn.checks.verdict import Accept, Replace, Verdict, rejecting
 from engine.turn.draft import Draft
@@ -20,6 +21,12 @@ def check(draft: Draft, model: Generator) -> Verdict:
     results = "\n".join(use.result for use in done)
     recalled = draft.briefing.recalled if draft.briefing else ""
     told = "\n".join([draft.turn.text, results, recalled, *(str(use.arguments) for use in done)])
-    if next(strays(draft.text, told), None):
-        return Replace(replace(rejecting(draft, "misreported"), outcome=Outcome(results)))
-    return Accept()
+    if not next(strays(draft.text, told), None):
+        return Accept()
+    if all(use.name == "calculate" for use in done):
+        if gives(draft.text, done[-1].result):
+            return Accept()  # the rest is her working, or advice
+        # Either her answer or her sum is wrong, and a bare result would hide which.
+        sums = "\n".join(f"{use.arguments['expression']} = {use.result}" for use in done)
+        results = f"{sums}\n\n{phrase('unsure', draft.turn.language)}"
+    return Replace(replace(rejecting(draft, "misreported"), outcome=Outcome(results)))

@@ -646,7 +646,9 @@ def test_a_question_on_the_users_life_is_given_the_pinned_fact_that_answers_it(r
     assert talk.luna.facts.pinned() and DOSE in talk.model.requests[0].messages[-1].text
 
 
-@pytest.mark.parametrize(("number", "stands"), [("07700 900 598", True), ("01234 567890", False)])
+@pytest.mark.parametrize(
+    ("number", "stands"), [("07700 900 598", True), ("01234 567890", False), ("1234ABC", False)]
+)
 def test_a_phone_number_is_never_worked_out_from_what_she_recalls(reading, number, stands):
     talk = reading(need="personal", say=f"It is {number}.", detail=lambda _: {"recall": 1.0})
     talk.luna.facts.add("The club treasurer's number is 07700 900598")

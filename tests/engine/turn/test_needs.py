@@ -27,13 +27,6 @@ OSLO = [
 TEA = {"text": "get the tea", "when": "tomorrow at 5pm"}
 
 
-@pytest.fixture
-def small(talk_to):
-    return lambda *replies, family="smollm3", **words: talk_to(
-        family, *replies, parameters=3 * 10**9, **words
-    )
-
-
 def called(family, name, /, **arguments):
     return call(family, name, **arguments).removeprefix(answer(family, ""))
 
