@@ -199,7 +199,7 @@ def _replaced(text: str, old: str, new: str, *, exists: bool) -> str:
     if not old and not text:
         return new
     if not exists:
-        raise InputError("There is no such file. To make it, leave `old` empty.")
+        raise InputError(f"There is no file at {file}.")
     if not old or (count := text.count(old)) == 0:
         raise InputError("`old` must be text that is in the file. Read the file, and copy it exactly.")
     if count > 1:

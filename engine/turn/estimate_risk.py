@@ -17,7 +17,8 @@ _BARE_ANSWER = 12  # words. A longer one with no name or number is an explanatio
 def could_be_wrong(draft: Draft) -> bool:
     factual = draft.intent.kind in _ANSWERING and draft.intent.factual and not draft.need.only_talk
     settled = draft.annotations.backed or draft.annotations.open_ended
-    return factual and draft.need.word != "write" and draft.finish != "stopped" and not settled
+    asserts = draft.need.word != "write" and not (draft.need.word == "outside" and draft.need.sure)
+    return factual and asserts and draft.finish != "stopped" and not settled
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Saving a draft as a turn."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,6 +22,8 @@ from engine.turn.draft import Draft
 from engine.turn.estimate_risk import EstimateRisk
 from engine.turn.generator import Generator
 from engine.types import Finish, Round, Turn
+
+_A_SITE = r"(?:https?://|www\.)[^/]+/?"
 
 
 @dataclass(frozen=True)
@@ -91,11 +94,15 @@ class Record:
 def _seen(draft: Draft, assessed: Assessment) -> Seen:
     """General knowledge that she is likely right about needs no source.
 
-    Nor does a figure that she has worked out, or has chosen for a plan or a draft. A link always does.
+    Nor does a figure that she has worked out, or has chosen for a plan or a draft. A link to a page does.
     """
     doubtful = [each.text for each in assessed.claims if each.risk >= DOUBTFUL]
     known = [each.text for each in assessed.claims if draft.need.word == "general" and each.risk < DOUBTFUL]
     notes, seen = draft.annotations, draft.seen()
+    if (
+        draft.need.word == "general" and (assessed.risk or 1) < DOUBTFUL
+    ):  # it knows sites, but not their pages
+        known += [each.text for each in seen.specifics() if re.fullmatch(_A_SITE, each.text)]
     worked = notes.worked_out or draft.intent.kind == "reasoning" or draft.need.word in ("math", "think")
     if (worked or notes.open_ended or draft.need.word == "write") and not notes.hedge:
         known += [each.text for each in seen.specifics() if each.kind not in ("link", "path")]

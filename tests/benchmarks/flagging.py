@@ -18,7 +18,7 @@ from tests.benchmarks.chats import DATA, fill, stores
 from tests.benchmarks.routing import lines
 
 MESSAGES = Path(__file__).with_name("flags")
-ANSWER, THINKING = 130, 256  # tokens
+LONGEST = 420  # tokens, with her thinking
 
 
 def with_files(luna):
@@ -41,7 +41,7 @@ def main():
             thinking = (
                 patch.object(Generator, "thinks", return_value=True) if asked["think"] else nullcontext()
             )
-            options = Options(seed=number, max_tokens=ANSWER + THINKING * asked["think"])
+            options = Options(seed=number, max_tokens=LONGEST)
             with opened(number) as luna, thinking:
                 turn = luna.send(asked["text"], options=options).wait()
             raised.update({flag["name"] for flag in turn.flags})
