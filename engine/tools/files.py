@@ -199,7 +199,7 @@ def _replaced(text: str, old: str, new: str, *, exists: bool) -> str:
     if not old and not text:
         return new
     if not exists:
-        raise InputError(f"There is no file at {file}.")
+        raise InputError("There is no such file.")
     if not old or (count := text.count(old)) == 0:
         raise InputError("`old` must be text that is in the file. Read the file, and copy it exactly.")
     if count > 1:
