@@ -3,10 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from itertools import cycle, pairwise
 
 from engine.errors import MessageTooLongError
 from engine.inference.seam import ChatMessage, Request
+from engine.language.calendar import date_words
 from engine.language.words import shortened
 from engine.prompt.history import ChatHistory
 from engine.prompt.inputs import TurnInput
@@ -44,6 +46,9 @@ def new_messages(
     if tools == "all":
         return [ChatMessage("user", text), *as_messages(steps, most)]
     uses = [step.use for step in steps if step.use]
+    if need.turns_on_the_date and not any(use.status == "done" for use in uses):
+        today = date_words(datetime.fromisoformat(turn.question.time).date())
+        text = f"{prompts()['today'].format(day=today)}\n\n{text}"
     last = {use.name: use for use in uses}
     notes = [  # a model that is shown no tools is shown no calls
         prompts()["done" if use.status == "done" else "not_done"].format(

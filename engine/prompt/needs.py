@@ -40,7 +40,7 @@ _SET_APART = "app_"
 _PLAIN = ("chat", "sharing", "general", "write")
 _WITH_NO_TOOL = ("chat", "sharing", "personal")
 _TO_READ, _TO_ACT, _RUNNER_UP, _SURE = 0.5, 0.6, 0.15, 0.9  # odds
-_MAY_ACT, _MAY_BE_ASKED, _MAY_BE_PERSONAL = 0.1, 0.25, 0.1
+_MAY_ACT, _MAY_BE_ASKED, _MAY_BE_PERSONAL, _MAY_BE_DATED = 0.1, 0.25, 0.1, 0.1
 _WANTED = 0.35  # the odds of a yes, when the model is asked whether the user wants something done
 _BEYOND_DOUBT = 0.98  # by the probes. That question then only turns down real requests
 _AN_ANSWER = 4  # words
@@ -70,6 +70,10 @@ class Need:
         return self.word == "personal" or self.odds.get("personal", 0) >= _MAY_BE_PERSONAL
 
     @property
+    def turns_on_the_date(self) -> bool:
+        return self.odds.get("calendar", 0) >= _MAY_BE_DATED
+
+    @property
     def only_talk(self) -> bool:
         """The reply will make no claim about the world, in whatever language."""
         return self.word in ("chat", "sharing", "write") and bool(self.odds) and not self.may_be_a_question
@@ -81,7 +85,7 @@ class Need:
     @property
     def near_an_action(self) -> bool:
         """The message is enough like a request that she may speak as if she had met it."""
-        return _odds_of_acting(self.odds) + self.odds.get("outside", 0) >= _MAY_ACT
+        return self.word == "outside" or _odds_of_acting(self.odds) >= _MAY_ACT
 
 
 def needs_question(offered: Mapping[str, Tool]) -> Question:

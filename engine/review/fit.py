@@ -28,6 +28,8 @@ class Fit:
     questions: int = 0
     auroc: float | None = None
     calibration_error: float | None = None
+    after_thinking: float = 0
+    """What is added to the log odds of an answer that she thought over."""
 
     @property
     def rough(self) -> bool:
@@ -62,11 +64,12 @@ def read_fit(stored: Any) -> Fit:
         probes = {name: record(Probe, each) for name, each in stored["probes"].items()}
         fit = record(Fit, stored | {"probes": probes})
         figures = [fit.log_odds(dict.fromkeys(FEATURES, 1), 1), fit.auroc or 0, fit.calibration_error or 0]
+        figures.append(math.exp(fit.after_thinking))
         if isinstance(fit.name, str) and all(
             map(math.isfinite, [*figures, *(each.bias for each in probes.values())])
         ):
             return fit
-    except (LookupError, TypeError, AttributeError) as error:
+    except (LookupError, TypeError, AttributeError, OverflowError) as error:
         raise ValueError(f"it is not a fit ({error!r})") from error
     raise ValueError("its name or its numbers are wrong")
 

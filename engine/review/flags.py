@@ -119,7 +119,7 @@ class Seen:
     notes: str = ""
     """What code put ahead of the user's words, in brackets."""
     doubtful: Collection[str] | None = None
-    """The claims that are likelier wrong than right, if that was worked out."""
+    """The claims that are most likely wrong, if that was worked out."""
     trusted: Collection[str] = ()
     """Details that need no source, such as a year that she knows well."""
 

@@ -18,6 +18,8 @@ from engine.types import ClaimRisk, Token
 
 DOUBTFUL = 0.5
 """From this risk on, a claim is underlined and an answer is hedged."""
+FLAGGED = 0.8
+"""From this one on, it is flagged as well. A rule of thumb, such as a cooking time, is often between them."""
 _OWN_WORDS = 4
 _TAIL = 20  # tokens, over which the odds that no runner-up has are taken to be spread
 _MOST_CLAIMS = 60
@@ -132,6 +134,14 @@ def assess(
         risks[doubted] = replace(risks[doubted], risk=max(risks[doubted].risk, whole))
     states = answer.main in risks if answer.main else bool(_ASKS_FACT.match(question))
     return Assessment(whole, tuple(risks.values()), risks[doubted] if doubted else None, states)
+
+
+def after_thinking(found: Assessment, fit: Fit) -> Assessment:
+    """An answer that she has talked herself into reads as sure. What may be wrong is the whole of it."""
+    if found.risk is None or not fit.after_thinking:
+        return found
+    odds = found.risk * math.exp(fit.after_thinking)
+    return replace(found, risk=round(odds / (odds + 1 - found.risk), 4), doubted=None)
 
 
 def shift_by_marks(marks: Sequence[tuple[float, float, bool]]) -> float:

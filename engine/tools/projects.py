@@ -43,7 +43,9 @@ class ProjectTools:
             if names and caller.language in TRANSLATED:
                 question = phrase("ask_which_project", caller.language, names=", ".join(names))
                 raise InputError(f"Nothing was changed. {ASK}{question}")
-            raise InputError(f"{name!r} does not name one project. There are: {listed(names) or 'none'}.")
+            there_are = f" I have: {listed(names)}." * bool(names)
+            to_start = f" To start one, say “start a project called {name}”." * (not found)
+            raise InputError(f"Nothing was changed. {ASK}Which project is “{name}”?{there_are}{to_start}")
         return self.update(caller, found[0], **{part: text})
 
     def start(self, caller: Caller, name: str, goal: str = "") -> tuple[Project, str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from engine.memory.insights import Insights
 from engine.review.claims import Claim, claim_words, claims, sentence_end
 from engine.review.flags import already_hedges
-from engine.review.risk import Assessment, assess, shift_by_marks
+from engine.review.risk import Assessment, after_thinking, assess, shift_by_marks
 from engine.turn.draft import Draft
 from engine.turn.generator import Generator
 
@@ -43,6 +43,7 @@ class EstimateRisk:
         found = assess(
             draft.tokens, draft.turn.text, model.selected.fit, draft.answer.readings, shift, needs_none
         )
+        found = after_thinking(found, model.selected.fit) if draft.answer.thinking else found
         if not could_be_wrong(draft) or draft.uses:
             return Assessment(found.risk)
         declined = not found.claims and already_hedges(draft.text)
@@ -52,7 +53,8 @@ class EstimateRisk:
             and len(first.split()) <= _BARE_ANSWER
             and not claims(draft.text, draft.turn.text)
         )
-        return replace(found, states_a_fact=(found.states_a_fact or bare) and not declined)
+        solved = draft.need.word == "think" and bool(draft.answer.thinking)
+        return replace(found, states_a_fact=(found.states_a_fact or bare or solved) and not declined)
 
     def shift(self, model: Generator) -> float:
         chosen = model.selected

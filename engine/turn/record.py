@@ -17,7 +17,7 @@ from engine.memory.quotations import draws_on, repeats
 from engine.persona.emphasis import emphasis
 from engine.persona.personality import mood_for
 from engine.review.flags import Review, Seen, review
-from engine.review.risk import DOUBTFUL, Assessment
+from engine.review.risk import DOUBTFUL, FLAGGED, Assessment
 from engine.turn.draft import Draft
 from engine.turn.estimate_risk import EstimateRisk
 from engine.turn.generator import Generator
@@ -92,19 +92,20 @@ class Record:
 
 
 def _seen(draft: Draft, assessed: Assessment) -> Seen:
-    """General knowledge that she is likely right about needs no source.
+    """General knowledge that she may well be right about needs no source.
 
     Nor does a figure that she has worked out, or has chosen for a plan or a draft. A link to a page does.
     """
-    doubtful = [each.text for each in assessed.claims if each.risk >= DOUBTFUL]
-    known = [each.text for each in assessed.claims if draft.need.word == "general" and each.risk < DOUBTFUL]
+    doubtful = [each.text for each in assessed.claims if each.risk >= FLAGGED]
+    general = draft.need.word not in ("", "personal", "summary")
+    known = [each.text for each in assessed.claims if general and each.risk < FLAGGED]
     notes, seen = draft.annotations, draft.seen()
     if (
         draft.need.word == "general" and (assessed.risk or 1) < DOUBTFUL
     ):  # it knows sites, but not their pages
         known += [each.text for each in seen.specifics() if re.fullmatch(_A_SITE, each.text)]
     worked = notes.worked_out or draft.intent.kind == "reasoning" or draft.need.word in ("math", "think")
-    if (worked or notes.open_ended or draft.need.word == "write") and not notes.hedge:
+    if worked or notes.open_ended or (draft.need.word == "write" and not notes.hedge):
         known += [each.text for each in seen.specifics() if each.kind not in ("link", "path")]
     return replace(seen, doubtful=doubtful, trusted=known)
 

@@ -193,7 +193,7 @@ def _own_report(draft: Draft) -> str:
     """A tool's own words are quick and true. They are in six languages, and leave a question unanswered."""
     text, acted = draft.turn.text, any(use.name in ACTING for use in draft.uses)
     translated = draft.turn.language in TRANSLATED
-    asking = _ASKING if translated else ("change_reminder",) * plainly_english(text)
+    asking = _ASKING if translated else ("change_reminder", "update_project") * plainly_english(text)
     if [use.status for use in draft.uses] == ["failed"] and draft.uses[0].name in asking:
         # A model would ask it in English, or speak as if it had made the change.
         return draft.uses[0].result.partition(f". {ASK}")[2].strip()

@@ -18,7 +18,7 @@ from tests.conftest import Talk
 from tests.scripted import Lent
 
 STEPS = Path(__file__).with_name("smollm3-3b.json")
-QUESTIONS = ("needs", "safety", "claims", "wanted", "detail", "answers", "named")
+QUESTIONS = ("needs", "safety", "claims", "detail", "answers", "named")
 SAID = (
     "How many legs does a spider have?",
     "We lost a patient today, I don't want advice",

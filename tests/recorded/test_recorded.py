@@ -17,6 +17,7 @@ def test_the_3bs_recorded_steps_give_a_good_conversation(installed, scripted):
         return Token(first, p, tuple(Alternative(*each) for each in others))
 
     words = {name: lambda _, name=name: next_of(name) for name in QUESTIONS}
+    words["wanted"] = "yes"  # the 3B's probes spare it this question, and a twin has none
     model = scripted("smollm3", *steps["written"], parameters=3 * 10**9, **words)
     with Companion(clock=lambda: NOW, load=lambda *_: model.lent()) as luna:
         fill(luna)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from engine.intents.intent import Outcome
 from engine.language.phrases import phrase
-from engine.review.accounts import gives, strays
+from engine.review.accounts import adds_up, gives, strays
 from engine.tools.toolbox import ACTING
 from engine.turn.checks.verdict import Accept, Replace, Verdict, rejecting
 from engine.turn.draft import Draft
@@ -28,5 +28,6 @@ def check(draft: Draft, model: Generator) -> Verdict:
             return Accept()  # the rest is her working, or advice
         # Either her answer or her sum is wrong, and a bare result would hide which.
         sums = "\n".join(f"{use.arguments['expression']} = {use.result}" for use in done)
-        results = f"{sums}\n\n{phrase('unsure', draft.turn.language)}"
+        plain = len(done) == 1 and adds_up(results, f"{draft.turn.text}\n{recalled}")
+        results = sums if plain else f"{sums}\n\n{phrase('unsure', draft.turn.language)}"
     return Replace(replace(rejecting(draft, "misreported"), outcome=Outcome(results)))

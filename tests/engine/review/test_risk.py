@@ -10,7 +10,7 @@ from engine.inference.seam import ToolCall
 from engine.persona.emphasis import doubts, marked
 from engine.review.claims import lead_end, whole_claims
 from engine.review.fit import SHIPPED, read_fit, shipped_fit
-from engine.review.risk import DOUBTFUL, assess, shift_by_marks
+from engine.review.risk import DOUBTFUL, after_thinking, assess, shift_by_marks
 from engine.types import ClaimRisk
 
 ASK = "Which city is the capital there?"
@@ -50,6 +50,14 @@ def test_in_each_shipped_fit_doubt_on_a_name_weighs_more_than_doubt_on_wording(p
     fit = shipped_fit(path.stem)
     assert assess(reply(0.9, 0.2), ASK, fit).risk > assess(reply(0.2, 0.9), ASK, fit).risk
     assert read_fit(json.loads(json.dumps(asdict(fit)))) == fit and fit.rough == (path.stem == "rough")
+
+
+def test_an_answer_that_was_thought_over_is_riskier_as_a_whole_if_the_fit_says_so():
+    found = assess(reply(0.9, 0.9), ASK, fit := shipped_fit())
+    moved = after_thinking(found, replace(fit, after_thinking=math.log(4)))
+    assert moved.risk / (1 - moved.risk) == pytest.approx(4 * found.risk / (1 - found.risk), rel=0.01)
+    assert found.doubted and not moved.doubted and moved.claims == found.claims
+    assert after_thinking(found, fit) == found
 
 
 def test_a_probes_reading_moves_the_risk_only_where_the_fit_has_one():

@@ -44,6 +44,11 @@ def test_an_answer_that_differs_from_her_sum_gives_way_to_the_whole_sum(small, s
     assert talk(BUDGET).reply == reply
 
 
+def test_a_plain_total_of_the_users_figures_needs_no_hedge(small):
+    talk = small(called("smollm3", "calculate", expression="525 + 85"), "It is 600.", needs="math")
+    assert talk(BUDGET).reply == "525 + 85 = 610"
+
+
 def test_the_steps_of_a_plan_are_not_things_that_she_has_done(small):
     plan = "1. **Week 1:** Run a mile. Rest well.\n2. **Week 2:** Run for 30 minutes."
     talk = small(plan, needs=odds(write=0.8, project=0.2), claims="yes")
@@ -59,6 +64,24 @@ def test_a_project_that_nobody_named_is_changed_only_if_she_is_sure(small, need,
     talk = small(call, "Well.", needs=odds(project=need, chat=1 - need), named="no")
     talk.luna.projects.add("Garden pond", "Frogs by May")
     assert bool(talk("dug it out at last, put that down").actions) is logged
+
+
+def test_news_of_a_project_that_she_does_not_have_is_answered_by_code(small):
+    talk = small(
+        called("smollm3", "update_project", name="Rex", part="tried", text="30 kilos"), needs="project"
+    )
+    turn = talk("would you log the weight of Rex for me, it is 30 kilos")
+    assert turn.reply == "Which project is “Rex”? To start one, say “start a project called Rex”."
+    assert talk("start a project called Rex").actions
+
+
+@pytest.mark.parametrize(
+    ("needs", "told"), [({"general": 0.7, "calendar": 0.3}, True), ({"general": 1}, False)]
+)
+def test_she_is_told_the_date_when_the_answer_may_turn_on_it(small, clock, needs, told):
+    talk = small("Soon.", needs=odds(**needs))
+    talk("the last Friday of the month is payday, so how long must this last")
+    assert (f"(Today is {clock():%A} {clock().day} {clock():%B %Y}.)" in last_prompt(talk)) is told
 
 
 def test_a_problem_is_given_no_project_and_its_figures_raise_no_flag(small):
