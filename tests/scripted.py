@@ -70,7 +70,7 @@ class ScriptedModel(LocalModel):
             super().warm(request, stop)
 
     def generate(self, request, stop):
-        if request.aside and asked_in_a_pause(request):
+        if request.aside and asked_in_a_pause(request) not in (None, *self.words):
             return answered(None, request)
         if request.aside and not request.tools:
             name = next(
