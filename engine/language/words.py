@@ -83,7 +83,10 @@ def _plain_letter(letter: str) -> str:
 def plainly_english(text: str) -> bool:
     """A fair share of its words are English's commonest, leaving out those that other languages have."""
     said = words(text)
-    return text.isascii() and 7 * sum(word in ONLY_ENGLISH for word in said) >= len(said) > 0
+    return (
+        "".join(filter(str.isalpha, text)).isascii()
+        and 7 * sum(word in ONLY_ENGLISH for word in said) >= len(said) > 0
+    )
 
 
 def _unspaced(word: str) -> bool:

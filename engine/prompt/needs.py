@@ -42,7 +42,7 @@ _WITH_NO_TOOL = ("chat", "sharing", "personal")
 _TO_READ, _TO_ACT, _RUNNER_UP, _SURE = 0.5, 0.6, 0.15, 0.9  # odds
 _MAY_ACT, _MAY_BE_ASKED, _MAY_BE_PERSONAL, _MAY_BE_DATED = 0.1, 0.25, 0.1, 0.1
 _WANTED = 0.35  # the odds of a yes, when the model is asked whether the user wants something done
-_BEYOND_DOUBT = 0.98  # by the probes. That question then only turns down real requests
+_BEYOND_DOUBT = 0.98  # by the probes
 _AN_ANSWER = 4  # words
 _MESSAGE, _REPLY, _ABOUT = 300, 160, 90  # characters
 
@@ -81,6 +81,10 @@ class Need:
     @property
     def sure(self) -> bool:
         return self.word in self.odds and _odds_of(self.word, self.odds) >= _SURE
+
+    @property
+    def beyond_doubt(self) -> bool:
+        return isinstance(self.odds, ProbedOdds) and self.odds.get(self.word, 0) >= _BEYOND_DOUBT
 
     @property
     def near_an_action(self) -> bool:
@@ -158,7 +162,7 @@ def need_from(odds: Odds, offered: Mapping[str, Tool], ruled_out: Collection[str
 def in_doubt(need: Need) -> bool:
     """Whether to ask if the user wants something done. A plan with a time is easily taken for a request."""
     if "set_reminder" in need.tools:
-        return not (isinstance(need.odds, ProbedOdds) and need.odds[need.word] >= _BEYOND_DOUBT)
+        return not need.beyond_doubt
     return not need.tools and need.word != "outside" and _odds_of_acting(need.odds) >= _MAY_BE_ASKED
 
 

@@ -156,10 +156,7 @@ class Recall:
         """Once the model has said what the message needs: projects, past chats, and more notes or none."""
         passages, project, carried = list(context.passages), context.project, []
         if policy.tools == "needed" and "facts" in turn.persona.memory:
-            planning = need.word == "think" and not figures(turn.text)  # a problem has all that it needs
-            about_them = kind == "project" or (
-                (need.word == "personal" or planning) and need.sure and not passages
-            )
+            about_them = kind == "project" or (need.word == "personal" and need.sure and not passages)
             project = "\n".join(self._briefs().values()) if about_them else self._touched(turn.text)
         from_notes = need.word in ("personal", "summary") or (
             need.word == "math" and bool(passages or not figures(plain(turn.text).text))

@@ -134,7 +134,7 @@ def test_each_switch_removes_its_part_and_none_spoils_the_prefix(talk_to, clock)
 
 
 def test_an_episode_is_no_evidence_and_goes_with_what_it_quotes(talk_to, clock, tmp_path):
-    talk = talk_to(FAMILY, "It was built in 1875.")
+    talk = talk_to(FAMILY, "It was built in 1875.", needs="personal")
     luna = talk.luna
     turn = said(luna, "The Quillon observatory was built in 1874")
     assert luna.reflection.run().episodes == []

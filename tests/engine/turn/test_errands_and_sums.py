@@ -4,6 +4,7 @@ import pytest
 
 from engine.inference.seam import ToolSpec
 from engine.prompt.needs import needs_question
+from engine.prompt.probed_odds import ProbedOdds
 from engine.prompt.texts import prompts
 from engine.tools.tool import Tool
 from tests.engine.turn.test_needs import called, odds
@@ -20,6 +21,13 @@ def test_she_is_told_that_she_can_run_no_errand_and_a_claim_to_have_is_taken_out
     turn = talk("prends-nous donc une table chez Marius")
     assert prompts()["outside"] in last_prompt(talk) and "réservé" not in turn.reply and not turn.tools
     assert "outside" not in needs_question({"mail": Tool(ToolSpec("mail", "Send", {}), lambda *_: "")}).words
+
+
+def test_code_turns_down_an_errand_that_the_probes_are_sure_of(small, monkeypatch):
+    monkeypatch.setattr("engine.turn.generator.probed_odds", lambda found, *_: ProbedOdds(found))
+    talk = small(needs="outside")
+    assert talk("let Tomasz know that I’ll be late, and that it was £20").reply.startswith("I can't do that")
+    assert talk("prends-nous donc une table chez Marius").reply.startswith("Je ne peux pas faire cela")
 
 
 @pytest.mark.parametrize(("errand", "tools"), [("file", ["read_file"]), ("web", []), ("other", [])])
