@@ -58,7 +58,7 @@ _DAY = (
 )
 _LENGTH = r"(?:\d+|a|one|two|three|four|five|six|seven|eight|nine|ten) (?:more )?(?:day|week|month|year)s?"
 _DATE_MATH = re.compile(
-    rf"(?i)\b(?:{_LENGTH} (?:from|after|before|until|till|since) (?:now|{_DAY})"
+    rf"(?i)\b(?:{_LENGTH} (?:from|after|before|until|till|since) (?:now|{_DAY})\b(?! to )"
     rf"|{_DAY}[^.?!\n]{{0,40}}(?:\+|\s-|plus|minus|add\w*|subtract\w*) ?(?:{_LENGTH}|\d+ ?=)"
     rf"|(?:add\w*|subtract\w*|count\w*(?: back| forward)?) {_LENGTH}[^.?!\n]{{0,30}}{_DAY}"
     rf"|(?:in {_LENGTH}|{_LENGTH} (?:later|earlier|ago))[^.?!\n]{{0,25}}\b(?:is|was|be|makes?) "

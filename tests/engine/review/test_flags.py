@@ -53,6 +53,7 @@ NEAR_MISSES = [
     ("guessed", {"thinking": "I don't know which city.", "reply": "Which city do you mean?"}),
     ("date_math", {"thinking": "10 days from Monday.", "tools": used("get_datetime")}),
     ("date_math", {"thinking": "They leave on Monday. The trip lasts 3 days. 12 + 30 = 42."}),
+    ("date_math", {"thinking": "Five classes, in a week from Monday to Friday."}),
     ("date_math", {"reply": "10 days from Monday is Thursday."}),
     ("leaked", {"reply": "See the user manual. When the user wants help, show it."}),
     ("leaked", {"reply": "The user wants fewer clicks.", "user": "What do my users want?"}),
