@@ -11,6 +11,7 @@ from engine.memory.fact_records import MAX_FACT
 _MOST = 4
 _LEFT_OUT = 2  # words
 _SELF = ("me", "i", "user", "my", "self", "we", "us")
+_PRONOUN = re.compile(r"(?i)(?:s?he|they|it|his|her|their)\b")
 
 
 def proposed(lines: Sequence[str], message: str, earlier: str) -> list[Statement]:
@@ -45,14 +46,17 @@ def _checked(line: str, message: str, earlier: str) -> Iterator[Statement]:
         and len(new) < len(own)
         and len(text) <= MAX_FACT // 2
     ):
+        text = _with_its_subject(text, subject, heard)
         yield Statement(text, subject, attribute.lower(), "" if unsaid(value, heard) else value, sure=True)
     elif theirs := own_sentence(f"{text} {value}", message):
-        # Alone, "They are much happier" is about nobody.
-        lost = (
-            subject != ME and not unsaid(subject, heard) and unsaid(subject, theirs) == telling(subject) != []
-        )
-        theirs = f"{theirs.rstrip('.')} ({subject})" if lost else theirs
+        theirs = _with_its_subject(theirs, subject, heard)
         yield Statement(theirs, subject, attribute.lower(), "" if unsaid(value, theirs) else value)
+
+
+def _with_its_subject(text: str, subject: str, heard: str) -> str:
+    """Alone, "He is allergic to sesame" is about nobody."""
+    lost = subject != ME and _PRONOUN.match(text) and unsaid(subject, text) and not unsaid(subject, heard)
+    return f"{text.rstrip('.')} ({subject})" if lost else text
 
 
 def with_the_reaction(said: Statement, message: str) -> str:

@@ -63,9 +63,10 @@ class Scheduler:
         return outcome.result()
 
     def when_idle(self, name: str, work: Job, *, after: float = 0.0) -> None:
-        """Replaces any waiting job of the same name. A job that is interrupted is not run again."""
+        """It goes last, in place of any of the same name. A job that is interrupted is not run again."""
         with self._changed:
             if not self._closed:
+                self._idle.pop(name, None)
                 self._idle[name] = _Job(work, not_before=time.monotonic() + after, idle=True, name=name)
                 self._changed.notify_all()
 

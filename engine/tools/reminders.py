@@ -73,8 +73,12 @@ class ReminderTools:
             return self.cancel(caller, found)
         if parts is None and (when or action == "move"):
             raise InputError(f"Nothing was changed. {ASK}{phrase('ask_when', language)}")
+        # Any new time for one that rings once is a move, whatever the model calls it.
+        moves = action == "move" or (parts and "hour" in parts and not (found[0].repeat or found[0].waiting))
         try:
-            if parts and action == "move":
+            if parts and "anchored" in parts and parts.keys() <= {"anchored", "seconds", "days"}:
+                return self.shift(caller, found[0], parts.get("seconds", 0) + 86400 * parts.get("days", 0))
+            if parts and moves:
                 return self.move(caller, found[0], parts)
             return self.snooze(caller, found[0], parts)
         except UnclearTimeError as error:

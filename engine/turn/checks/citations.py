@@ -46,6 +46,8 @@ class Citations:
             return Accept()
         if _NOT_SAID.search(draft.text):
             return Annotate(backed=True)
+        if _from_facts_alone(draft, passages):
+            return Replace(replace(draft, sources=()).annotated(backed=True))
         if backing := _backing(draft, passages):
             source = phrase("from_note", draft.turn.language, name=backing.name)
             closing = "" if backing.name in draft.text else f"{source}."
@@ -97,6 +99,11 @@ def _introduced(quote: Quote, language: str) -> str:
         if quote.words.startswith(english := phrase(key, "en", name="")):
             return phrase(key, language, name=quote.words.removeprefix(english))
     return quote.words
+
+
+def _from_facts_alone(draft: Draft, passages: Sequence[Passage]) -> bool:
+    own, facts = _own_words(draft), stems(" ".join(each.text for each in draft.all_facts))
+    return bool(own) and own <= facts and not any(own & stems(each.text) for each in passages)
 
 
 def _backing(draft: Draft, passages: Sequence[Passage]) -> Passage | None:

@@ -94,6 +94,11 @@ def prompt(talk):
             "I moved the hens. They are happier and calmer.",
             ("They are happier and calmer (hens)", False),
         ),
+        (
+            "He is allergic to sesame | son | allergy | sesame",
+            "my son is 6 and he's allergic to sesame",
+            ("He is allergic to sesame (son)", True),
+        ),
         ("I teach maths in Hull | me | job | maths", "why is the sky blue", None),
         ("I keep bees", "I keep bees", None),
     ],

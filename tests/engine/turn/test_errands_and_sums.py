@@ -105,3 +105,24 @@ def test_a_sum_of_the_messages_own_figures_is_not_put_down_to_a_note(small, tmp_
     talk.luna.notes.add(note)
     turn = talk("the dog's flea treatment comes round every 28 days, when are the next ones?")
     assert turn.sources and turn.reply == "In 28, 56 and 84 days."
+
+
+def test_an_answer_from_a_fact_is_not_put_down_to_a_note(small, tmp_path):
+    (note := tmp_path / "suppers.md").write_text("My son likes a supper called noodle bowl.")
+    talk = small("Your son is called Idris.", needs="personal")
+    talk.luna.notes.add(note)
+    talk.luna.facts.add("Idris, my son, is 6")
+    turn = talk("that son of mine, he is called what again?")
+    assert "noodle" in last_prompt(talk) and (turn.reply, turn.sources) == ("Your son is called Idris.", ())
+
+
+@pytest.mark.parametrize(
+    ("action", "when"), [("snooze", "tomorrow at 06:30"), ("move", "half an hour earlier")]
+)
+def test_a_reminder_is_brought_forward_however_the_model_words_the_call(small, action, when):
+    talk = small(
+        called("smollm3", "change_reminder", which="swimming", action=action, when=when), needs="move"
+    )
+    before = talk.luna.reminders.add("Swimming kit", "tomorrow at 7am").at
+    talk("the swimming one would be better a touch sooner, by half an hour")
+    assert [(before - each.at).total_seconds() for each in talk.luna.reminders.open()] == [1800]
