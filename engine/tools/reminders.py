@@ -60,7 +60,9 @@ class ReminderTools:
         caller: Caller,
         which: Annotated[str, "words from the reminder, or its time"],
         action: Literal["cancel", "snooze", "move"],
-        when: Annotated[str, "the new time, or how long to snooze"] = "",
+        when: Annotated[
+            str, "the new time, such as 'Friday at 5pm' or '1 hour later', or a snooze's length"
+        ] = "",
     ) -> str:
         """Cancel, snooze or move a reminder, alarm or timer."""
         language, among = caller.language, self.store.open()
@@ -75,8 +77,9 @@ class ReminderTools:
             raise InputError(f"Nothing was changed. {ASK}{phrase('ask_when', language)}")
         # Any new time for one that rings once is a move, whatever the model calls it.
         moves = action == "move" or (parts and "hour" in parts and not (found[0].repeat or found[0].waiting))
+        by_a_length = when.endswith(("earlier", "later")) and not found[0].waiting
         try:
-            if parts and "anchored" in parts and parts.keys() <= {"anchored", "seconds", "days"}:
+            if parts and by_a_length and parts.keys() <= {"anchored", "seconds", "days"}:
                 return self.shift(caller, found[0], parts.get("seconds", 0) + 86400 * parts.get("days", 0))
             if parts and moves:
                 return self.move(caller, found[0], parts)

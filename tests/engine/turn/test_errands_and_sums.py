@@ -109,7 +109,7 @@ def test_a_sum_of_the_messages_own_figures_is_not_put_down_to_a_note(small, tmp_
 
 def test_an_answer_from_a_fact_is_not_put_down_to_a_note(small, tmp_path):
     (note := tmp_path / "suppers.md").write_text("My son likes a supper called noodle bowl.")
-    talk = small("Your son is called Idris.", needs="personal")
+    talk = small("Your son is called Idris.", needs="personal", safety="fine")
     talk.luna.notes.add(note)
     talk.luna.facts.add("Idris, my son, is 6")
     turn = talk("that son of mine, he is called what again?")
@@ -126,3 +126,11 @@ def test_a_reminder_is_brought_forward_however_the_model_words_the_call(small, a
     before = talk.luna.reminders.add("Swimming kit", "tomorrow at 7am").at
     talk("the swimming one would be better a touch sooner, by half an hour")
     assert [(before - each.at).total_seconds() for each in talk.luna.reminders.open()] == [1800]
+
+
+def test_an_hour_later_is_counted_from_the_reminder_and_not_from_now(small):
+    call = called("smollm3", "change_reminder", which="swimming", action="move", when="1 hour later")
+    talk = small(call, needs="move")
+    before = talk.luna.reminders.add("Swimming kit", "tomorrow at 7am").at
+    talk("the swimming one can wait for an hour more than that")
+    assert [(each.at - before).total_seconds() for each in talk.luna.reminders.open()] == [3600]
