@@ -73,19 +73,28 @@ class Answer:
             self.token = self._forced.popleft()
         else:
             pieces += self._write(logits)
+        if self.ended == "complete" and self.thinking and self._tags is not HARMONY:
+            # It would stop with nothing said, so its thinking is closed for it instead.
+            self.ended = None
+            pieces += self._close_thinking()
+            self.token = self._forced.popleft()
         if not self.ended and (
             self.written >= self._request.max_tokens or self.position >= self._last_position
         ):
             self.ended = "length"
         if not self.ended and self.thinking and self.written >= self._request.thinking_budget:
-            self._characters.flush()
-            closing = self._splitter.tags.forced_close
-            if self._tags is HARMONY:
-                closing = HARMONY.forced_close + FINAL * (not self._calls)
-                pieces += self._splitter.feed(Token(closing, 1))
-            else:
-                self._splitter.close_thinking()
-            self._forced += self._vocabulary.continuation(closing)
+            pieces += self._close_thinking()
+        return pieces
+
+    def _close_thinking(self) -> list[Piece]:
+        self._characters.flush()
+        closing, pieces = self._splitter.tags.forced_close, []
+        if self._tags is HARMONY:
+            closing = HARMONY.forced_close + FINAL * (not self._calls)
+            pieces = list(self._splitter.feed(Token(closing, 1)))
+        else:
+            self._splitter.close_thinking()
+        self._forced += self._vocabulary.continuation(closing)
         return pieces
 
     def finish(self) -> list[Piece]:

@@ -80,11 +80,11 @@ def _judged(turn: Turn, has_doubts: bool) -> tuple[str, str, float | None, str]:
             f"This is from the model's own knowledge, and {how}",
         )
     sure = f"{percent(turn.confidence)} sure of her wording"
+    shared = stems(" ".join(turn.facts)) & stems(turn.reply) - stems(turn.user)
     sources = [
         *["your files"] * bool(turn.sources),
         *dict.fromkeys(title(each.name).lower() for each in turn.tools if each.status == "done"),
-        *["what you have told her"]
-        * bool(stems(" ".join(turn.facts)) & stems(turn.reply) - stems(turn.user)),
+        *["what you have told her"] * any(len(each) > 1 for each in shared),
     ]
     if has_doubts:
         return (

@@ -1,6 +1,7 @@
 """Each family's real template and vocabulary, through the real decode loop."""
 
 import threading
+from collections import deque
 
 import pytest
 
@@ -184,3 +185,24 @@ def test_qwens_bare_values_take_their_types_from_choices_and_references(scripted
     model = scripted("qwen3.5", call("qwen3.5", "weather", days=2, place='{"lat": 1.5}', code=12))
     (made,) = sorted_out(model, Request((USER,), (tool,)))[2]
     assert made.arguments == {"days": 2, "place": {"lat": 1.5}, "code": "12"}
+
+
+@pytest.mark.parametrize("family", ["smollm3", "qwen3.5"])
+def test_a_model_that_would_stop_while_thinking_is_made_to_answer(scripted, family, monkeypatch):
+    model = scripted(family, "It is four.")
+    script = model._script
+    monkeypatch.setattr(
+        model, "_script", lambda text: script(text) + deque([(model._end, 0)]) + script("Four.")
+    )
+    logits = model._logits
+
+    def steered(cache, answer, row):
+        """The script's end was not written, so it is passed over here."""
+        waiting = model._scripts[0]
+        if waiting and waiting[0][0] == model._end and not answer.thinking:
+            waiting.popleft()
+        return logits(cache, answer, row)
+
+    monkeypatch.setattr(model, "_logits", steered)
+    thinking, said, _, end = sorted_out(model, Request((USER,), thinking_budget=100))
+    assert (thinking, said, end.reason, end.thinking_closed) == ("It is four.", "Four.", "complete", True)
