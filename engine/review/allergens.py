@@ -114,7 +114,7 @@ def _kept_from(fact: str, known: str) -> Iterator[tuple[str, _Group]]:
     for each in re.split(r"[,;/&]| (?:and|or|et|ou|y|und|oder|e) ", split_compounds(known)):
         groups = _groups_of(each, LANGUAGES)
         yield from (("", group) for group in groups)
-        said = [word for word in words(each) if not re.match("al+erg|intol+eran", word)]
+        said = [word for word in words(each) if not re.match(r"al+erg|intol+eran|\d", word)]
         yield from ((word, {}) for word in said[-1:] if not groups)
 
 

@@ -132,6 +132,12 @@ def test_a_known_allergen_counts_whatever_the_fact_says(known, food):
     assert offered("Make Pad Thai with lime.", "Those things close my throat", known_allergen=known) == food
 
 
+def test_an_age_beside_an_allergy_is_no_allergen():
+    fact, value = "Mina is 3 and she's allergic to eggs", "3 and she's allergic to eggs"
+    assert not offered("Pour 3 glasses.", fact, known_allergen=value)
+    assert offered("Boil 3 eggs.", fact, known_allergen=value)
+
+
 def test_the_warning_is_in_the_users_language_and_quotes_the_fact(talk_with):
     talk = talk_with("Fais un pad thaï.")
     talk.luna.facts.add("Je suis allergique aux arachides")
