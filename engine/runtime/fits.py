@@ -20,10 +20,13 @@ class Fits:
     _folder: Path
 
     def of(self, model: Model) -> Fit:
-        """One that was made here gains the probes that have been shipped since."""
+        """One that was made here gains the probes shipped since, and what calibrating does not measure."""
         try:
             own = read_fit(json.loads(self.path(model, "json").read_bytes()))
-            return replace(own, probes={**self.shipped(model).probes, **own.probes})
+            shipped = self.shipped(model)
+            return replace(
+                own, probes={**shipped.probes, **own.probes}, after_thinking=shipped.after_thinking
+            )
         except (FileNotFoundError, ModelError):
             return self.shipped(model)
         except (OSError, ValueError) as error:

@@ -83,6 +83,7 @@ def test_the_command_fits_the_starter(installed, run):
 def test_a_fit_that_was_made_here_gains_a_probe_that_is_shipped_later(own, monkeypatch):
     fits, model, later = own._runtime.fits, own.models.current(), Probe((1,), "AAA=", 2)
     fits.keep(model, replace(fits.of(model), name="mine", probes={"risk": Probe((3,))}))
-    shipped = replace(fits.shipped(model), probes={"risk": later, "change": later})
+    shipped = replace(fits.shipped(model), probes={"risk": later, "change": later}, after_thinking=2)
     monkeypatch.setattr(type(fits), "shipped", lambda *_: shipped)
     assert (fits.of(model).name, fits.of(model).probes) == ("mine", {"risk": Probe((3,)), "change": later})
+    assert fits.of(model).after_thinking == 2
