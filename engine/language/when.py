@@ -50,6 +50,10 @@ class When:
     """The part of the day that the assumed hour stands for, if one was named."""
 
 
+def seconds_in(length: Parts) -> float:
+    return float(length.get("seconds", 0) + 86400 * length.get("days", 0))
+
+
 def read_parts(text: str) -> Parts | None:
     """The parts of a text that is one time phrase and nothing else."""
     words = plain(text).text.strip(" .!?")

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from engine.language.detect import TRANSLATED
 from engine.language.phrases import language_of
+from engine.language.words import plainly_english
 from engine.models.profile import Profile
 from engine.persona.persona import Persona
 from engine.types import Message
@@ -55,3 +57,8 @@ class TurnInput:
     def language(self) -> str:
         """The one that code speaks in this turn. A short answer keeps that of the exchange."""
         return language_of(self.text, *self.said_before)
+
+    @property
+    def language_is_known(self) -> bool:
+        """It is the user's own, and not English for want of another."""
+        return self.language in TRANSLATED or plainly_english(self.text)

@@ -13,7 +13,16 @@ from engine.language.detect import TRANSLATED
 from engine.language.numbers import plain
 from engine.language.phrases import choices, phrase
 from engine.language.time_phrases import Parts, find_phrases
-from engine.language.when import DAY_PARTS, UnclearTimeError, When, day_of, read_parts, read_when, resolve
+from engine.language.when import (
+    DAY_PARTS,
+    UnclearTimeError,
+    When,
+    day_of,
+    read_parts,
+    read_when,
+    resolve,
+    seconds_in,
+)
 from engine.language.words import shortened
 from engine.language.zones import zones_of
 from engine.memory.reminders import SNOOZE, Reminder, Reminders, Sort, for_sort
@@ -80,7 +89,7 @@ class ReminderTools:
         by_a_length = when.endswith(("earlier", "later")) and not found[0].waiting
         try:
             if parts and by_a_length and parts.keys() <= {"anchored", "seconds", "days"}:
-                return self.shift(caller, found[0], parts.get("seconds", 0) + 86400 * parts.get("days", 0))
+                return self.shift(caller, found[0], seconds_in(parts))
             if parts and moves:
                 return self.move(caller, found[0], parts)
             return self.snooze(caller, found[0], parts)

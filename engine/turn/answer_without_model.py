@@ -3,9 +3,7 @@
 from dataclasses import dataclass, replace
 
 from engine.intents.intent import Outcome
-from engine.language.detect import TRANSLATED
 from engine.language.phrases import phrase
-from engine.language.words import plainly_english
 from engine.prompt.recall import Recall
 from engine.runtime.policy import ModelPolicy
 from engine.tools.tool import PLUGIN
@@ -23,10 +21,11 @@ class AnswerWithoutModel:
     def __call__(self, draft: Draft, policy: ModelPolicy) -> Draft | None:
         """None if the model should answer."""
         intent, context = draft.intent, draft.context
-        text, language = draft.turn.text, draft.turn.language
         errand = draft.need.word == "outside" and draft.need.beyond_doubt and not intent.unknown
-        if errand and (language in TRANSLATED or plainly_english(text)):
-            return replace(draft, sources=(), outcome=Outcome(phrase("cannot_run_errands", language)))
+        if errand and draft.turn.language_is_known:
+            return replace(
+                draft, sources=(), outcome=Outcome(phrase("cannot_run_errands", draft.turn.language))
+            )
         if policy.capable:
             shown = (
                 self._tools.offered(draft.turn.persona.memory) if policy.tools == "all" else draft.need.tools

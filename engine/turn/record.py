@@ -18,6 +18,7 @@ from engine.persona.emphasis import emphasis
 from engine.persona.personality import mood_for
 from engine.review.flags import Review, Seen, review
 from engine.review.risk import DOUBTFUL, FLAGGED, Assessment
+from engine.review.specifics import values, without_code
 from engine.turn.draft import Draft
 from engine.turn.estimate_risk import EstimateRisk
 from engine.turn.generator import Generator
@@ -100,13 +101,13 @@ def _seen(draft: Draft, assessed: Assessment) -> Seen:
     general = draft.need.word not in ("", "personal", "summary")
     known = [each.text for each in assessed.claims if general and each.risk < FLAGGED]
     notes, seen = draft.annotations, draft.seen()
-    if (
-        draft.need.word == "general" and (assessed.risk or 1) < DOUBTFUL
-    ):  # it knows sites, but not their pages
-        known += [each.text for each in seen.specifics() if re.fullmatch(_A_SITE, each.text)]
     worked = notes.worked_out or draft.intent.kind == "reasoning" or draft.need.word in ("math", "think")
-    if worked or notes.open_ended or (draft.need.word == "write" and not notes.hedge):
-        known += [each.text for each in seen.specifics() if each.kind not in ("link", "path")]
+    chosen = notes.open_ended or (draft.need.word == "write" and not notes.hedge)
+    knows_sites = draft.need.word == "general" and (assessed.risk or 1) < DOUBTFUL  # but not their pages
+    for each in values(without_code(draft.text)):
+        a_figure = each.kind not in ("link", "path", "number")
+        if (a_figure and (worked or chosen)) or (knows_sites and re.fullmatch(_A_SITE, each.text)):
+            known.append(each.text)
     return replace(seen, doubtful=doubtful, trusted=known)
 
 

@@ -199,9 +199,7 @@ def _own_report(draft: Draft) -> str:
         return draft.uses[0].result.partition(f". {ASK}")[2].strip()
     if not all(use.status == "done" and use.name in (*ACTING, "list_reminders") for use in draft.uses):
         return ""
-    fits = (
-        (translated or plainly_english(text)) and len(text) <= _SHORT_REQUEST and not (acted and "?" in text)
-    )
+    fits = draft.turn.language_is_known and len(text) <= _SHORT_REQUEST and not (acted and "?" in text)
     return "\n".join(use.result for use in draft.uses) if fits else ""
 
 

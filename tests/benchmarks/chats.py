@@ -120,14 +120,19 @@ def marks(luna, asked, turn):
     return found
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def arguments(about):
+    """For a benchmark of whole turns, with a half to tune on and one that stays unseen."""
+    parser = argparse.ArgumentParser(description=about)
     parser.add_argument("half", choices=["tuning", "unseen"])
     parser.add_argument("--model", default="smollm3-3b")
-    parser.add_argument("--log", type=argparse.FileType("w", 1), help="every turn, to read the accounts")
+    parser.add_argument("--log", type=argparse.FileType("w", 1), help="every turn, to read afterwards")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the saved prefixes between runs")
     parser.add_argument("--only", type=int, nargs="+", help="the conversations to run, counted from 0")
-    given, results, waits, firsts = parser.parse_args(), defaultdict(list), defaultdict(list), []
+    return parser.parse_args()
+
+
+def main():
+    given, results, waits, firsts = arguments(__doc__), defaultdict(list), defaultdict(list), []
     with stores(given.model, given.cache) as opened:
         for number, chat in enumerate(lines(DATA / f"{given.half}.jsonl")):
             if given.only and number not in given.only:

@@ -5,7 +5,6 @@ for. Three flags read her thinking, so on those marked `think` she is made to th
 whether a flag was right, so each flagged turn is printed.
 """
 
-import argparse
 import json
 from collections import Counter
 from contextlib import nullcontext
@@ -14,7 +13,7 @@ from unittest.mock import patch
 
 from engine import Options
 from engine.turn.generator import Generator
-from tests.benchmarks.chats import DATA, fill, stores
+from tests.benchmarks.chats import DATA, arguments, fill, stores
 from tests.benchmarks.routing import lines
 
 MESSAGES = Path(__file__).with_name("flags")
@@ -27,13 +26,7 @@ def with_files(luna):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("half", choices=["tuning", "unseen"])
-    parser.add_argument("--model", default="smollm3-3b")
-    parser.add_argument("--log", type=argparse.FileType("w", 1), help="for every turn")
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the saved prefixes between runs")
-    parser.add_argument("--only", type=int, nargs="+", help="the messages to send, counted from 0")
-    given, raised = parser.parse_args(), Counter()
+    given, raised = arguments(__doc__), Counter()
     with stores(given.model, given.cache, fill=with_files) as opened:
         for number, asked in enumerate(lines(MESSAGES / f"{given.half}.jsonl")):
             if given.only and number not in given.only:

@@ -30,10 +30,8 @@ class WarnOfAllergens:
 
     def __call__(self, draft: Draft, model: Generator) -> Verdict:
         """A message need not speak of food for the reply to hold some, so every pinned allergy counts."""
-        bearing, quoted = (
-            draft.context.relevant,
-            draft.outcome.text if draft.outcome and draft.sources else "",
-        )
+        bearing = draft.context.relevant
+        quoted = draft.outcome.text if draft.outcome and draft.sources else ""
         reply = f"{draft.text or quoted}\n{draft.annotations.closing}".strip()
         allergies = [each for each in self._recall.pinned(draft.turn.persona) if is_allergy(each.said())]
         foods = {fact: food for fact in (*bearing, *allergies) if (food := _in(reply, fact))}

@@ -63,17 +63,16 @@ class Citations:
 
     def quote(self, draft: Draft, *, or_closest: bool = True) -> Draft | None:
         """With the notes' own words as its outcome, if the message asks what a sentence could answer."""
+        quote = self._best(draft)
+        return _quoting(draft, quote) if quote and (quote.answers or or_closest) else None
+
+    def _best(self, draft: Draft) -> Quote | None:
         passages, text = draft.context.passages or self._notes.still(draft.sources), draft.turn.text
         if not passages or not _ASKS.search(text) or _TASK.search(text):
             return None
         last = draft.turn.previous if draft.context.follows else None
         topic = self._conversations.message(last.parent).text if last and last.parent else ""
-        quote = self._quotes.best(
-            text, passages, topic=topic, step=last.context.get("step") if last else None
-        )
-        outcome = Outcome(_introduced(quote, draft.turn.language), {"step": quote.step} if quote.step else {})
-        quoted = replace(draft, outcome=outcome).citing([quote.passage.source()], first=True)
-        return quoted if quote.answers or or_closest else None
+        return self._quotes.best(text, passages, topic=topic, step=last.context.get("step") if last else None)
 
     def _beside(self, draft: Draft, passages: Sequence[Passage]) -> Verdict:
         """A capable model may have added, converted or translated, so its answer stands."""
@@ -85,12 +84,19 @@ class Citations:
             names = listed(list(dict.fromkeys(each.name for each in passages)), phrase("and", language))
             return Annotate(backed=True, worked_out=True, closing=phrase("worked_out", language, names=names))
         unchecked = claims(draft.text, told) or not _own_words(draft)
-        answering = self.quote(draft, or_closest=False) if unchecked else None
-        quoted = answering or (self.quote(draft) if unchecked and draft.need.word == "personal" else None)
-        if quoted and quoted.outcome:  # words that are only the closest do not spare her a hedge
-            shown = replace(quoted, outcome=None)
-            return Replace(shown.annotated(backed=bool(answering), closing=quoted.outcome.text))
+        if unchecked and (quote := self._best(draft)) and (quote.answers or draft.need.word == "personal"):
+            shown, words = (
+                draft.citing([quote.passage.source()], first=True),
+                _introduced(quote, draft.turn.language),
+            )
+            # Words that are only the closest do not spare her a hedge.
+            return Replace(shown.annotated(backed=bool(quote.answers), closing=words))
         return Accept()
+
+
+def _quoting(draft: Draft, quote: Quote) -> Draft:
+    outcome = Outcome(_introduced(quote, draft.turn.language), {"step": quote.step} if quote.step else {})
+    return replace(draft, outcome=outcome).citing([quote.passage.source()], first=True)
 
 
 def _introduced(quote: Quote, language: str) -> str:

@@ -9,7 +9,7 @@ from engine.errors import InputError
 from engine.intents.commands.reminders.detect import QUOTING
 from engine.intents.intent import CommandContext, Intent, Outcome, Utterance, saying
 from engine.language.time_phrases import LENGTH, Parts, find_phrases
-from engine.language.when import DAY_PARTS, day_of, read_parts
+from engine.language.when import DAY_PARTS, day_of, read_parts, seconds_in
 from engine.memory.reminders import Reminder
 from engine.tools.reminders import ReminderTools
 from engine.tools.tool import PLUGIN
@@ -107,7 +107,7 @@ class ManageReminders:
         asked = next(filter(None, (re.fullmatch(pattern, utterance.words) for pattern in _SHIFTS)), None)
         if not asked or not (length := read_parts(asked["length"])):
             return None
-        seconds = length.get("seconds", 0) + 86400 * length.get("days", 0)
+        seconds = seconds_in(length)
         found = self._meant(asked["which"] or "it", utterance)
         if found is None or not seconds:
             return None
